@@ -1,0 +1,1 @@
+"""The recommenders, and the one kernel that ranks for all of them."""

@@ -1,0 +1,40 @@
+"""Several algorithms' lists, merged by rank."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from recfolio.algorithms.base import Algorithm, require
+from recfolio.algorithms.ranking import Ranking, ScoreBlock
+from recfolio.data.interactions import Interactions
+from recfolio.errors import RecfolioError
+
+
+@dataclass(frozen=True)
+class Ensemble(Algorithm):
+    """Reciprocal rank fusion: score(u, i) = the sum of 1 / (60 + rank) over the members' lists.
+
+    Each member offers its top ``depth`` items, and those are the candidates. A study chooses
+    the members on validation data if none are given.
+    """
+
+    members: tuple[Algorithm, ...] = ()
+    depth: int = 100
+
+    def __post_init__(self) -> None:
+        require("depth", self.depth, 1)
+
+    def describe(self) -> str:
+        return "+".join(member.key for member in self.members)
+
+    def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
+        if not self.members:
+            raise RecfolioError("An ensemble needs members, such as (UKNN(), WMF()).")
+        credit = np.broadcast_to(1 / (61 + np.arange(self.depth)), (len(train.users), self.depth))
+        lists = (member.fit(train, seed).recommend(self.depth) for member in self.members)
+        votes = (
+            Ranking(one.ranked, one.scores, one.lengths).to_matrix(credit, len(train.items))
+            for one in lists
+        )
+        total = sum(votes, next(votes))
+        return lambda users: total[users]

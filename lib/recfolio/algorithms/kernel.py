@@ -1,0 +1,231 @@
+"""The compiled ranking kernel. Neighbours and recommendations alike come from here.
+
+A row's scores are added up in one dense accumulator (`rank_product`) or arrive ready
+(`rank_scores`). Either way the seen columns are struck out and `_keep_best` takes the top.
+A sparse matrix is passed as (starts, columns, values). Indices are unsigned, which spares
+Numba a check for negative positions in every inner loop.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit, uint32, uint64
+
+Array = np.ndarray
+Sparse = tuple[Array, Array, Array]
+
+compiled = njit(cache=True, nogil=True, error_model="numpy")
+inlined = njit(forceinline=True, error_model="numpy")
+
+SMALLEST = np.finfo(np.float32).tiny
+
+
+@inlined
+def _scramble(bits: Any) -> Any:
+    """SplitMix64's finaliser: distinct inputs give distinct, random-looking outputs."""
+    bits = (bits ^ (bits >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> uint64(31))
+
+
+@inlined
+def _ticket(seed: int, row: int) -> Any:
+    return _scramble(_scramble(uint64(seed) + uint64(0x9E3779B97F4A7C15)) + uint64(row))
+
+
+@inlined
+def _beats(score: float, column: int, rival_score: float, rival: int, ticket: Any) -> bool:
+    """A tie goes by lot. The lot depends on the seed, the row and the column, and nothing else."""
+    if score != rival_score:
+        return score > rival_score
+    return _scramble(ticket + uint64(column)) > _scramble(ticket + uint64(rival))
+
+
+@compiled
+def _count_from(scores: Array, floor: float) -> int:
+    count = uint32(0)
+    for at in range(uint64(len(scores))):
+        count = uint32(count + uint32(scores[at] >= floor))
+    return count
+
+
+@compiled
+def _find_floor(scores: Array, n: int, guess: float) -> float:
+    """A positive score that few more than n entries reach, or `SMALLEST` if there is none.
+
+    Counting runs on vector instructions, so a few passes cost less than the sorting they save.
+    """
+    low, high, trial = SMALLEST, np.float32(np.inf), np.float32(guess)
+    for _ in range(12):
+        count = _count_from(scores, trial)
+        if count < n:
+            high = trial
+        else:
+            low = trial
+            if count <= n + n // 4 + 4:
+                break
+        if high == np.inf:
+            trial = np.float32(2 * low)
+        else:
+            trial = np.float32(high / 2 if low == SMALLEST else (low + high) / 2)
+    return low
+
+
+@inlined
+def _sink(best: Array, top: Array, size: int, at: int, column: int, score: float, lot: Any) -> None:
+    """Put an entry into a heap whose root is its worst, from `at` downwards."""
+    while 2 * at + 1 < size:
+        child = 2 * at + 1
+        right = min(child + 1, size - 1)
+        child += _beats(top[child], best[child], top[right], best[right], lot)
+        if not _beats(score, column, top[child], best[child], lot):
+            break
+        best[at], top[at], at = best[child], top[child], child
+    best[at], top[at] = column, score
+
+
+@compiled
+def _keep_best(
+    columns: Array, scores: Array, floor: float, ticket: Any, best: Array, top: Array
+) -> None:
+    """Fill `best` and `top` with the highest columns and scores from `floor` up, in order."""
+    size = 0
+    for at in range(uint64(len(scores))):
+        score = scores[at]
+        if not score >= floor:
+            continue
+        column = columns[at]
+        if size < len(best):
+            hole = size
+            while hole:
+                up = (hole - 1) // 2
+                if not _beats(top[up], best[up], score, column, ticket):
+                    break
+                best[hole], top[hole], hole = best[up], top[up], up
+            best[hole], top[hole] = column, score
+            size += 1
+        elif _beats(score, column, top[0], best[0], ticket):
+            _sink(best, top, size, 0, column, score, ticket)
+            floor = top[0]
+    for end in range(size - 1, 0, -1):
+        column, score = best[end], top[end]
+        best[end], top[end] = best[0], top[0]
+        _sink(best, top, end, 0, column, score, ticket)
+
+
+@compiled
+def rank_product(
+    left: Sparse,
+    right: Sparse,
+    seen: Sparse,
+    squared_norms: Array,
+    stops: Array,
+    rows: Array,
+    seed: int,
+    out: tuple[Array, Array, Array],
+    width: int,
+    start: int,
+    end: int,
+) -> None:
+    """Rank `rows[start:end]` of left @ right. All values must be positive.
+
+    A row is ranked once for each of `stops`, from that many of its entries in `left`: a sweep
+    over k costs one product. If `right` has no values, they are all 1. With `squared_norms`
+    the score is product² / norm², which orders columns as the cosine does but keeps equal
+    cosines exactly equal.
+    """
+    (left_starts, left_columns, weights), (starts, columns, values) = left, right
+    best, top, candidates = out
+    totals, scores = np.zeros(width, np.float32), np.empty(width, np.float32)
+    every_column, touched = np.arange(width).astype(np.uint32), np.empty(width + 1, np.uint32)
+    place = np.zeros(width, np.uint32)  # 1 + the column's position in `touched`, or 0
+    guess = np.float32(1)
+
+    for at in range(start, end):
+        row = rows[at]
+        first, last = np.int64(left_starts[row]), np.int64(left_starts[row + 1])
+        work = 0
+        for source in left_columns[first:last]:
+            work += starts[source + 1] - starts[source]
+        # A row with little work lists the columns it touches and never looks at the others.
+        narrow = work * 8 < width
+        size, done = (0 if narrow else width), first
+
+        for step, stop in enumerate(stops):
+            for entry in range(done, min(first + stop, last)):
+                source, weight = left_columns[entry], weights[entry]
+                low, high = uint64(starts[source]), uint64(starts[source + 1])
+                if len(values):
+                    for cell in range(low, high):
+                        totals[columns[cell]] += weight * values[cell]
+                else:
+                    for cell in range(low, high):
+                        totals[columns[cell]] += weight
+                if narrow:
+                    for cell in range(low, high):
+                        if not place[columns[cell]]:
+                            touched[size] = columns[cell]
+                            size += 1
+                            place[columns[cell]] = size
+            done = min(first + stop, last)
+
+            if narrow:
+                for slot in range(size):
+                    scores[slot] = total = totals[touched[slot]]
+                    if len(squared_norms):
+                        scores[slot] = total * total / squared_norms[touched[slot]]
+            elif len(squared_norms):
+                for slot in range(uint64(width)):
+                    scores[slot] = totals[slot] * totals[slot] / squared_norms[slot]
+            else:
+                for slot in range(uint64(width)):
+                    scores[slot] = totals[slot]
+            live = scores[:size]
+            candidates[step, at] = _count_from(live, SMALLEST)
+            for column in seen[1][seen[0][row] : seen[0][row + 1]]:
+                if not narrow:
+                    scores[column] = 0
+                elif place[column]:
+                    scores[place[column] - 1] = 0
+
+            floor = SMALLEST
+            if candidates[step, at] > 2 * best.shape[2]:
+                floor = _find_floor(live, best.shape[2], guess)
+                guess = floor if floor > SMALLEST else np.float32(max(guess / 4096, 1e-20))
+            named = touched if narrow else every_column
+            _keep_best(named, live, floor, _ticket(seed, row), best[step, at], top[step, at])
+
+        if narrow:
+            for column in touched[:size]:
+                totals[column] = place[column] = 0
+        else:
+            totals[:] = 0
+
+
+@compiled
+def rank_scores(
+    block: Sparse,
+    seen: Sparse,
+    rows: Array,
+    seed: int,
+    out: tuple[Array, Array, Array],
+    start: int,
+    end: int,
+) -> None:
+    """Rank ready scores, of any sign. NaN and -inf are no candidates. Overwrites the scores.
+
+    Row `at` of the block belongs to `rows[at]`. A dense block passes one row's `columns`.
+    """
+    starts, all_columns, values = block
+    best, top, candidates = out
+    floor = np.finfo(values.dtype).min
+    for at in range(start, end):
+        row, scores = rows[at], values[starts[at] : starts[at + 1]]
+        dense = len(all_columns) < len(values)
+        columns = all_columns if dense else all_columns[starts[at] : starts[at + 1]]
+        candidates[at] = _count_from(scores, floor)
+        for column in seen[1][seen[0][row] : seen[0][row + 1]]:
+            slot = np.int64(column) if dense else np.searchsorted(columns, column)
+            if slot < len(columns) and columns[slot] == column:
+                scores[slot] = -np.inf
+        _keep_best(columns, scores, floor, _ticket(seed, row), best[at], top[at])

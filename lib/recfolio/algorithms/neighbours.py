@@ -1,0 +1,118 @@
+"""User and item k nearest neighbours by cosine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from recfolio.algorithms.base import Algorithm, Grid, require, top_n
+from recfolio.algorithms.ranking import Product, rank_product
+from recfolio.data.interactions import Interactions
+from recfolio.data.topn import TopN
+from recfolio.errors import RecfolioError, unknown
+
+
+def nearest(
+    vectors: sparse.csr_array, transposed: sparse.csr_array, k: int, seed: int
+) -> sparse.csr_array:
+    """Row r holds the cosines of r's k nearest other rows, nearest first. Zeros are left out."""
+    count = vectors.shape[0]
+    squares = sparse.csr_array((vectors.data**2, vectors.indices, vectors.indptr), vectors.shape)
+    squared_norms = squares @ np.ones(vectors.shape[1])
+    squared_norms[squared_norms == 0] = 1
+    (found,) = rank_product(
+        Product(vectors, transposed),
+        sparse.eye_array(count, format="csr"),
+        np.arange(count),
+        max(1, min(k, count - 1)),
+        seed + 2**32,  # other lots than those that settle ties in the lists
+        squared_norms=squared_norms,
+    )
+    cosines = np.divide(found.scores, squared_norms.astype(np.float32)[:, None], out=found.scores)
+    return found.to_matrix(np.sqrt(cosines, out=cosines), count)
+
+
+def _first_of_each_row(matrix: sparse.csr_array, k: int) -> sparse.csr_array:
+    lengths = np.diff(matrix.indptr)
+    keep = np.arange(matrix.nnz, dtype=np.int32) < np.repeat(matrix.indptr[:-1] + k, lengths)
+    starts = np.concatenate([[0], np.minimum(lengths, k).cumsum()]).astype(np.int32)
+    return sparse.csr_array((matrix.data[keep], matrix.indices[keep], starts), shape=matrix.shape)
+
+
+@dataclass(frozen=True)
+class _KNN(Algorithm):
+    k: int
+    binary_cosine: bool = False
+
+    def __post_init__(self) -> None:
+        require("k", self.k, 1)
+
+    def _vectors(self, train: Interactions) -> sparse.csr_array:
+        if (train.matrix.data <= 0).any():
+            raise RecfolioError(f"{self.key} needs values above zero. Fit it on train.binary().")
+        return (train.binary() if self.binary_cosine else train).matrix
+
+
+@dataclass(frozen=True)
+class UKNN(_KNN):
+    """score(u, i) = the sum of cos(u, v) over u's k nearest users v who have i.
+
+    The cosine is on the matrix's values, unless ``binary_cosine`` is set.
+    """
+
+    k: int = 50
+    grid: ClassVar[Grid] = {"k": tuple(range(10, 201, 10))}
+
+    def scorer(self, train: Interactions, seed: int) -> Product:
+        users = self._vectors(train)
+        return Product(nearest(users, users.T.tocsr(), self.k, seed), train.binary().matrix)
+
+    def sweep(
+        self, train: Interactions, setting: str, values: Sequence[Any], n: int, seed: int
+    ) -> list[TopN]:
+        if setting != "k":
+            return super().sweep(train, setting, values, n, seed)
+        stops = sorted({replace(self, k=k).k for k in values})
+        widest = replace(self, k=stops[-1]).scorer(train, seed)
+        rankings = rank_product(widest, train.matrix, np.arange(len(train.users)), n, seed, stops)
+        return [top_n(rankings[stops.index(k)], train) for k in values]
+
+
+@dataclass(frozen=True)
+class IKNN(_KNN):
+    """score(u, i) = the sum of value(u, j) · cos(j, i) over u's items j that are near i.
+
+    With ``side="source"`` (Karypis, 2001), i must be among j's k nearest items.
+    With ``side="candidate"``, j must be among i's.
+    """
+
+    k: int = 300
+    side: str = "source"
+    grid: ClassVar[Grid] = {"k": (10, 25, 50, 100, 200, 300, 400, 500)}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.side not in ("source", "candidate"):
+            raise unknown("side", self.side, ("source", "candidate"))
+
+    def _neighbours(self, train: Interactions, k: int, seed: int) -> sparse.csr_array:
+        users = self._vectors(train)
+        return nearest(users.T.tocsr(), users, k, seed)
+
+    def _product(self, train: Interactions, neighbours: sparse.csr_array) -> Product:
+        return Product(train.matrix, neighbours if self.side == "source" else neighbours.T.tocsr())
+
+    def scorer(self, train: Interactions, seed: int) -> Product:
+        return self._product(train, self._neighbours(train, self.k, seed))
+
+    def sweep(
+        self, train: Interactions, setting: str, values: Sequence[Any], n: int, seed: int
+    ) -> list[TopN]:
+        if setting != "k":
+            return super().sweep(train, setting, values, n, seed)
+        widest = self._neighbours(train, max(replace(self, k=k).k for k in values), seed)
+        products = (self._product(train, _first_of_each_row(widest, k)) for k in values)
+        everyone = np.arange(len(train.users))
+        return [top_n(rank_product(p, train.matrix, everyone, n, seed)[0], train) for p in products]

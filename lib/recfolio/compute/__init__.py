@@ -1,0 +1,1 @@
+"""Threads, the result cache and the executor: how work is run, never what it gives."""

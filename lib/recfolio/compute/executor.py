@@ -1,0 +1,70 @@
+"""Independent jobs, run on local cores or on a Dask cluster, and cached."""
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from tqdm import tqdm
+
+from recfolio.compute import cache, threads
+
+
+@dataclass(frozen=True)
+class Job:
+    """``function(data, *arguments)``, which must depend on nothing else.
+
+    The data has a ``fingerprint``, and the arguments' ``repr`` tells them apart. Jobs that run
+    a user's code are not ``cacheable``: the library's hash cannot see that code change.
+    """
+
+    function: Callable[..., Any]
+    data: Any
+    arguments: tuple[Any, ...]
+    cacheable: bool = True
+
+    @property
+    def key(self) -> str:
+        return f"{self.function.__qualname__} {self.data.fingerprint} {self.arguments!r}"
+
+
+def _run_locally(jobs: dict[int, Job]) -> Generator[tuple[int, Any], None, None]:
+    # Threads suffice, since the kernel and the solvers release the GIL, and they share the data.
+    cores = threads.budget()
+    workers = min(cores, len(jobs))
+
+    def run(job: Job) -> Any:
+        with threads.limited_to(cores // workers), threads.serial_blas():
+            return job.function(job.data, *job.arguments)
+
+    pool = ThreadPoolExecutor(workers)
+    try:
+        futures = {pool.submit(run, job): position for position, job in jobs.items()}
+        for future in as_completed(futures):
+            yield futures[future], future.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def run_jobs(jobs: Sequence[Job], label: str) -> list[Any]:
+    """The jobs' results in order. Each is stored as it arrives, so an interrupted run resumes."""
+    results = [cache.fetch(job.key) if job.cacheable else None for job in jobs]
+    pending = {position: job for position, job in enumerate(jobs) if results[position] is None}
+    if not pending:
+        return results
+    if address := os.environ.get("RECFOLIO_SCHEDULER"):
+        from recfolio.compute.cluster import run_on_cluster
+
+        finished = run_on_cluster(address, pending)
+    else:
+        finished = _run_locally(pending)
+    with closing(finished):
+        bar = tqdm(finished, label, len(pending), leave=False, delay=1, mininterval=1, unit="job")
+        for position, result in bar:
+            results[position] = result
+            if jobs[position].cacheable:
+                cache.store(jobs[position].key, result)
+    cache.prune()
+    return results

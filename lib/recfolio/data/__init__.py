@@ -1,0 +1,1 @@
+"""From files and named datasets to prepared, split interactions."""

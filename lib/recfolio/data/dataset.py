@@ -1,0 +1,35 @@
+"""Interactions as they were read, with what is known about them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+
+from recfolio.data.interactions import Interactions
+
+Feedback = Literal["stars", "counts", "likes"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """``items`` is indexed by item id, and may have ``name``, ``genres`` and ``tags`` (a count).
+
+    ``notes`` say how the data was read. ``named`` is true for the datasets known by name.
+    """
+
+    name: str
+    interactions: Interactions
+    feedback: Feedback
+    items: pd.DataFrame = field(default_factory=pd.DataFrame)
+    notes: tuple[str, ...] = ()
+    named: bool = False
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.name!r}, {self.feedback}, {self.interactions})"
+
+    def item_names(self, ids: Iterable[str]) -> list[str]:
+        """Each item's name, or its id if it has none."""
+        ids = list(ids)
+        names = self.items.get("name", pd.Series(dtype=str)).reindex(ids).fillna("")
+        return [name or item for name, item in zip(names, ids, strict=True)]

@@ -1,0 +1,51 @@
+"""Fetching an official archive."""
+
+import os
+from pathlib import Path
+
+import pooch
+
+from recfolio.errors import Unavailable
+from recfolio.locations import data_folder, user_data_folder
+
+GROUPLENS = "https://files.grouplens.org/datasets/"
+TIMEOUT_SECONDS = 10
+
+
+def is_offline() -> bool:
+    return os.environ.get("RECFOLIO_OFFLINE", "").lower() not in ("", "0", "false", "no")
+
+
+def _writable_folder() -> Path:
+    folder = data_folder()
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    return folder if os.access(existing, os.W_OK) else user_data_folder()
+
+
+def download(name: str, archive: str, sha256: str) -> Path:
+    """The checked archive on disk. pooch downloads to a temporary name, so no half file stays."""
+    remedy = f"Download {GROUPLENS}{archive} and put it, zipped or unpacked, in {data_folder()}."
+    if is_offline():
+        raise Unavailable(f"{name} is not in the data folder, and downloads are off. {remedy}")
+    url = f"{(os.environ.get('RECFOLIO_MIRROR') or GROUPLENS).rstrip('/')}/{archive}"
+    downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)
+    try:
+        path = pooch.retrieve(
+            url, f"sha256:{sha256}", Path(archive).name, _writable_folder(), downloader=downloader
+        )
+    except OSError as error:  # requests' errors are OSErrors too
+        causes = {
+            "SSLError": "the server's certificate could not be verified",
+            "ConnectionError": "no connection to the server",
+            "ConnectTimeout": "the server did not answer",
+            "ReadTimeout": "the server did not answer",
+            "ChunkedEncodingError": "the transfer broke off",
+        }
+        cause = causes.get(type(error).__name__, error)
+        raise Unavailable(f"{name} could not be downloaded: {cause}. {remedy}") from None
+    except ValueError:
+        raise Unavailable(
+            f"{name} was downloaded, but its checksum is not that of the known edition, so it "
+            f"was discarded. {remedy}"
+        ) from None
+    return Path(path)

@@ -1,0 +1,136 @@
+"""An immutable sparse matrix with its user and item ids."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from recfolio.errors import RecfolioError
+
+
+def positions(index: pd.Index, ids: Iterable[object], what: str) -> np.ndarray:
+    """Where each id is in the index. An unknown id is an error."""
+    wanted = [ids] if isinstance(ids, str) else [str(one) for one in ids]
+    found = index.get_indexer(wanted)
+    if (found < 0).any():
+        raise RecfolioError(f"Unknown {what} {wanted[found.argmin()]!r}: it is not in the data.")
+    return found
+
+
+def _matrix(
+    rows: np.ndarray, columns: np.ndarray, values: np.ndarray, shape: tuple[int, int]
+) -> sparse.csr_array:
+    """Entries already in row-major order, without repeats. Stored zeros are kept."""
+    starts = np.concatenate([[0], np.bincount(rows, minlength=shape[0]).cumsum()])
+    parts = values.astype(np.float32), columns.astype(np.int32), starts.astype(np.int32)
+    return sparse.csr_array(parts, shape=shape)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Interactions:
+    """Users × items. Ids are text and sorted, so the order of the input rows never matters.
+
+    ``times`` holds seconds since 1970 for each stored entry, or is None.
+
+    >>> Interactions.from_pairs(["ann", "ann", "ann", "bo"], ["007", "7", "7", "NA"])
+    Interactions(2 users, 3 items, 3 interactions)
+    """
+
+    matrix: sparse.csr_array
+    users: pd.Index
+    items: pd.Index
+    times: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        for array in (self.matrix.data, self.matrix.indices, self.matrix.indptr, self.times):
+            if array is not None:
+                array.flags.writeable = False
+
+    @classmethod
+    def from_pairs(cls, users: Any, items: Any, values: Any = None, times: Any = None) -> Self:
+        """Build from parallel sequences. A repeated pair keeps its latest, then highest, value."""
+        rows, user_ids = pd.factorize(pd.Index(users).astype(str), sort=True)
+        columns, item_ids = pd.factorize(pd.Index(items).astype(str), sort=True)
+        if len(rows) != len(columns) or (rows < 0).any() or (columns < 0).any():
+            raise RecfolioError("Every interaction needs both a user id and an item id.")
+        values = np.ones(len(rows), np.float32) if values is None else np.asarray(values)
+        times = None if times is None else np.asarray(times, np.int64)
+
+        pairs = rows * len(item_ids) + columns
+        order = np.argsort(pairs)
+        last = np.diff(pairs[order], append=-1) != 0
+        if not last.all():
+            order = np.lexsort((values, pairs) if times is None else (values, times, pairs))
+        kept = order[last]
+        matrix = _matrix(rows[kept], columns[kept], values[kept], (len(user_ids), len(item_ids)))
+        return cls(matrix, user_ids, item_ids, None if times is None else times[kept])
+
+    def __len__(self) -> int:
+        return int(self.matrix.nnz)
+
+    def __repr__(self) -> str:
+        return "Interactions({:,} users, {:,} items, {:,} interactions)".format(
+            *self.size().values()
+        )
+
+    def size(self) -> dict[str, int]:
+        return {"users": len(self.users), "items": len(self.items), "interactions": len(self)}
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The user position of each stored entry."""
+        return np.repeat(np.arange(len(self.users), dtype=np.int32), self.user_counts)
+
+    @property
+    def user_counts(self) -> np.ndarray:
+        return np.diff(self.matrix.indptr)
+
+    @property
+    def item_counts(self) -> np.ndarray:
+        return np.bincount(self.matrix.indices, minlength=len(self.items))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A SHA-256 hash of the content."""
+        digest = hashlib.sha256(repr((self.users.tolist(), self.items.tolist())).encode())
+        for array in (self.matrix.indptr, self.matrix.indices, self.matrix.data, self.times):
+            digest.update(b"" if array is None else array.tobytes())
+        return digest.hexdigest()
+
+    def binary(self) -> Self:
+        """The same entries, each with the value 1."""
+        parts = np.ones(len(self), np.float32), self.matrix.indices, self.matrix.indptr
+        return replace(self, matrix=sparse.csr_array(parts, shape=self.matrix.shape))
+
+    def select(self, keep: np.ndarray) -> Self:
+        """The entries where ``keep`` is true, over the same users and items."""
+        old = self.matrix
+        matrix = _matrix(self.rows[keep], old.indices[keep], old.data[keep], old.shape)
+        return replace(self, matrix=matrix, times=None if self.times is None else self.times[keep])
+
+    def over(self, users: pd.Index, items: pd.Index) -> Self:
+        """The same entries over other sorted ids, which must include all that are in use."""
+        rows = users.get_indexer(self.users)[self.rows]
+        columns = items.get_indexer(self.items)[self.matrix.indices]
+        matrix = _matrix(rows, columns, self.matrix.data, (len(users), len(items)))
+        return replace(self, matrix=matrix, users=users, items=items)
+
+    def compact(self) -> Self:
+        """Without the users and items that have no entry."""
+        return self.over(self.users[self.user_counts > 0], self.items[self.item_counts > 0])
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row an entry: ``user``, ``item``, ``rating`` and, if known, ``timestamp``."""
+        frame = pd.DataFrame(
+            {
+                "user": self.users[self.rows],
+                "item": self.items[self.matrix.indices],
+                "rating": self.matrix.data.astype(float),
+            }
+        )
+        return frame if self.times is None else frame.assign(timestamp=self.times)

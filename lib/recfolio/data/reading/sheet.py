@@ -1,0 +1,42 @@
+"""A table of text that remembers where each row came from."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from recfolio.errors import RecfolioError
+
+
+@dataclass
+class Sheet:
+    """``cells`` has the columns 0, 1, … and is indexed by line or row number, from 1.
+
+    Cells are stripped and empty rows are dropped. ``header`` is None until one is known.
+    """
+
+    source: str
+    cells: pd.DataFrame
+    notes: list[str] = field(default_factory=list)
+    unit: str = "line"
+    header: list[str] | None = None
+
+    def __post_init__(self) -> None:
+        columns = {at: cells.str.strip() for at, (_, cells) in enumerate(self.cells.items())}
+        cells = pd.DataFrame(columns)
+        self.cells = cells[(cells != "").any(axis=1)]
+
+    def title(self, column: int) -> str:
+        named = self.header and self.header[column]
+        return f"column {named!r}" if named else f"column {column + 1}"
+
+    def error(self, problem: str, line: int | None = None) -> RecfolioError:
+        where = self.source if line is None else f"{self.source}, {self.unit} {line}"
+        return RecfolioError(f"{where}: {problem}")
+
+    def refuse(self, bad: pd.Series, column: int, problem: str) -> None:
+        """Raise for the first bad row, if there is one. ``problem`` follows the cell's value."""
+        if bad.any():
+            line = int(bad.idxmax())
+            value = self.cells.at[line, column]
+            found = f"{value[:60]!r}" if value else "an empty cell"
+            raise self.error(f"{self.title(column)} has {found}, {problem}", line)

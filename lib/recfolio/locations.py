@@ -1,0 +1,29 @@
+"""Where the shipped files, the datasets and the cache are."""
+
+import os
+from pathlib import Path
+
+import pooch
+
+PACKAGE = Path(__file__).resolve().parent
+IN_CHECKOUT = not (PACKAGE / "_notebooks").is_dir()
+
+
+def shipped(folder: str) -> Path:
+    """The ``notebooks`` or ``data`` folder, in a checkout or in the installed package."""
+    return PACKAGE.parents[1] / folder if IN_CHECKOUT else PACKAGE / f"_{folder}"
+
+
+def user_data_folder() -> Path:
+    return Path(pooch.os_cache("recfolio")) / "data"
+
+
+def data_folder() -> Path:
+    default = shipped("data") if IN_CHECKOUT else user_data_folder()
+    return Path(os.environ.get("RECFOLIO_DATA") or default).expanduser()
+
+
+def cache_folder() -> Path | None:
+    """Where slow results are kept, or None if caching is off."""
+    chosen = os.environ.get("RECFOLIO_CACHE") or Path(pooch.os_cache("recfolio")) / "results"
+    return None if chosen == "off" else Path(chosen).expanduser()

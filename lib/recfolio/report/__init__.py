@@ -1,0 +1,1 @@
+"""Figures, tables, rendered sentences and HTML."""

@@ -1,0 +1,1 @@
+"""The studies: settings in, tidy tables out."""

@@ -1,0 +1,51 @@
+"""The paper's published numbers, and ours beside them. They never enter a computation of ours."""
+
+import pandas as pd
+
+from recfolio.evaluation.summary import PAPER_METRICS
+from recfolio.locations import shipped
+
+
+def published(name: str) -> pd.DataFrame:
+    """``table1``, ``table2``, ``table2_not_significant`` or ``figure2``."""
+    return pd.read_csv(shipped("data") / "paper" / f"{name}.csv")
+
+
+def paper_settings(dataset: str, algorithm: str) -> dict[str, int]:
+    """The settings that Table 2 prints, or none."""
+    printed = published("table2").set_index(["dataset", "algorithm"])["settings"].dropna()
+    pairs = (pair.split("=") for pair in printed.get((dataset, algorithm), "").split())
+    return {name: int(value) for name, value in pairs}
+
+
+def beside(ours: pd.DataFrame, paper: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """A row for each value that both tables have: ``ours``, ``paper`` and the difference."""
+    metrics = [name for name in paper.select_dtypes("number") if name not in keys]
+    labels = [
+        name for name in ("dataset", "protocol", "source") if name in ours and name not in keys
+    ]
+    table = ours.melt([*keys, *labels], metrics, "metric", "ours").merge(
+        paper.melt(keys, metrics, "metric", "paper"), on=[*keys, "metric"]
+    )
+    difference = table["ours"] - table["paper"]
+    return table.assign(difference=difference, difference_pct=100 * difference / table["paper"])
+
+
+def table2_beside(table2: pd.DataFrame) -> pd.DataFrame:
+    keys = ["dataset", "algorithm"]
+    return beside(table2, published("table2")[[*keys, *PAPER_METRICS]], keys)
+
+
+def figure2_beside(figure2: pd.DataFrame) -> pd.DataFrame:
+    return beside(figure2[figure2["dataset"] == "ml-1m"], published("figure2"), ["k"])
+
+
+def undivided_pairs(table: pd.DataFrame) -> set[tuple[str, frozenset[str]]]:
+    """The metric and the two algorithms of each row, in a form that ignores their order."""
+    rows = table[["metric", "algorithm_a", "algorithm_b"]].itertuples(index=False)
+    return {(metric, frozenset(pair)) for metric, *pair in rows}
+
+
+def paper_undivided_pairs(dataset: str) -> set[tuple[str, frozenset[str]]]:
+    table = published("table2_not_significant")
+    return undivided_pairs(table[table["dataset"] == dataset])
