@@ -18,7 +18,7 @@ Grid = Mapping[str, Sequence[Any]]
 
 def require(name: str, value: Any, least: float, whole: bool = True) -> None:
     """Refuse a setting that is not a finite number from ``least`` up."""
-    if not isinstance(value, Integral if whole else Real) or not least <= value < np.inf:
+    if not isinstance(value, Integral if whole else Real) or not least <= float(value) < np.inf:
         kind = "a whole number" if whole else "a number"
         raise RecfolioError(f"{name} must be {kind} of at least {least:g}, not {value!r}.")
 

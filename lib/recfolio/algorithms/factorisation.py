@@ -32,7 +32,7 @@ class WMF(Algorithm):
     iterations: int = 50
     alpha: float = 1.0
     regularization: float = 0.015
-    grid: ClassVar[Grid] = {"factors": (10, 20, 25, 30, 40), "iterations": (10, 20, 30, 40, 50)}
+    grid: ClassVar[Grid] = {"factors": (10, 20, 25, 40), "iterations": (10, 20, 30, 40, 50)}
 
     def __post_init__(self) -> None:
         require("factors", self.factors, 1)

@@ -13,6 +13,7 @@ from numba import njit, uint32, uint64
 
 Array = np.ndarray
 Sparse = tuple[Array, Array, Array]
+Score = Any  # a NumPy float of the same width as the scores
 
 compiled = njit(cache=True, nogil=True, error_model="numpy")
 inlined = njit(forceinline=True, error_model="numpy")
@@ -34,7 +35,7 @@ def _ticket(seed: int, row: int) -> Any:
 
 
 @inlined
-def _beats(score: float, column: int, rival_score: float, rival: int, ticket: Any) -> bool:
+def _beats(score: Score, column: int, rival_score: Score, rival: int, ticket: Any) -> bool:
     """A tie goes by lot. The lot depends on the seed, the row and the column, and nothing else."""
     if score != rival_score:
         return score > rival_score
@@ -42,7 +43,7 @@ def _beats(score: float, column: int, rival_score: float, rival: int, ticket: An
 
 
 @compiled
-def _count_from(scores: Array, floor: float) -> int:
+def _count_from(scores: Array, floor: Score) -> Any:
     count = uint32(0)
     for at in range(uint64(len(scores))):
         count = uint32(count + uint32(scores[at] >= floor))
@@ -50,7 +51,7 @@ def _count_from(scores: Array, floor: float) -> int:
 
 
 @compiled
-def _find_floor(scores: Array, n: int, guess: float) -> float:
+def _find_floor(scores: Array, n: int, guess: Score) -> Score:
     """A positive score that few more than n entries reach, or `SMALLEST` if there is none.
 
     Counting runs on vector instructions, so a few passes cost less than the sorting they save.
@@ -72,7 +73,7 @@ def _find_floor(scores: Array, n: int, guess: float) -> float:
 
 
 @inlined
-def _sink(best: Array, top: Array, size: int, at: int, column: int, score: float, lot: Any) -> None:
+def _sink(best: Array, top: Array, size: int, at: int, column: int, score: Score, lot: Any) -> None:
     """Put an entry into a heap whose root is its worst, from `at` downwards."""
     while 2 * at + 1 < size:
         child = 2 * at + 1
@@ -86,7 +87,7 @@ def _sink(best: Array, top: Array, size: int, at: int, column: int, score: float
 
 @compiled
 def _keep_best(
-    columns: Array, scores: Array, floor: float, ticket: Any, best: Array, top: Array
+    columns: Array, scores: Array, floor: Score, ticket: Any, best: Array, top: Array
 ) -> None:
     """Fill `best` and `top` with the highest columns and scores from `floor` up, in order."""
     size = 0
@@ -122,7 +123,7 @@ def rank_product(
     stops: Array,
     rows: Array,
     seed: int,
-    out: tuple[Array, Array, Array],
+    out: tuple[Array, ...],
     width: int,
     start: int,
     end: int,
@@ -191,7 +192,7 @@ def rank_product(
             floor = SMALLEST
             if candidates[step, at] > 2 * best.shape[2]:
                 floor = _find_floor(live, best.shape[2], guess)
-                guess = floor if floor > SMALLEST else np.float32(max(guess / 4096, 1e-20))
+                guess = floor if floor > SMALLEST else np.float32(guess / 4096 + 1e-20)
             named = touched if narrow else every_column
             _keep_best(named, live, floor, _ticket(seed, row), best[step, at], top[step, at])
 
@@ -208,7 +209,7 @@ def rank_scores(
     seen: Sparse,
     rows: Array,
     seed: int,
-    out: tuple[Array, Array, Array],
+    out: tuple[Array, ...],
     start: int,
     end: int,
 ) -> None:

@@ -131,6 +131,10 @@ SOURCES = {
 }
 
 
+def address(name: str) -> str:
+    return GROUPLENS + SOURCES[name].archive
+
+
 def _copies(name: str) -> Iterator[Path]:
     archive = Path(SOURCES[name].archive)
     folders = [shipped("data")] if name == "sample" else [data_folder(), user_data_folder()]
@@ -169,6 +173,6 @@ def load_named(name: str) -> Dataset:
     except (OSError, ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
         raise Unavailable(
             f"{name} at {copy} is not the official dataset: {error}. "
-            f"Replace it with {GROUPLENS}{source.archive}."
+            f"Replace it with {address(name)}."
         ) from None
     return Dataset(name, data, source.feedback, items, (f"{source.title}.",), named=True)

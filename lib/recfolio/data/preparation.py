@@ -1,7 +1,7 @@
 """From a dataset to the interactions that a study runs on, under either protocol."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,6 @@ from recfolio.data.splits import PerUserSplit, RandomSplit, Split, Splitter, Tim
 from recfolio.errors import RecfolioError, unknown
 from recfolio.settings import Settings, combine
 
-Study = Literal["bias", "comparative"]
 PAPER_DATA = {"bias": ("lastfm", "hetrec-ml"), "comparative": ("ml-1m",)}
 PROTOCOLS = ("as_run", "as_written")
 MIN_TAGS = 5
@@ -36,7 +35,7 @@ class Prepared:
     """A dataset after a study's filters. `steps` shows what each of them left."""
 
     dataset: Dataset
-    study: Study
+    study: str
     protocol: str
     settings: Settings
     interactions: Interactions
@@ -153,14 +152,14 @@ def _for_comparative(prepared: Prepared) -> None:
     prepared._keep_items(2 if on_ratings else 1)
 
 
-def _begin(dataset: Dataset, study: Study, settings: Settings) -> Prepared:
+def _begin(dataset: Dataset, study: str, settings: Settings) -> Prepared:
     usual = "as_run" if study == "bias" or in_paper(dataset) else "as_written"
     prepared = Prepared(dataset, study, settings.protocol or usual, settings, dataset.interactions)
     prepared._keep(np.ones(len(dataset.interactions), bool), "as read", "A study needs more.")
     return prepared
 
 
-def run_filters(dataset: Dataset, study: Study, settings: Settings) -> Prepared:
+def run_filters(dataset: Dataset, study: str, settings: Settings) -> Prepared:
     """Like `prepare`, but too little data is only noted, in ``problem``."""
     if study not in PAPER_DATA:
         raise unknown("study", study, PAPER_DATA)
@@ -170,7 +169,7 @@ def run_filters(dataset: Dataset, study: Study, settings: Settings) -> Prepared:
 
 
 def prepare(
-    dataset: Dataset, study: Study = "bias", settings: Settings | None = None, **parameters: Any
+    dataset: Dataset, study: str = "bias", settings: Settings | None = None, **parameters: Any
 ) -> Prepared:
     """Apply a study's filters, one pass each. Leaving too little data is an error."""
     prepared = run_filters(dataset, study, combine(settings, parameters))

@@ -26,8 +26,8 @@ FAIR_GRIDS: dict[str, list[Grid]] = {
     "iknn": [{"k": (5, 10, 25, 50, 100, 200, 300, 500, 1000)}],
     "wmf": [
         {
-            "alpha": (0.5, 2.0, 8.0, 32.0),
-            "regularization": (0.015, 10.0, 30.0, 100.0),
+            "alpha": (1.0, 4.0, 16.0, 64.0),
+            "regularization": (10.0, 30.0, 100.0, 300.0),
             "factors": (32,),
             "iterations": (10,),
         },
@@ -53,6 +53,11 @@ class Choices:
             {"algorithm": key, "settings": algorithm.describe(), "chosen_by": self.origins[key]}
             for key, algorithm in self.algorithms.items()
         )
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        stages = ((key, stage) for key, stages in self.tunings.items() for stage in stages)
+        return pd.concat(stage.curve.assign(algorithm=key) for key, stage in stages)
 
 
 def _make_lists(
@@ -111,48 +116,60 @@ def _pinned(key: str, settings: Settings) -> dict[str, Any]:
     return {name: value for name, value in pins.get(key, {}).items() if value is not None}
 
 
+def _tune(algorithm: Algorithm, prepared: Prepared, splitter: Splitter, fair: bool) -> list[Tuning]:
+    """One stage for each grid, each starting from the last one's best. Pinned values stay."""
+    wider = FAIR_GRIDS.get(algorithm.key) if fair and is_built_in(algorithm) else None
+    pins, stages = _pinned(algorithm.key, prepared.settings), []
+    for grid in wider or [algorithm.grid]:
+        if set(grid) - set(pins):
+            grid = {name: (pins[name],) if name in pins else grid[name] for name in grid}
+            data, settings = prepared.interactions, prepared.settings
+            stages.append(cross_validate(data, splitter, algorithm, grid, settings))
+            algorithm = stages[-1].best
+    return stages
+
+
+def _untuned(algorithm: Algorithm, prepared: Prepared) -> tuple[Algorithm, str]:
+    """The paper's settings for this data or for the most similar data, else the defaults."""
+    similar = "hetrec-ml" if prepared.dataset.feedback == "stars" else "lastfm"
+    printed = paper_settings(similar, algorithm.key) if is_built_in(algorithm) else {}
+    if not printed:
+        return algorithm, "default" if algorithm.describe() else ""
+    same = prepared.is_paper_data or algorithm.key == "iknn"
+    return replace(algorithm, **printed), "the paper" if same else f"the paper, for {similar}"
+
+
 def choose_algorithms(
-    prepared: Prepared, fair: bool = False, splitter: Splitter | None = None
+    prepared: Prepared, fair: bool = False, explore: bool = False, splitter: Splitter | None = None
 ) -> Choices:
     """Settle each algorithm's settings, from the training set that ``splitter`` makes alone.
 
-    Settings that the user gave stay as they are. Otherwise the paper's are used where it has
-    them, and the rest are tuned. With ``fair``, all are tuned, over `FAIR_GRIDS`.
+    Settings that the user gave stay as they are. The paper's are used on its own data, and for
+    IKNN, and the rest are tuned; ``settings.tune`` overrides that. ``fair`` tunes everything,
+    over `FAIR_GRIDS`. ``explore`` tunes everything over the usual grids.
     """
     settings, data, choices = prepared.settings, prepared.interactions, Choices()
     splitter = splitter or prepared.splitter()
     requested = (*settings.algorithms, *settings.extra_algorithms)
-    given = {one.key for one in requested if isinstance(one, Algorithm) and is_built_in(one)}
-    tune = settings.tune
-    if tune is None and (fair or not prepared.is_paper_data):
-        tune = True
-    nearest_dataset = "hetrec-ml" if prepared.dataset.feedback == "stars" else "lastfm"
+    given = {one.key for one in requested if isinstance(one, Algorithm)}
 
     for algorithm in resolve_all(requested):
-        key, pins = algorithm.key, _pinned(algorithm.key, settings)
+        key, origin = algorithm.key, "given"
         if reason := algorithm.obstacle(data):
             choices.skipped[key] = reason
             continue
-        ours = is_built_in(algorithm)
-        grids = FAIR_GRIDS.get(key, [algorithm.grid]) if fair and ours else [algorithm.grid]
-        printed = paper_settings(nearest_dataset, key) if ours and key not in given else {}
-        origin = "default" if algorithm.describe() else ""
-        if key in given or (pins and set(pins) >= {name for grid in grids for name in grid}):
-            origin = "given"
-        elif printed and (not tune or (key == "iknn" and not fair)):
-            algorithm = replace(algorithm, **printed)
-            origin = (
-                "the paper"
-                if prepared.is_paper_data or tune
-                else f"the paper, for {nearest_dataset}"
-            )
-            origin += " (in part given)" if pins else ""
-        elif tune is not False and algorithm.grid:
-            for grid in grids:
-                grid = {name: (pins[name],) if name in pins else grid[name] for name in grid}
-                tuning = cross_validate(data, splitter, algorithm, grid, settings)
-                choices.tunings.setdefault(key, []).append(tuning)
-                algorithm, origin = tuning.best, f"{settings.folds}-fold cross-validation"
+        pins = _pinned(key, settings)
+        in_table2 = prepared.is_paper_data and bool(paper_settings(prepared.name, key))
+        keep_papers = key == "iknn" or (in_table2 and not settings.tune)
+        if key not in given:
+            tune = settings.tune is not False and (fair or explore or not keep_papers)
+            if tune and (stages := _tune(algorithm, prepared, splitter, fair)):
+                choices.tunings[key] = stages
+                algorithm, origin = stages[-1].best, f"{settings.folds}-fold cross-validation"
+            else:
+                algorithm, origin = _untuned(algorithm, prepared)
+        if pins:
+            origin = "given" if set(pins) >= set(algorithm.grid) else f"in part given; {origin}"
         choices.algorithms[key], choices.origins[key] = replace(algorithm, **pins), origin
 
     ensemble = choices.algorithms.get("ensemble")
@@ -161,7 +178,7 @@ def choose_algorithms(
         if not pool:
             raise RecfolioError("The ensemble chooses among the other algorithms. Name some.")
         members = pick_members(validate(data, splitter, pool, settings))
-        choices.algorithms["ensemble"] = replace(ensemble, members=tuple(map(pool.get, members)))
+        choices.algorithms["ensemble"] = replace(ensemble, members=tuple(pool[m] for m in members))
         choices.origins["ensemble"] = "uniqueness on a validation fold"
     if not choices.algorithms:
         raise RecfolioError(f"{prepared.name}: {' '.join(choices.skipped.values())}")

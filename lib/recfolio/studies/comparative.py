@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from recfolio.algorithms.base import Algorithm
-from recfolio.algorithms.neighbours import IKNN, UKNN
-from recfolio.algorithms.registry import is_built_in
+from recfolio.algorithms.neighbours import UKNN
+from recfolio.algorithms.registry import is_built_in, resolve
 from recfolio.compute.executor import Job, run_jobs
 from recfolio.data.interactions import Interactions
 from recfolio.data.loading import load
@@ -49,8 +49,8 @@ def _curves(
 def fixed_algorithms(prepared: Prepared) -> Choices:
     """What UKNN is compared with: IKNN at the paper's k, then any extra algorithms."""
     settings = prepared.settings
-    extra = [one for one in settings.extra_algorithms if one not in ("uknn", "iknn")]
-    wanted = settings.but(algorithms=[IKNN()], extra_algorithms=extra)
+    extra = [one for one in settings.extra_algorithms if resolve(one).key not in ("uknn", "iknn")]
+    wanted = settings.but(algorithms=["iknn"], extra_algorithms=extra)
     return choose_algorithms(replace(prepared, settings=wanted))
 
 

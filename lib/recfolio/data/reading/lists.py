@@ -1,6 +1,7 @@
 """Other tools' files: training and test pairs, and recommendation lists."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from recfolio.data.reading.files import open_sheet
 from recfolio.data.reading.sheet import Sheet
 from recfolio.settings import Settings
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 
 
 def _open(source: Source, settings: Settings) -> Sheet:

@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+ARGS ?=
+
+# The pins are those of the published run. Where they have no build, the newest versions do.
+install = $(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(1)]' || \
+	{ echo "The pinned versions cannot be installed here. Trying without pins."; \
+	  $(BIN)/python -m pip install --quiet -e '.[$(1)]'; }
+
+.PHONY: reproduce test env env-bench lab lint bench scale publish
+
+reproduce: env
+	$(BIN)/recfolio run $(ARGS)
+
+test: env
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+lab: env
+	$(BIN)/jupyter lab notebooks $(ARGS)
+
+lint: env
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: env-bench
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+scale: env
+	$(BIN)/python benchmarks/scale.py $(ARGS)
+
+publish: env
+	$(BIN)/python scripts/publish.py $(ARGS)
+
+env: $(VENV)/.installed
+env-bench: $(VENV)/.installed-bench
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("recfolio needs Python 3.11 or later. Try: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	@echo "Installing the packages into $(VENV). The first time, this takes a few minutes."
+	@$(call install,dev)
+	@touch $@
+
+$(VENV)/.installed-bench: $(VENV)/.installed
+	@$(call install,bench)
+	@touch $@

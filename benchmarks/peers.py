@@ -1,0 +1,107 @@
+"""The same tasks in other libraries: fit, then the top 10 unseen items for every user.
+
+Each peer counts a row as its own neighbour, so it gets k + 1. Where a peer cannot leave out the
+seen items itself, they are given a large penalty inside its own product.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import irspack
+import numpy as np
+import similaripy
+from implicit.cpu.als import AlternatingLeastSquares
+from implicit.nearest_neighbours import CosineRecommender
+from irspack.utils import retrieve_recommend_from_score
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sparse_dot_topn import sp_matmul_topn
+
+N = 10
+Matrix = sparse.csr_matrix
+# A task returns a function that unpacks its lists, so that unpacking is not timed.
+Lists = Callable[[], np.ndarray]
+
+
+def _from_sparse(scores: Matrix) -> np.ndarray:
+    scores = scores.tocsr()
+    scores.data[scores.data < 0] = 0
+    scores.eliminate_zeros()
+    lengths = np.diff(scores.indptr)
+    ranked = np.full((scores.shape[0], N), -1)
+    ranked[np.arange(N) < lengths[:, None]] = scores.indices
+    return ranked
+
+
+def _from_pairs(lists: list[list[tuple[int, float]]]) -> np.ndarray:
+    return np.array([[item for item, _ in row] + [-1] * (N - len(row)) for row in lists])
+
+
+def similaripy_knn(likes: Matrix, threads: int, k: int, by_user: bool) -> Lists:
+    # Column blocking only pays on far wider matrices than these.
+    options = {"verbose": False, "format_output": "csr", "num_threads": threads, "block_size": None}
+    cosines = similaripy.cosine(likes if by_user else likes.T.tocsr(), k=k + 1, **options)
+    left, right = (cosines, likes) if by_user else (likes, cosines)
+    scores = similaripy.dot_product(left, right, k=N, filter_cols=likes, **options)
+    return partial(_from_sparse, scores)
+
+
+def sparse_dot_topn_knn(likes: Matrix, threads: int, k: int, by_user: bool) -> Lists:
+    unit = normalize(likes if by_user else likes.T.tocsr())
+    cosines = sp_matmul_topn(unit, unit.T.tocsr(), k + 1, n_threads=threads)
+    cosines += sparse.diags(np.full(unit.shape[0], -1e6, np.float32), format="csr")
+    left, right = (cosines, likes) if by_user else (likes, cosines)
+    scores = sp_matmul_topn(left, right, N, threshold=0.0, n_threads=threads)
+    return partial(_from_sparse, scores)
+
+
+def implicit_iknn(likes: Matrix, threads: int, k: int) -> Lists:
+    model = CosineRecommender(K=k + 1, num_threads=threads)
+    model.fit(likes, show_progress=False)
+    ranked, _ = model.recommend(np.arange(likes.shape[0]), likes, N)
+    return lambda: ranked
+
+
+def implicit_wmf(likes: Matrix, threads: int) -> Lists:
+    model = AlternatingLeastSquares(20, 0.015, iterations=50, num_threads=threads, random_state=0)
+    model.fit(2 * likes, show_progress=False)
+    ranked, _ = model.recommend(np.arange(likes.shape[0]), likes, N)
+    return lambda: ranked
+
+
+def _irspack_lists(model: irspack.BaseRecommender, users: int, threads: int) -> Lists:
+    lists = []
+    for start in range(0, users, 1024):
+        scores = model.get_score_remove_seen_block(start, min(start + 1024, users))
+        lists += retrieve_recommend_from_score(scores, [], N, threads)
+    return partial(_from_pairs, lists)
+
+
+def irspack_knn(likes: Matrix, threads: int, k: int, by_user: bool) -> Lists:
+    kind = irspack.CosineUserKNNRecommender if by_user else irspack.CosineKNNRecommender
+    model = kind(likes, normalize=True, top_k=k + 1, n_threads=threads).learn()
+    if not by_user:
+        model._W = model.W.T  # it truncates on the candidate's side; the task is the other
+    return _irspack_lists(model, likes.shape[0], threads)
+
+
+def irspack_wmf(likes: Matrix, threads: int) -> Lists:
+    options = {"alpha0": 1.0, "reg": 0.015, "nu": 0.0, "loss_type": "ORIGINAL", "train_epochs": 50}
+    model = irspack.IALSRecommender(likes, n_components=20, n_threads=threads, **options).learn()
+    return _irspack_lists(model, likes.shape[0], threads)
+
+
+KNN = {"similaripy": similaripy_knn, "sparse-dot-topn": sparse_dot_topn_knn, "irspack": irspack_knn}
+
+
+def _sweep(knn: Callable[..., Lists], likes: Matrix, threads: int) -> Lists:
+    return [knn(likes, threads, k, by_user=True) for k in range(10, 201, 10)][-1]
+
+
+TASKS: dict[str, dict[str, Callable[[Matrix, int], Lists]]] = {
+    "uknn": {name: partial(knn, k=50, by_user=True) for name, knn in KNN.items()},
+    "iknn": {name: partial(knn, k=300, by_user=False) for name, knn in KNN.items()}
+    | {"implicit": partial(implicit_iknn, k=300)},
+    "sweep": {name: partial(_sweep, knn) for name, knn in KNN.items()},
+    "wmf": {"implicit": implicit_wmf, "irspack": irspack_wmf},
+}

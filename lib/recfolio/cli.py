@@ -1,0 +1,250 @@
+"""The command line. Results go to standard output, and notes to standard error."""
+
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+import pandas as pd
+
+from recfolio.algorithms import registry
+from recfolio.algorithms.ensemble import Ensemble
+from recfolio.data.interactions import positions
+from recfolio.data.loading import file_label, load
+from recfolio.data.preparation import liked, run_filters
+from recfolio.errors import RecfolioError, unknown
+from recfolio.evaluation import external
+from recfolio.settings import Settings
+from recfolio.studies.choices import pick_members, validate
+
+Pairs = Sequence[tuple[str, str]]
+READING = (
+    *("user_column", "item_column", "rating_column", "time_column", "date_format"),
+    *("feedback", "items_file", "min_rating"),
+)
+FILTERS = ("protocol", "min_user_items", "min_item_users", "test_items")
+
+
+def _environment(variable: str, *names: str, **details: Any) -> Callable[[Any], Any]:
+    """An option that stands for an environment variable, which notebooks inherit."""
+
+    def export(_context: click.Context, _option: click.Parameter, value: Any) -> None:
+        if value:
+            os.environ[variable] = str(value)
+
+    return click.option(*names, callback=export, expose_value=False, **details)
+
+
+offline = _environment("RECFOLIO_OFFLINE", "--offline", is_flag=True, help="Download nothing.")
+parameter = click.option(
+    "-p", "pairs", nargs=2, multiple=True, metavar="NAME VALUE", help="Set a parameter."
+)
+length = click.option("-n", type=int, help="The length of a list.  [default: 10]")
+folder = click.Path(file_okay=False, path_type=Path)
+
+
+def _settings(pairs: Pairs, accepted: Sequence[str], n: int | None = None) -> Settings:
+    for name, _ in pairs:
+        if name not in accepted:
+            raise unknown("parameter", name, accepted)
+    return Settings(**{**dict(pairs), **({} if n is None else {"n": n})})
+
+
+def _name_and_file(given: str) -> tuple[str, str]:
+    """NAME=FILE, where either side may hold an equals sign, or FILE alone."""
+    readings = [(given[:at], given[at + 1 :]) for at in range(1, len(given)) if given[at] == "="]
+    readings.append((file_label(given), given))
+    return next((one for one in readings if Path(one[1]).exists()), readings[0])
+
+
+def _print_csv(table: pd.DataFrame) -> None:
+    table.to_csv(sys.stdout, index=False, lineterminator="\n")
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (RecfolioError, OSError) as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="recfolio")
+def main() -> None:
+    """Evaluate recommenders beyond accuracy."""
+
+
+@main.command()
+@click.argument("names", metavar="[NOTEBOOK]...", nargs=-1)
+@click.option("--data", multiple=True, metavar="NAME_OR_PATH", help="A dataset. May be repeated.")
+@parameter
+@click.option("--out", type=folder, default="results", show_default=True, help="The run's folder.")
+@offline
+@click.option("--strict", is_flag=True, help="Fail if a dataset cannot be had.")
+@_environment("RECFOLIO_SCHEDULER", "--scheduler", metavar="ADDRESS", help="Use a Dask cluster.")
+@_environment("RECFOLIO_THREADS", "--threads", type=click.IntRange(1), help="Local cores to use.")
+def run(names: Sequence[str], data: Sequence[str], pairs: Pairs, out: Path, strict: bool) -> None:
+    """Run notebooks and write a report: all of them, or 01 to 04 with --data.
+
+    A NOTEBOOK is a number (03), a name (bias_analysis), or the path of your own copy.
+    """
+    from recfolio import runner
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
+    try:
+        records = runner.run(
+            names, {**dict(pairs), **({"data": data} if data else {})}, out, strict
+        )
+    except runner.NotebookFailed as error:
+        raise click.ClickException(str(error)) from None
+    click.echo("\n".join([*runner.summary(records), f"Report: {out / 'index.html'}"]))
+
+
+@main.command()
+@click.argument("data")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@parameter
+@offline
+def describe(data: str, as_json: bool, pairs: Pairs) -> None:
+    """Show how DATA is read, and what each filter drops."""
+    settings = _settings(pairs, READING + FILTERS)
+    dataset = load(data, settings)
+    bias, comparative = (run_filters(dataset, study, settings) for study in ("bias", "comparative"))
+    notes = [*dataset.notes, *dict.fromkeys(bias.notes + comparative.notes)]
+    problems = [one.problem for one in (bias, comparative) if one.problem]
+    if as_json:
+        facts = {
+            "read": dataset.interactions.size(),
+            "prepared": bias.interactions.size(),
+            "prepared_comparative": comparative.interactions.size(),
+            "feedback": dataset.feedback,
+            "protocol": bias.protocol,
+            "steps": bias.steps.to_dict("records"),
+            "notes": notes + problems,
+        }
+        click.echo(json.dumps(facts, indent=1))
+        return
+    click.echo("\n".join(notes))
+    for one in (bias, comparative):
+        click.echo(
+            f"\nThe {one.study} analysis ({one.protocol}):\n{one.steps.to_string(index=False)}"
+        )
+    for problem in problems:
+        click.echo(problem, err=True)
+
+
+@main.command()
+@click.argument("data")
+@click.option(
+    "--algorithm",
+    "key",
+    required=True,
+    metavar="KEY",
+    help=f"{', '.join(registry.BUILT_IN)}, or FILE.py:CLASS.",
+)
+@length
+@click.option(
+    "--user", "users", multiple=True, metavar="ID", help="Only this user. May be repeated."
+)
+@parameter
+@offline
+def recommend(data: str, key: str, n: int | None, users: Sequence[str], pairs: Pairs) -> None:
+    """Train on all liked interactions of DATA, and print user,item,rank,score.
+
+    -p also sets the algorithm's own settings, such as k.
+    """
+    algorithm, general = registry.resolve(key), (*READING, "seed", "n")
+    own = {name: value for name, value in pairs if name in vars(algorithm)}
+    others = [pair for pair in pairs if pair[0] not in own]
+    settings = _settings(others, [*general, *vars(algorithm)], n)
+    algorithm, dataset = registry.configure(algorithm, own), load(data, settings)
+    train = liked(dataset, settings)
+    positions(train.users, users, "user")
+    click.echo(
+        f"{' '.join(dataset.notes)} Training on {len(train):,} liked interactions.", err=True
+    )
+    if isinstance(algorithm, Ensemble) and not algorithm.members:
+        others_built_in = registry.resolve_all(k for k in registry.BUILT_IN if k != "ensemble")
+        pool = {one.key: one for one in others_built_in if not one.obstacle(train)}
+        members = pick_members(validate(train, None, pool, settings))
+        algorithm = replace(algorithm, members=tuple(pool[member] for member in members))
+        click.echo(f"The ensemble's members are {algorithm.describe()}.", err=True)
+    lists = algorithm.fit(train, settings.seed).recommend(settings.n, dict.fromkeys(users) or None)
+    table = lists.to_frame()
+    _print_csv(
+        table.assign(name=dataset.item_names(table["item"])) if settings.items_file else table
+    )
+
+
+@main.command()
+@click.option("--train", required=True, metavar="FILE", help="The training interactions.")
+@click.option("--test", required=True, metavar="FILE", help="The held-out interactions.")
+@click.option(
+    "--lists", "first", required=True, multiple=True, metavar="NAME=FILE...", help="Lists to score."
+)
+@click.argument("more", metavar="", nargs=-1)
+@length
+@parameter
+@click.option("--out", type=folder, help="Also write the tables, under tables/ in this folder.")
+def evaluate(
+    train: str,
+    test: str,
+    first: Sequence[str],
+    more: Sequence[str],
+    n: int | None,
+    pairs: Pairs,
+    out: Path | None,
+) -> None:
+    """Score any tool's lists, and print the summary as CSV."""
+    from recfolio.evaluation.significance import paired_tests
+    from recfolio.report.tables import View, inert, write_csv
+
+    settings, files = _settings(pairs, ("user_column", "item_column", "seed", "n"), n), {}
+    for given in (*first, *more):
+        name, file = _name_and_file(given)
+        if name in files:
+            raise RecfolioError(f"Two sets of lists are called {name!r}. Give each as NAME=FILE.")
+        files[name] = file
+    if out and (out / "manifest.json").exists():
+        raise RecfolioError(f"{out} holds a run, whose tables would be lost. Choose another --out.")
+
+    result = external.evaluate(train, test, files, settings)
+    summary = result.summary
+    summary.insert(0, "dataset", file_label(test))
+    tables = {"table2": summary, "checks": result.checks, "per_user": result.per_user}
+    notes = result.notes
+    if len(files) > 1:
+        tests = paired_tests(result.per_user, settings.seed)
+        tables |= {"uniqueness": result.uniqueness, "significance": tests}
+        brief = ["metric", "algorithm_a", "algorithm_b", "p", "significant", "holm_p"]
+        notes += [View.of(result.uniqueness, "\nUniqueness").to_text()]
+        notes += [View.of(tests[brief], "\nThe paper's test, and a paired one").to_text()]
+    for note in notes:
+        click.echo(note, err=True)
+    if out:
+        for name, table in tables.items():
+            write_csv(table, out / "tables" / f"{name}.csv")
+    _print_csv(inert(summary))
+
+
+@main.command()
+@click.argument("directory", metavar="DIR", type=folder)
+@click.option("--student", is_flag=True, help="Leave out the solutions and the outputs.")
+def init(directory: Path, student: bool) -> None:
+    """Copy the notebooks to DIR for editing. Existing files are never overwritten."""
+    from recfolio.notebooks import copy_all
+
+    written, kept = copy_all(directory, student)
+    for path in written:
+        click.echo(path)
+    for path in kept:
+        click.echo(f"{path} exists already, and was left as it is.", err=True)

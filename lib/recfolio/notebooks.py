@@ -1,0 +1,89 @@
+"""The shipped notebooks: finding them, their parameters, and copies for editing."""
+
+import ast
+import re
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from recfolio.errors import RecfolioError, unknown
+from recfolio.locations import shipped
+from recfolio.report.page import assignments
+
+PROGRESS = re.compile(r"\r[^\r\n]*")
+
+
+def shipped_notebooks() -> list[Path]:
+    return sorted(shipped("notebooks").glob("[0-9][0-9]_*.ipynb"))
+
+
+def find(name: str) -> Path:
+    """A notebook by its number, its name or its path."""
+    if name.endswith(".ipynb") and Path(name).is_file():
+        return Path(name)
+    for path in shipped_notebooks():
+        number, _, title = path.stem.partition("_")
+        if name in (number, number[1], title, path.stem, path.name):
+            return path
+    raise unknown("notebook", name, [path.stem for path in shipped_notebooks()])
+
+
+def read(path: Path) -> Any:
+    try:
+        return nbformat.read(path, as_version=4)
+    except (OSError, ValueError, nbformat.ValidationError) as error:
+        raise RecfolioError(f"{path} is not a notebook that can be read: {error}") from None
+
+
+def has_tag(cell: Any, tag: str) -> bool:
+    return tag in cell.metadata.get("tags", ())
+
+
+def title(notebook: Any) -> str:
+    texts = (cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    return next(texts, "Notebook").partition("\n")[0].lstrip("# ")
+
+
+def parameters(path: Path) -> dict[str, Any]:
+    """The names and default values in the notebook's parameters cell."""
+    sources = [cell.source for cell in read(path).cells if has_tag(cell, "parameters")]
+    try:
+        return {k: ast.literal_eval(v) for k, v in assignments("\n".join(sources)).items()}
+    except (SyntaxError, ValueError):
+        raise RecfolioError(f"{path}: the parameters cell may hold only plain values.") from None
+
+
+def tidy(notebook: Any) -> None:
+    """Remove progress bars, timings and anything else that changes from run to run."""
+    notebook.metadata = {
+        "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+        "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+    }
+    for cell in notebook.cells:
+        cell.metadata = {"tags": cell.metadata["tags"]} if cell.metadata.get("tags") else {}
+        if cell.cell_type == "code":
+            for output in cell.outputs:
+                if output.get("name") == "stderr":
+                    output.text = PROGRESS.sub("", output.text).strip()
+            cell.outputs = [output for output in cell.outputs if output.get("text") != ""]
+
+
+def copy_all(folder: Path, student: bool) -> tuple[list[Path], list[Path]]:
+    """Copy the notebooks into a folder. Returns the files written, and those already there."""
+    written, kept = [], []
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in shipped_notebooks():
+        notebook, target = read(path), folder / path.name
+        if student:
+            notebook.cells = [cell for cell in notebook.cells if not has_tag(cell, "solution")]
+            for cell in notebook.cells:
+                if cell.cell_type == "code":
+                    cell.outputs, cell.execution_count = [], None
+        try:
+            with target.open("x", encoding="utf-8") as file:
+                nbformat.write(notebook, file)
+            written.append(target)
+        except FileExistsError:
+            kept.append(target)
+    return written, kept

@@ -1,0 +1,56 @@
+"""A first look at ratings and movies."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from recfolio.data.dataset import Dataset
+from recfolio.data.interactions import Interactions
+from recfolio.errors import RecfolioError
+
+
+def rated_dataset(datasets: Sequence[Dataset]) -> Dataset:
+    """The one dataset of the tutorial, which must have star ratings."""
+    if len(datasets) != 1 or datasets[0].feedback != "stars":
+        raise RecfolioError("The tutorial needs one dataset with star ratings, such as sample.")
+    return datasets[0]
+
+
+def movie_table(dataset: Dataset) -> pd.DataFrame:
+    """Every listed or rated movie by id, with ``title``, ``year`` and a list of ``genres``."""
+    ids = dataset.items.index.astype(str).union(dataset.interactions.items).rename("item")
+    titles = pd.Series(dataset.item_names(ids), ids)
+    genres = dataset.items.get("genres", pd.Series(dtype=str)).reindex(ids).fillna("")
+    return pd.DataFrame(
+        {
+            "title": titles,
+            "year": titles.str.extract(r"\((\d{4})\)\s*$", expand=False).astype("Int64"),
+            "genres": genres.map(lambda text: text.split("|") if text else []),
+        }
+    )
+
+
+def overview(ratings: Interactions) -> dict[str, float]:
+    users, movies = ratings.matrix.shape
+    frame = ratings.to_frame()
+    return {
+        "ratings": len(ratings),
+        "users": users,
+        "movies": movies,
+        "per_user": len(ratings) / users,
+        "per_movie": len(ratings) / movies,
+        "mean": frame["rating"].mean(),
+        "mean_of_user_means": frame.groupby("user")["rating"].mean().mean(),
+        "density": len(ratings) / (users * movies),
+    }
+
+
+def bayesian_average(ratings: Interactions) -> pd.DataFrame:
+    """Each movie's ``count``, ``mean`` and ``bayesian`` average (C·m + sum) / (C + count).
+
+    C is the mean count and m the mean of the movies' means.
+    """
+    movies = ratings.to_frame().groupby("item")["rating"].agg(["count", "mean"])
+    weight, prior = movies["count"].mean(), movies["mean"].mean()
+    total = movies["count"] * movies["mean"]
+    return movies.assign(bayesian=(weight * prior + total) / (weight + movies["count"]))

@@ -1,0 +1,90 @@
+"""The tutorial's three diagrams. Their numbers are made up."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from numpy.typing import ArrayLike
+
+from recfolio.report.style import panels
+
+STARS = np.array(
+    [
+        [5, 0, 4, 0, 0, 1],
+        [0, 3, 0, 0, 5, 0],
+        [4, 0, 5, 2, 0, 0],
+        [0, 2, 0, 5, 4, 0],
+        [1, 0, 0, 4, 0, 5],
+    ]
+)
+BLANK, KNOWN, HIDDEN, LEARNT = "#FFFFFF", "#BBDCF0", "#F5C56B", "#A8DCCB"
+
+
+def _grid(ax: Axes, fills: np.ndarray, text: np.ndarray | None = None, left: float = 0) -> None:
+    for (row, column), fill in np.ndenumerate(fills):
+        ax.add_patch(
+            Rectangle((left + column, -row - 1), 1, 1, facecolor=str(fill), edgecolor="grey")
+        )
+        if text is not None:
+            ax.text(
+                left + column + 0.5, -row - 0.5, str(text[row, column]), ha="center", va="center"
+            )
+    ax.set_aspect("equal")
+    ax.autoscale_view()
+    ax.axis("off")
+
+
+def _ratings(ax: Axes, hidden: ArrayLike = False) -> None:
+    fills = np.where(STARS == 0, BLANK, np.where(hidden, HIDDEN, KNOWN))
+    _grid(ax, fills, np.where(STARS == 0, "", np.where(hidden, "?", STARS.astype(str))))
+
+
+def utility_matrix() -> Figure:
+    figure, ((ax,),) = panels(1, 1, height=2.6)
+    _ratings(ax)
+    for row in range(STARS.shape[0]):
+        ax.text(-0.2, -row - 0.5, f"user {row + 1}", ha="right", va="center")
+    for column, letter in enumerate("ABCDEF"):
+        ax.text(column + 0.5, 0.15, letter, ha="center")
+    ax.set_title("Movies", pad=16)
+    ax.text(
+        6.4,
+        -2.5,
+        "A number is a rating.\nA blank is unknown,\nwhich is not the same\nas disliked.",
+        va="center",
+    )
+    return figure
+
+
+def factorisation() -> Figure:
+    figure, ((ax,),) = panels(1, 1, height=2.4)
+    figure.set_figwidth(8.5)
+    _ratings(ax)
+    _grid(ax, np.full((5, 2), LEARNT), left=8)
+    _grid(ax, np.full((2, 6), LEARNT), left=12)
+    for x, y, sign in ((7, -2.5, "≈"), (11, -1, "×")):
+        ax.text(x, y, sign, ha="center", va="center", fontsize=20)
+    for x, title in (
+        (3, "R: users × movies"),
+        (9, "P: users × factors"),
+        (15, "Qᵀ: factors × movies"),
+    ):
+        ax.text(x, 0.3, title, ha="center")
+    ax.text(
+        15,
+        -3.7,
+        "A user's row of P times a\nmovie's column of Qᵀ\nfills any cell of R.",
+        ha="center",
+        va="center",
+    )
+    return figure
+
+
+def masking() -> Figure:
+    figure, ((by_rows, masked),) = panels(1, 2, height=2.8)
+    rows, columns = np.indices(STARS.shape)
+    _ratings(by_rows, rows >= 3)
+    by_rows.set_title("Split by rows:\nnothing is known of the test users")
+    _ratings(masked, np.isin(10 * rows + columns, (2, 20, 34, 43)))
+    masked.set_title("Masking:\nevery user keeps some ratings")
+    return figure

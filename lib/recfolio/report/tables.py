@@ -1,0 +1,120 @@
+"""Tables for people. Whatever users wrote stays text in HTML, LaTeX and spreadsheets."""
+
+import re
+from dataclasses import dataclass
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from recfolio.report.style import label_of, name_of
+
+ALGORITHM_COLUMNS = ("algorithm", "algorithm_a", "algorithm_b")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+LATEX = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "≥": r"$\geq$",
+    "±": r"$\pm$",
+    "−": "-",
+}
+MARK_LETTERS = dict(zip("ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ", "abcdefghijklmnoprstuvwxyz", strict=True))
+LATEX |= {mark: f"\\textsuperscript{{{letter}}}" for mark, letter in MARK_LETTERS.items()}
+
+
+def number(value: Any) -> str:
+    """A cell as text, with about three significant digits."""
+    if value is None or value is pd.NA or value != value:
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return f"{int(value):,}"
+    if not isinstance(value, Real):
+        return str(value)
+    size = abs(float(value))
+    if 0 < size < 0.0001:
+        return f"{value:.0e}"
+    return f"{value:,.{0 if size >= 1000 else 2 if size >= 2 else 4 if 0 < size < 0.01 else 3}f}"
+
+
+def provenance(table: pd.DataFrame) -> str:
+    """A sentence that labels each dataset in the table that is not the paper's."""
+    if not {"dataset", "source"} <= set(table.columns):
+        return ""
+    pairs = table[["dataset", "source"]].dropna().drop_duplicates().to_numpy()
+    return " ".join(f"{name} is {source}." for name, source in pairs if source.startswith("not"))
+
+
+@dataclass(frozen=True)
+class View:
+    """A table as it is shown: a caption and rows of text."""
+
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    numeric: list[bool]
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, caption: str) -> "View":
+        caption = f"{caption} {provenance(table)}".strip()
+        table = table.drop(columns="source", errors="ignore")
+        if any(table.index.names):
+            table = table.reset_index()
+        shown = {"metric": label_of, **dict.fromkeys(ALGORITHM_COLUMNS, name_of)}
+        columns = [[shown.get(name, number)(v) for v in cells] for name, cells in table.items()]
+        numeric = [
+            all(re.match(r"$|[-+−]?\d[^A-Za-z]*(e-\d+)?$", c) for c in col) for col in columns
+        ]
+        rows = [list(row) for row in zip(*columns, strict=True)]
+        return cls(caption, [label_of(str(name)) for name in table], rows, numeric)
+
+    def to_text(self) -> str:
+        return (
+            f"{self.caption}\n{pd.DataFrame(self.rows, columns=self.header).to_string(index=False)}"
+        )
+
+    def to_latex(self) -> str:
+        """A ``table`` for a document that loads booktabs and graphicx."""
+
+        def line(cells: list[str]) -> str:
+            return " & ".join(cell.translate(str.maketrans(LATEX)) for cell in cells)
+
+        alignment = "".join("r" if numeric else "l" for numeric in self.numeric)
+        lines = [
+            r"\begin{table}",
+            f"\\caption{{{line([self.caption])}}}",
+            r"\resizebox{\linewidth}{!}{%",
+            f"\\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+            line(self.header) + r" \\ \midrule",
+            *(line(row) + r" \\" for row in self.rows),
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
+
+
+def inert(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with a leading ' on any text that a spreadsheet would take for a formula."""
+
+    def guard(cell: Any) -> Any:
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+
+    return table.apply(lambda cells: cells if cells.dtype.kind in "biufM" else cells.map(guard))
+
+
+def write_csv(table: pd.DataFrame, path: Path, exact: bool = False) -> None:
+    """Write unrounded numbers, and text that is `inert` unless it must be ``exact``."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (table if exact else inert(table)).to_csv(path, index=False, lineterminator="\n")

@@ -1,0 +1,198 @@
+"""Running notebooks through papermill, into a run's folder."""
+
+import json
+import logging
+import os
+import platform
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import nbformat
+import papermill
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from nbclient.exceptions import DeadKernelError
+
+from recfolio import notebooks, run_folder
+from recfolio.algorithms.registry import resolve_all
+from recfolio.compute import threads
+from recfolio.compute.cache import NUMERIC_PACKAGES
+from recfolio.data.loading import choose, load
+from recfolio.data.preparation import PAPER_DATA, prepare
+from recfolio.errors import RecfolioError, Unavailable, unknown
+from recfolio.report import html, sentences
+from recfolio.report.page import RECORD, STAGING
+from recfolio.settings import Settings
+
+STUDY = ("01", "02", "03", "04")
+DATA_USES = {
+    "00_tutorial": ("tutorial",),
+    "01_data": ("bias", "comparative"),
+    "02_algorithms": ("bias",),
+    "03_bias_analysis": ("bias",),
+    "04_comparative_analysis": ("comparative",),
+    "05_replication": ("bias",),
+    "06_beyond_the_paper": ("bias", "time"),
+}
+PACKAGES = ("recfolio", *NUMERIC_PACKAGES, "scikit-learn", "scikit-posthocs", "papermill")
+
+
+class NotebookFailed(Exception):
+    """A notebook stopped for a reason other than bad input."""
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def _check_data(paths: Sequence[Path], settings: Settings, strict: bool) -> None:
+    """Fetch, read and filter everything once, so that bad input stops the run before any work."""
+    outcomes: dict[str, Any] = {}
+
+    def read(source: str) -> Any:
+        if source not in outcomes:
+            try:
+                outcomes[source] = dataset = load(source, settings)
+                note(f"{dataset.name}: {' '.join(dataset.notes)}")
+            except Unavailable as error:
+                if strict:
+                    raise
+                outcomes[source] = error
+                note(str(error))
+        if isinstance(outcomes[source], Unavailable):
+            raise outcomes[source]
+        return outcomes[source]
+
+    for use in dict.fromkeys(use for path in paths for use in DATA_USES.get(path.stem, ())):
+        for dataset in choose(use, settings, read)[0]:
+            if use in PAPER_DATA:
+                prepared = prepare(dataset, use, settings)
+                prepared.split()
+                note(sentences.preparation(prepared))
+
+
+def _execute(path: Path, parameters: dict[str, Any], folder: Path) -> Any:
+    class Kernel(AsyncKernelManager):
+        """This very Python, whatever other kernels are installed."""
+
+        @property
+        def kernel_spec(self) -> KernelSpec:
+            launch = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+            # Downloads have been tried already, and should not time out again in each notebook.
+            env = {STAGING: str(folder).replace("$", "$$"), "RECFOLIO_OFFLINE": "1"}
+            return KernelSpec(argv=[*launch, "--log-level=ERROR"], language="python", env=env)
+
+    handle, draft = tempfile.mkstemp(".ipynb", "recfolio-")
+    os.close(handle)
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    failure = None
+    try:
+        return papermill.execute_notebook(
+            notebooks.read(path),
+            draft,
+            parameters,
+            kernel_name="python3",
+            language="python",
+            kernel_manager_class=Kernel,
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            stderr_file=sys.stderr,
+        )
+    except papermill.PapermillExecutionError as error:
+        if error.ename in (RecfolioError.__name__, Unavailable.__name__):
+            raise RecfolioError(error.evalue) from None
+        failure = f"{error.ename}: {error.evalue}"
+    except DeadKernelError:
+        failure = "its kernel died, which usually means that memory ran out"
+    finally:
+        if failure is None:
+            Path(draft).unlink()
+    raise NotebookFailed(f"{path.stem} failed: {failure}. The notebook so far is in {draft}.")
+
+
+def _run_one(path: Path, parameters: dict[str, Any], staged: Path) -> dict[str, Any]:
+    folder = staged / path.stem
+    (folder / "notebooks").mkdir(parents=True)
+    notebook = _execute(path, parameters, folder)
+    if any(c.metadata.get("papermill", {}).get("status") != "completed" for c in notebook.cells):
+        raise KeyboardInterrupt  # papermill returns as usual when a cell is interrupted
+    notebooks.tidy(notebook)
+    title, saved = notebooks.title(notebook), folder / "notebooks" / path.name
+    nbformat.write(notebook, saved)
+    saved.with_suffix(".html").write_text(html.notebook_page(notebook, title), encoding="utf-8")
+
+    record = {"parameters": parameters, "data": {}, "skipped": {}, "findings": [], "blocks": []}
+    if (folder / RECORD).exists():
+        record = json.loads((folder / RECORD).read_text())
+    files = sorted(f.relative_to(folder).as_posix() for f in folder.glob("*/**/*") if f.is_file())
+    versions = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
+    return {"name": path.stem, "title": title, **record, "files": files, "versions": versions}
+
+
+def summary(records: Sequence[dict[str, Any]]) -> list[str]:
+    """What was reproduced, and what was not."""
+    lines = []
+    for record in records:
+        used = (
+            name + ("" if data["in_paper"] else " (not the paper's data)")
+            for name, data in record["data"].items()
+        )
+        lines.append(f"Ran {record['name']} on {sentences.listed(used)}.")
+    data = {record["name"]: record["data"] for record in records}
+    targets = (
+        ("01_data", "Table 1", (*PAPER_DATA["bias"], *PAPER_DATA["comparative"], "facebook")),
+        ("03_bias_analysis", "Table 2 and Figure 1", (*PAPER_DATA["bias"], "facebook")),
+        ("04_comparative_analysis", "Figure 2", PAPER_DATA["comparative"]),
+    )
+    for notebook, what, names in targets:
+        for heading, wanted in (("Reproduced", True), ("Not reproduced", False)):
+            if notebook in data and (
+                found := [n for n in names if (n in data[notebook]) == wanted]
+            ):
+                named = sentences.listed(found).replace("facebook", "facebook (private data)")
+                lines.append(f"{heading}: the paper's {what} for {named}.")
+    skipped = {name: why for record in records for name, why in record["skipped"].items()}
+    return lines + [f"Skipped {name}: {why}" for name, why in skipped.items()]
+
+
+def run(
+    names: Sequence[str], parameters: dict[str, Any], out: Path, strict: bool = False
+) -> list[dict[str, Any]]:
+    """Run the named notebooks: by default all of them, or 01 to 04 if ``data`` is given."""
+    names = names or (STUDY if parameters.get("data") else ())
+    paths = list({p.stem: p for p in map(notebooks.find, names)}.values())
+    paths = paths or notebooks.shipped_notebooks()
+    declared = {path: notebooks.parameters(path) for path in paths}
+    accepted = dict.fromkeys(name for own in declared.values() for name in own)
+    for name in parameters:
+        if name == "out":
+            raise RecfolioError("Give the folder with --out, not as a parameter.")
+        if name in Settings.model_fields and name not in accepted:
+            raise RecfolioError(f"No notebook of this run has the parameter {name!r}.")
+        if name not in accepted:
+            raise unknown("parameter", name, accepted)
+    checked = {name: value for name, value in parameters.items() if name in Settings.model_fields}
+    settings = Settings(**checked)
+    values = parameters | settings.model_dump(mode="json", include=set(checked))
+    resolve_all((*settings.algorithms, *settings.extra_algorithms))
+    threads.budget()
+    if address := os.environ.get("RECFOLIO_SCHEDULER"):
+        from recfolio.compute.cluster import connect
+
+        connect(address)
+
+    with run_folder.staging(out) as staged:
+        _check_data(paths, settings, strict)
+        records = []
+        for at, path in enumerate(paths, 1):
+            note(f"[{at}/{len(paths)}] {path.stem}")
+            start, own = time.monotonic(), {k: v for k, v in values.items() if k in declared[path]}
+            records.append(_run_one(path, own, staged))
+            note(f"      {time.monotonic() - start:.0f} s")
+        run_folder.commit(staged, out, records)
+    return records
