@@ -1,7 +1,7 @@
 """The same tasks in other libraries: fit, then the top 10 unseen items for every user.
 
-Each peer counts a row as its own neighbour, so it gets k + 1. Where a peer cannot leave out the
-seen items itself, they are given a large penalty inside its own product.
+Each peer counts a row as its own neighbour, so it gets k + 1. Seen items are dropped by a
+penalty inside the product where that is quicker than the peer's own filter, or it has none.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ import numpy as np
 import similaripy
 from implicit.cpu.als import AlternatingLeastSquares
 from implicit.nearest_neighbours import CosineRecommender
-from irspack.utils import retrieve_recommend_from_score
+from irspack.utils.id_mapping import retrieve_recommend_from_score
 from scipy import sparse
 from sklearn.preprocessing import normalize
 from sparse_dot_topn import sp_matmul_topn
@@ -37,21 +37,23 @@ def _from_pairs(lists: list[list[tuple[int, float]]]) -> np.ndarray:
     return np.array([[item for item, _ in row] + [-1] * (N - len(row)) for row in lists])
 
 
+def _factors(likes: Matrix, cosines: Matrix, by_user: bool) -> tuple[Matrix, Matrix]:
+    """Scores are their product. A penalty on the diagonal drops the seen items within it."""
+    cosines = cosines + sparse.diags(np.full(cosines.shape[0], -1e6, np.float32), format="csr")
+    return (cosines, likes) if by_user else (likes, cosines)
+
+
 def similaripy_knn(likes: Matrix, threads: int, k: int, by_user: bool) -> Lists:
-    # Column blocking only pays on far wider matrices than these.
-    options = {"verbose": False, "format_output": "csr", "num_threads": threads, "block_size": None}
+    options = {"verbose": False, "format_output": "csr", "num_threads": threads}
     cosines = similaripy.cosine(likes if by_user else likes.T.tocsr(), k=k + 1, **options)
-    left, right = (cosines, likes) if by_user else (likes, cosines)
-    scores = similaripy.dot_product(left, right, k=N, filter_cols=likes, **options)
+    scores = similaripy.dot_product(*_factors(likes, cosines, by_user), k=N, **options)
     return partial(_from_sparse, scores)
 
 
 def sparse_dot_topn_knn(likes: Matrix, threads: int, k: int, by_user: bool) -> Lists:
     unit = normalize(likes if by_user else likes.T.tocsr())
     cosines = sp_matmul_topn(unit, unit.T.tocsr(), k + 1, n_threads=threads)
-    cosines += sparse.diags(np.full(unit.shape[0], -1e6, np.float32), format="csr")
-    left, right = (cosines, likes) if by_user else (likes, cosines)
-    scores = sp_matmul_topn(left, right, N, threshold=0.0, n_threads=threads)
+    scores = sp_matmul_topn(*_factors(likes, cosines, by_user), N, threshold=0.0, n_threads=threads)
     return partial(_from_sparse, scores)
 
 
@@ -80,8 +82,6 @@ def _irspack_lists(model: irspack.BaseRecommender, users: int, threads: int) -> 
 def irspack_knn(likes: Matrix, threads: int, k: int, by_user: bool) -> Lists:
     kind = irspack.CosineUserKNNRecommender if by_user else irspack.CosineKNNRecommender
     model = kind(likes, normalize=True, top_k=k + 1, n_threads=threads).learn()
-    if not by_user:
-        model._W = model.W.T  # it truncates on the candidate's side; the task is the other
     return _irspack_lists(model, likes.shape[0], threads)
 
 

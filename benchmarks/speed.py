@@ -3,6 +3,7 @@
 python benchmarks/speed.py [DATASET]...
 """
 
+import io
 import os
 import statistics
 import subprocess
@@ -11,12 +12,14 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from peers import TASKS, N
 from scipy import sparse
 
 import recfolio as rf
@@ -25,10 +28,6 @@ from recfolio.data.loading import choose
 from recfolio.data.preparation import liked
 from recfolio.data.splits import RandomSplit
 from recfolio.evaluation.summary import Evaluation, accuracy
-
-os.environ["TQDM_DISABLE"] = "1"  # irspack has no switch for its progress bar
-
-from peers import TASKS, N  # noqa: E402
 
 ROUNDS = 5
 OURS: dict[str, Callable[[rf.Interactions], list[rf.TopN]]] = {
@@ -64,11 +63,11 @@ def race(task: str, split: rf.Split) -> pd.DataFrame:
     runs["metrics"] = lambda: Evaluation(split, dict(enumerate(ours))).summary
     runs["metrics"]()
 
-    # A peer that took over twice as long as the quickest keeps its one time: it cannot win.
+    # A peer that took over 10 s and twice the quickest keeps its one time: it cannot win.
     quickest = min(first[name][0] for name in TASKS[task])
     slow = {n for n in TASKS[task] if first[n][0] > max(2 * quickest, 10)}
     times = {name: [first[name][0]] if name in slow else [] for name in runs}
-    for _ in range(ROUNDS):
+    for _ in range(3 if task == "sweep" else ROUNDS):
         for name in (name for name in runs if name not in slow):
             times[name].append(timed(runs[name])[0])
 
@@ -100,7 +99,7 @@ def main() -> None:
         split = RandomSplit(0.2, seed=0)(liked(dataset, settings).compact())
         for task in TASKS:
             print(f"{dataset.name}: {task}", file=sys.stderr, flush=True)
-            with serial_blas():
+            with serial_blas(), redirect_stdout(io.StringIO()):  # irspack prints progress
                 table = race(task, split)
             everything.append(table.assign(dataset=dataset.name, task=task))
             ours, peers = table.loc["recfolio"], table.loc[list(TASKS[task])]

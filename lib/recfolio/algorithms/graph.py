@@ -41,5 +41,6 @@ class RP3beta(Algorithm):
             np.arange(size),
             min(self.k, size),
             seed + 2**32,
+            ordered=False,
         )
         return Product(likes, walks.to_matrix(walks.scores, size))

@@ -63,7 +63,7 @@ def _find_floor(scores: Array, n: int, guess: Score) -> Score:
             high = trial
         else:
             low = trial
-            if count <= n + n // 4 + 4:
+            if count <= n + n // 16 + 4:
                 break
         if high == np.inf:
             trial = np.float32(2 * low)
@@ -86,32 +86,38 @@ def _sink(best: Array, top: Array, size: int, at: int, column: int, score: Score
 
 
 @compiled
+def _heapify(best: Array, top: Array, size: int, ticket: Any) -> None:
+    for at in range(size // 2 - 1, -1, -1):
+        _sink(best, top, size, at, best[at], top[at], ticket)
+
+
+@compiled
 def _keep_best(
-    columns: Array, scores: Array, floor: Score, ticket: Any, best: Array, top: Array
+    columns: Array, scores: Array, floor: Score, ticket: Any, best: Array, top: Array, ordered: bool
 ) -> None:
-    """Fill `best` and `top` with the highest columns and scores from `floor` up, in order."""
-    size = 0
+    """Fill `best` and `top` with the highest columns and scores from `floor` up."""
+    size, is_heap = 0, False
     for at in range(uint64(len(scores))):
         score = scores[at]
         if not score >= floor:
             continue
-        column = columns[at]
         if size < len(best):
-            hole = size
-            while hole:
-                up = (hole - 1) // 2
-                if not _beats(top[up], best[up], score, column, ticket):
-                    break
-                best[hole], top[hole], hole = best[up], top[up], up
-            best[hole], top[hole] = column, score
+            best[size], top[size] = columns[at], score
             size += 1
-        elif _beats(score, column, top[0], best[0], ticket):
-            _sink(best, top, size, 0, column, score, ticket)
-            floor = top[0]
-    for end in range(size - 1, 0, -1):
-        column, score = best[end], top[end]
-        best[end], top[end] = best[0], top[0]
-        _sink(best, top, end, 0, column, score, ticket)
+            continue
+        if not is_heap:
+            _heapify(best, top, size, ticket)
+            is_heap = True
+        if _beats(score, columns[at], top[0], best[0], ticket):
+            _sink(best, top, size, 0, columns[at], score, ticket)
+        floor = top[0]
+    if ordered:
+        if not is_heap:
+            _heapify(best, top, size, ticket)
+        for end in range(size - 1, 0, -1):
+            column, score = best[end], top[end]
+            best[end], top[end] = best[0], top[0]
+            _sink(best, top, end, 0, column, score, ticket)
 
 
 @compiled
@@ -125,6 +131,7 @@ def rank_product(
     seed: int,
     out: tuple[Array, ...],
     width: int,
+    ordered: bool,
     start: int,
     end: int,
 ) -> None:
@@ -133,7 +140,7 @@ def rank_product(
     A row is ranked once for each of `stops`, from that many of its entries in `left`: a sweep
     over k costs one product. If `right` has no values, they are all 1. With `squared_norms`
     the score is product² / norm², which orders columns as the cosine does but keeps equal
-    cosines exactly equal.
+    cosines exactly equal. Unless `ordered`, the same top is returned but left unsorted.
     """
     (left_starts, left_columns, weights), (starts, columns, values) = left, right
     best, top, candidates = out
@@ -144,12 +151,13 @@ def rank_product(
 
     for at in range(start, end):
         row = rows[at]
+        ticket = _ticket(seed, row)
         first, last = np.int64(left_starts[row]), np.int64(left_starts[row + 1])
         work = 0
         for source in left_columns[first:last]:
             work += starts[source + 1] - starts[source]
         # A row with little work lists the columns it touches and never looks at the others.
-        narrow = work * 8 < width
+        narrow = work * 8 < width * len(stops)
         size, done = (0 if narrow else width), first
 
         for step, stop in enumerate(stops):
@@ -194,7 +202,7 @@ def rank_product(
                 floor = _find_floor(live, best.shape[2], guess)
                 guess = floor if floor > SMALLEST else np.float32(guess / 4096 + 1e-20)
             named = touched if narrow else every_column
-            _keep_best(named, live, floor, _ticket(seed, row), best[step, at], top[step, at])
+            _keep_best(named, live, floor, ticket, best[step, at], top[step, at], ordered)
 
         if narrow:
             for column in touched[:size]:
@@ -229,4 +237,4 @@ def rank_scores(
             slot = np.int64(column) if dense else np.searchsorted(columns, column)
             if slot < len(columns) and columns[slot] == column:
                 scores[slot] = -np.inf
-        _keep_best(columns, scores, floor, _ticket(seed, row), best[at], top[at])
+        _keep_best(columns, scores, floor, _ticket(seed, row), best[at], top[at], True)

@@ -15,9 +15,9 @@ from recfolio.errors import RecfolioError, unknown
 
 
 def nearest(
-    vectors: sparse.csr_array, transposed: sparse.csr_array, k: int, seed: int
+    vectors: sparse.csr_array, transposed: sparse.csr_array, k: int, seed: int, ordered: bool = True
 ) -> sparse.csr_array:
-    """Row r holds the cosines of r's k nearest other rows, nearest first. Zeros are left out."""
+    """Row r holds the cosines of r's k nearest other rows, nearest first if ``ordered``."""
     count = vectors.shape[0]
     squares = sparse.csr_array((vectors.data**2, vectors.indices, vectors.indptr), vectors.shape)
     squared_norms = squares @ np.ones(vectors.shape[1])
@@ -29,6 +29,7 @@ def nearest(
         max(1, min(k, count - 1)),
         seed + 2**32,  # other lots than those that settle ties in the lists
         squared_norms=squared_norms,
+        ordered=ordered,
     )
     cosines = np.divide(found.scores, squared_norms.astype(np.float32)[:, None], out=found.scores)
     return found.to_matrix(np.sqrt(cosines, out=cosines), count)
@@ -97,22 +98,26 @@ class IKNN(_KNN):
         if self.side not in ("source", "candidate"):
             raise unknown("side", self.side, ("source", "candidate"))
 
-    def _neighbours(self, train: Interactions, k: int, seed: int) -> sparse.csr_array:
+    def _neighbours(
+        self, train: Interactions, k: int, seed: int, ordered: bool
+    ) -> sparse.csr_array:
         users = self._vectors(train)
-        return nearest(users.T.tocsr(), users, k, seed)
+        return nearest(users.T.tocsr(), users, k, seed, ordered)
 
     def _product(self, train: Interactions, neighbours: sparse.csr_array) -> Product:
         return Product(train.matrix, neighbours if self.side == "source" else neighbours.T.tocsr())
 
     def scorer(self, train: Interactions, seed: int) -> Product:
-        return self._product(train, self._neighbours(train, self.k, seed))
+        return self._product(train, self._neighbours(train, self.k, seed, ordered=False))
 
     def sweep(
         self, train: Interactions, setting: str, values: Sequence[Any], n: int, seed: int
     ) -> list[TopN]:
         if setting != "k":
             return super().sweep(train, setting, values, n, seed)
-        widest = self._neighbours(train, max(replace(self, k=k).k for k in values), seed)
+        widest = self._neighbours(
+            train, max(replace(self, k=k).k for k in values), seed, ordered=True
+        )
         products = (self._product(train, _first_of_each_row(widest, k)) for k in values)
         everyone = np.arange(len(train.users))
         return [top_n(rank_product(p, train.matrix, everyone, n, seed)[0], train) for p in products]

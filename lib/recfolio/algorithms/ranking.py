@@ -64,6 +64,7 @@ def rank_product(
     seed: int,
     stops: Sequence[int] = (2**31,),
     squared_norms: np.ndarray | None = None,
+    ordered: bool = True,
 ) -> list[Ranking]:
     """The top n unseen columns of the given rows, once for each of the ascending ``stops``."""
     starts, columns, values = unpack(product.right)
@@ -79,6 +80,7 @@ def rank_product(
         seed,
         tuple(out),
         product.right.shape[1],
+        ordered,
     )
     in_parts(work, len(rows))
     return [Ranking(*parts) for parts in zip(*out, strict=True)]

@@ -90,9 +90,11 @@ class Interactions:
     def user_counts(self) -> np.ndarray:
         return np.diff(self.matrix.indptr)
 
-    @property
+    @cached_property
     def item_counts(self) -> np.ndarray:
-        return np.bincount(self.matrix.indices, minlength=len(self.items))
+        counts = np.bincount(self.matrix.indices, minlength=len(self.items))
+        counts.flags.writeable = False
+        return counts
 
     @cached_property
     def fingerprint(self) -> str:
