@@ -61,7 +61,7 @@ def _check_data(paths: Sequence[Path], settings: Settings, strict: bool) -> None
                 note(f"{dataset.name}: {' '.join(dataset.notes)}")
             except Unavailable as error:
                 if strict:
-                    raise
+                    raise RecfolioError(str(error)) from None
                 outcomes[source] = error
                 note(str(error))
         if isinstance(outcomes[source], Unavailable):
@@ -85,7 +85,7 @@ def _execute(path: Path, parameters: dict[str, Any], folder: Path) -> Any:
             launch = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
             # Downloads have been tried already, and should not time out again in each notebook.
             env = {STAGING: str(folder).replace("$", "$$"), "RECFOLIO_OFFLINE": "1"}
-            return KernelSpec(argv=[*launch, "--log-level=ERROR"], language="python", env=env)
+            return KernelSpec(argv=[*launch, "--log-level=CRITICAL"], language="python", env=env)
 
     handle, draft = tempfile.mkstemp(".ipynb", "recfolio-")
     os.close(handle)

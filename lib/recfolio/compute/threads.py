@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -18,7 +18,8 @@ _this_thread = threading.local()
 _cores = cache(joblib.cpu_count)
 _controller = cache(ThreadpoolController)
 _blas_lock = threading.Lock()
-_blas_limits: list[Any] = []
+_blas_users = 0
+_process_limit = ExitStack()
 
 
 def budget() -> int:
@@ -38,17 +39,42 @@ def limited_to(count: int) -> Iterator[None]:
         _this_thread.budget = before
 
 
+def _limit_blas() -> Any:
+    return _controller().limit(limits=1, user_api="blas")
+
+
+@contextmanager
+def _limit_held_aside() -> Iterator[None]:
+    # Only the thread that set a limit can lift it, and the last job out need not be the first in.
+    with ThreadPoolExecutor(1) as keeper:
+        limit = keeper.submit(_limit_blas).result()
+        try:
+            yield
+        finally:
+            with suppress(RuntimeError):  # Python is shutting down
+                keeper.submit(limit.__exit__, None, None, None)
+
+
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """Keep BLAS on one thread, because its rounding depends on its thread count."""
-    # The limit is process-wide, so only the last thread to leave may lift it.
+    """Keep BLAS on one thread, because its rounding depends on its thread count.
+
+    Most builds have one limit for the process, held here for as long as any thread needs it.
+    Others have one for each thread.
+    """
+    global _blas_users
     with _blas_lock:
-        _blas_limits.append(_controller().limit(limits=1, user_api="blas"))
+        if not _blas_users:
+            _process_limit.enter_context(_limit_held_aside())
+        _blas_users += 1
     try:
-        yield
+        with _limit_blas():
+            yield
     finally:
         with _blas_lock:
-            _blas_limits.pop().restore_original_limits()
+            _blas_users -= 1
+            if not _blas_users:
+                _process_limit.close()
 
 
 def in_parts(work: Callable[[int, int], None], size: int) -> None:

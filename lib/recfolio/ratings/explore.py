@@ -30,21 +30,6 @@ def movie_table(dataset: Dataset) -> pd.DataFrame:
     )
 
 
-def overview(ratings: Interactions) -> dict[str, float]:
-    users, movies = ratings.matrix.shape
-    frame = ratings.to_frame()
-    return {
-        "ratings": len(ratings),
-        "users": users,
-        "movies": movies,
-        "per_user": len(ratings) / users,
-        "per_movie": len(ratings) / movies,
-        "mean": frame["rating"].mean(),
-        "mean_of_user_means": frame.groupby("user")["rating"].mean().mean(),
-        "density": len(ratings) / (users * movies),
-    }
-
-
 def bayesian_average(ratings: Interactions) -> pd.DataFrame:
     """Each movie's ``count``, ``mean`` and ``bayesian`` average (C·m + sum) / (C + count).
 

@@ -73,12 +73,13 @@ def _tuning_panel(ax: Axes, key: str, choices: Choices, printed: dict[str, int])
     if swept in printed:
         ax.axvline(printed[swept], color="grey", linestyle=":", label="the paper's")
     ax.set(xlabel=f"{name_of(key)}: {swept}", ylabel="F-1 on validation folds")
-    ax.legend(fontsize=7, ncols=1 + (len(lines) > 3), handlelength=3)
+    under: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "frameon": False}
+    ax.legend(fontsize=8, ncols=3, handlelength=2.6, columnspacing=1, markerscale=0.8, **under)
 
 
 def tuning_curves(tuned: Sequence[tuple[Prepared, Choices]]) -> Figure:
     keys = list(dict.fromkeys(key for _, choices in tuned for key in choices.tunings))
-    figure, axes = panels(len(tuned), len(keys))
+    figure, axes = panels(len(tuned), len(keys), height=3.8)
     for row, (prepared, choices) in zip(axes, tuned, strict=True):
         for ax, key in zip(row, keys, strict=True):
             ax.set_title(_title(prepared))
@@ -121,7 +122,8 @@ def figure2(table: pd.DataFrame) -> Figure:
     def draw(ax: Axes, column: str, key: str, second: bool = False) -> None:
         values, style = table.groupby("k")[column], look(key)
         if column in paper:
-            ax.plot(paper["k"], paper[column], color=style["color"], **PAPER_LINE)
+            dashes = (0, (1.5, 0.5)) if second else "-"
+            ax.plot(paper["k"], paper[column], color=style["color"], ls=dashes, **PAPER_LINE)
         if values.size().max() > 1:
             low, high = values.min(), values.max()
             ax.fill_between(low.index, low, high, color=style["color"], alpha=0.35, linewidth=0)
@@ -152,7 +154,7 @@ def figure2(table: pd.DataFrame) -> Figure:
         length = (table["unique_items"] + table["common_items"]).max()
         ax.set(title=title, ylabel="Items in a list, solid", ylim=(0, length))
         top = max(table["uknn_precision"].max(), paper.get("uknn_precision", pd.Series(0)).max())
-        precision.set_ylim(0, 1.25 * top or 1)
+        precision.set_ylim(0, 1.75 * top or 1)
     for ax in (a, b, c, d):
         ax.set_xlabel("UKNN's neighbours, k")
     if len(paper):

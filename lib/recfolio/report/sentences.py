@@ -67,6 +67,16 @@ def table1_against_paper(ours: pd.DataFrame) -> Iterator[str]:
         yield f"Under {row['protocol']}, the size of {row['dataset']} {result}."
 
 
+def tuning(beside: pd.DataFrame) -> Iterator[str]:
+    for name, rows in each_dataset(beside):
+        for row in rows.itertuples():
+            text = f"On {name}, cross-validation favours {row.best} for {name_of(row.algorithm)}."
+            if row.paper_f1 > 0:
+                share = row.paper_f1 / row.best_f1
+                text += f" The paper's {row.paper} reaches {share:.1%} of that validation F-1."
+            yield text
+
+
 def bias(table2: pd.DataFrame, significance: pd.DataFrame) -> Iterator[str]:
     for name, rows in each_dataset(table2):
         best = rows.loc[rows["f1"].idxmax(), "algorithm"]

@@ -23,35 +23,33 @@ def spread(table: pd.DataFrame, what: str) -> Iterator[str]:
 
 
 def verdicts(claims: pd.DataFrame) -> Iterator[str]:
-    for name, rows in each_dataset(claims[claims["verdict"] != UNTESTABLE]):
-        for protocol, judged in rows.groupby("protocol", sort=False):
-            parts = (
-                f"{heading}: {listed(judged.loc[judged['verdict'] == verdict, 'claim'])}."
-                for verdict, heading in (
-                    (HOLDS, "Claims that hold"),
-                    (FAILS, "Do not hold"),
-                    (UNRESOLVED, "Unresolved"),
-                )
-                if (judged["verdict"] == verdict).any()
-            )
-            yield f"{name}, {protocol}. {' '.join(parts)}"
+    headings = {HOLDS: "Claims that hold", FAILS: "Do not hold", UNRESOLVED: "Unresolved"}
+    judged = claims[claims["verdict"] != UNTESTABLE]
+    judged = judged.assign(other=judged["source"].str.startswith("not"))
+    for (other, name, protocol), rows in judged.groupby(["other", "dataset", "protocol"]):
+        found = {
+            h: rows.loc[rows["verdict"] == verdict, "claim"] for verdict, h in headings.items()
+        }
+        parts = " ".join(f"{heading}: {listed(ns)}." for heading, ns in found.items() if len(ns))
+        which = "which is other data than these claims are about" if other else "the paper's data"
+        yield f"On {name}, {which}, under {protocol}. {parts}"
     tested = claims.groupby("dataset", sort=False)["splits"].max()
     if len(absent := tested.index[tested == 0]):
         yield f"No claim was tested on the paper's {listed(absent)} data, which this run lacks."
 
 
 def sensitivity(table: pd.DataFrame) -> Iterator[str]:
-    changes = table[table["baseline"] > 0]
-    for name, rows in each_dataset(changes):
-        for choice, variants in rows.groupby("choice", sort=False):
+    for name, rows in each_dataset(table[table["baseline"] > 0]):
+        for (study, choice), variants in rows.groupby(["study", "choice"], sort=False):
             top = variants.loc[variants["change_pct"].abs().idxmax()]
             f1 = variants.loc[variants["metric"] == "f1", "change_pct"]
+            span = " to ".join(dict.fromkeys(f"{end:+.1f}%" for end in (f1.min(), f1.max())))
             yield (
-                f"On {name}, changing the {choice} moves F-1 by {f1.min():+.1f}% to "
-                f"{f1.max():+.1f}%. Its largest effect is on the {metric_name(top['metric'])} of "
+                f"In the {study} analysis of {name}, changing the {choice} moves F-1 by {span}. "
+                f"Its largest effect is on the {metric_name(top['metric'])} of "
                 f"{name_of(top['algorithm'])}: from {number(top['baseline'])} to "
                 f"{number(top['value'])} ({top['variant']})."
-            ).replace(f"{f1.min():+.1f}% to {f1.min():+.1f}%", f"{f1.min():+.1f}%")
+            )
 
 
 def paired(table: pd.DataFrame) -> Iterator[str]:

@@ -42,6 +42,8 @@ METRICS = {
     "long_tail_share": "Long-tail share",
     "rmse": "RMSE",
     "difference_pct": "Difference (%)",
+    "best_f1": "F-1 at the best",
+    "paper_f1": "F-1 at the paper's",
     "k": "k",
     "p": "p",
 }

@@ -32,7 +32,7 @@ LATEX |= {mark: f"\\textsuperscript{{{letter}}}" for mark, letter in MARK_LETTER
 
 
 def number(value: Any) -> str:
-    """A cell as text, with about three significant digits."""
+    """A cell as text, rounded for reading."""
     if value is None or value is pd.NA or value != value:
         return ""
     if isinstance(value, bool | np.bool_):
@@ -44,7 +44,8 @@ def number(value: Any) -> str:
     size = abs(float(value))
     if 0 < size < 0.0001:
         return f"{value:.0e}"
-    return f"{value:,.{0 if size >= 1000 else 2 if size >= 2 else 4 if 0 < size < 0.01 else 3}f}"
+    decimals = 0 if size >= 1000 else 2 if size >= 10 else 4 if 0 < size < 0.01 else 3
+    return f"{value:,.{decimals}f}"
 
 
 def provenance(table: pd.DataFrame) -> str:

@@ -65,7 +65,8 @@ def differences(beside: pd.DataFrame, key: str) -> pd.DataFrame:
     """Cells that read "ours / the paper's (the difference)"."""
     values = beside[["ours", "paper", "difference_pct"]].to_numpy()
     cells = [f"{number(ours)} / {number(paper)} ({pct:+.1f}%)" for ours, paper, pct in values]
-    return wide(beside, ["dataset", "metric"], key, pd.Series(cells, beside.index))
+    table = wide(beside, ["dataset", "metric"], key, pd.Series(cells, beside.index))
+    return table.rename(columns=lambda name: name if isinstance(name, str) else f"{key} = {name}")
 
 
 def spread(table: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +76,8 @@ def spread(table: pd.DataFrame) -> pd.DataFrame:
         for mean, std, paper in table[["mean", "std", "paper"]].to_numpy()
     ]
     rows = ["dataset", "protocol", "metric", "source"]
-    return wide(table, rows, "algorithm", pd.Series(cells, table.index))
+    run = table.groupby(rows[:2], sort=False).ngroup().sort_values(kind="stable")
+    return wide(table.loc[run.index], rows, "algorithm", pd.Series(cells, table.index))
 
 
 def verdicts(claims: pd.DataFrame) -> pd.DataFrame:

@@ -20,18 +20,19 @@ from recfolio.evaluation.tuning import Tuning, cross_validate
 from recfolio.settings import Settings
 from recfolio.studies.paper import paper_settings
 
-# The same cross-validation as the paper's, over what it left fixed. WMF goes in two stages.
+# The same cross-validation as the paper's, over what it left fixed. WMF goes in two stages. The
+# first has many factors: a regularisation chosen for few is too weak to let more of them pay.
 FAIR_GRIDS: dict[str, list[Grid]] = {
     "uknn": [{"k": (*range(10, 201, 10), 250, 300, 400, 500)}],
     "iknn": [{"k": (5, 10, 25, 50, 100, 200, 300, 500, 1000)}],
     "wmf": [
         {
-            "alpha": (1.0, 4.0, 16.0, 64.0),
+            "alpha": (2.0, 8.0, 32.0),
             "regularization": (10.0, 30.0, 100.0, 300.0),
-            "factors": (32,),
-            "iterations": (10,),
+            "factors": (128,),
+            "iterations": (5,),
         },
-        {"factors": (16, 32, 64, 128), "iterations": (10, 20)},
+        {"factors": (32, 64, 128), "iterations": (5, 10, 15)},
     ],
 }
 ENSEMBLE_SIZE = 3

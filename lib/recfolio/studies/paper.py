@@ -12,7 +12,8 @@ def published(name: str) -> pd.DataFrame:
 
 
 def paper_settings(dataset: str, algorithm: str) -> dict[str, int]:
-    """The settings that Table 2 prints, or none."""
+    """The settings that Table 2 prints, or none. IKNN's are the same for all data."""
+    dataset = "lastfm" if algorithm == "iknn" else dataset
     printed = published("table2").set_index(["dataset", "algorithm"])["settings"].dropna()
     pairs = (pair.split("=") for pair in printed.get((dataset, algorithm), "").split())
     return {name: int(value) for name, value in pairs}

@@ -30,7 +30,7 @@ def _variations(base: Prepared) -> Iterator[Variation]:
         yield "rating-weighted cosine", "binary cosine", {}, {"uknn": binary, "iknn": binary}
         return
     yield "filter", "as_written", {"protocol": "as_written"}, {}
-    yield "filter", "none", {"min_user_items": 1, "min_item_users": 1}, {}
+    yield "filter", "no filter", {"min_user_items": 1, "min_item_users": 1}, {}
     if stars:
         usual = 4 if base.settings.min_rating is None else base.settings.min_rating
         for least in (usual - 1, usual + 1):

@@ -12,11 +12,9 @@ TOP_ROWS = 30
 
 def _header_line(top: pd.DataFrame, given: set[str]) -> int | None:
     """The line of the header among the first rows, if there is one."""
-    for line, row in top.head(TOP_ROWS).iterrows():
-        named = [names.plain(cell) in given or names.known([cell]) > 0 for cell in row if cell]
-        if sum(named) > 1:
-            return line
-    return None
+    named = top.head(TOP_ROWS).map(lambda cell: names.plain(cell) in given or names.known([cell]))
+    counts = named.astype(bool).sum(axis=1)
+    return counts.idxmax() if counts.max() > 1 else None
 
 
 def _looks_like_header(top: pd.DataFrame, given: set[str]) -> bool:
@@ -24,7 +22,7 @@ def _looks_like_header(top: pd.DataFrame, given: set[str]) -> bool:
     digits = top.map(lambda cell: any(character.isdigit() for character in cell))
     if any(names.plain(cell) in given for cell in top.iloc[0]):
         return True
-    return len(top) > 1 and not digits.iloc[0].any() and digits.iloc[1:].all().any()
+    return len(top) > 2 and not digits.iloc[0].any() and digits.iloc[1:].all().any()
 
 
 def find_header(sheet: Sheet, given: Iterable[str | None] = ()) -> None:

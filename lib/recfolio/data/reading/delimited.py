@@ -6,6 +6,7 @@ import io
 import re
 from collections import deque
 from itertools import islice
+from statistics import mode
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ SEPARATORS = {
     "|": "bars",
     " ": "spaces",
 }
-SPACES_AND_DECIMAL_COMMA = re.compile(r"[^\s,]+ +[^\s,]+ +\d+(,\d+)?( +\d+)?")
+SPACED_RATING = re.compile(r"([^\s,;|:]+ +){2}\d+([.,]\d+)?( +[\d\"][^\t]*)?")
 
 
 def to_utf8(raw: bytes, source: str) -> tuple[bytes, str]:
@@ -66,18 +67,21 @@ def _fields(line: str, separator: str) -> list[str]:
 
 def _separator(lines: list[str]) -> str:
     """The one that reveals a header, or else the one that divides the most lines."""
-
-    def share(separator: str) -> float:
-        return float(np.mean([len(_fields(line, separator)) > 1 for line in lines]))
-
-    marks = [mark for mark in SEPARATORS if mark != " " and share(mark) > 0.3]
-    if sum(bool(SPACES_AND_DECIMAL_COMMA.fullmatch(line)) for line in lines) > 0.8 * len(lines):
-        return " "
-    for mark in marks:
-        if any(names.known(_fields(line, mark)) > 1 for line in lines[:30]):
+    rows = {mark: [_fields(line, mark) for line in lines] for mark in SEPARATORS}
+    share = {mark: np.mean([len(row) > 1 for row in rows[mark]]) for mark in rows}
+    usual_width = {mark: mode(map(len, rows[mark][::-1])) for mark in rows}
+    marks = [mark for mark in rows if mark != " " and share[mark] > 0.3]
+    for mark in (*marks, " "):
+        headers = (row for row in rows[mark][:30] if names.known(row) > 1)
+        if any(mark != " " or len(row) == usual_width[mark] for row in headers):
             return mark
-    most = max(map(share, marks), default=0)
-    return next((mark for mark in marks if share(mark) >= 0.8 * most), " ")
+    # Spaces come last, because text has them too, unless the other marks are plainly text.
+    regular = np.mean([len(row) == usual_width[" "] > 2 for row in rows[" "]]) > 0.9
+    rated = np.mean([bool(SPACED_RATING.fullmatch(line)) for line in lines]) > 0.8
+    most = max((share[mark] for mark in marks), default=0)
+    if rated or (regular and most < 0.9):
+        return " "
+    return next((mark for mark in marks if share[mark] >= 0.8 * most), " ")
 
 
 def _quoting(text: bytes, separator: str, source: str) -> int:

@@ -1,0 +1,88 @@
+"""Slow, dense, obvious versions of the algorithms. NaN marks an item that is no candidate."""
+
+import numpy as np
+
+
+def cosines(vectors):
+    norms = np.linalg.norm(vectors, axis=1)
+    similarity = vectors @ vectors.T / np.maximum(np.outer(norms, norms), 1e-300)
+    np.fill_diagonal(similarity, 0)
+    return similarity
+
+
+def top_k(weights, k):
+    kept = np.zeros_like(weights)
+    for row, values in enumerate(weights):
+        best = np.argsort(-values)[:k]
+        kept[row, best] = values[best]
+    return kept
+
+
+def only_positive(scores):
+    return np.where(scores > 0, scores, np.nan)
+
+
+def only_rated(scores, ratings):
+    return np.where(ratings.any(axis=0), scores, np.nan)
+
+
+def popular(ratings):
+    return only_positive(np.tile((ratings > 0).sum(axis=0), (len(ratings), 1)))
+
+
+def uknn(ratings, k):
+    return only_positive(top_k(cosines(ratings), k) @ (ratings > 0))
+
+
+def iknn(ratings, k, side="source"):
+    neighbours = top_k(cosines(ratings.T), k)
+    return only_positive(ratings @ (neighbours if side == "source" else neighbours.T))
+
+
+def ease(ratings, ridge):
+    """One ridge regression for each item, on all the others."""
+    likes, size = (ratings > 0) * 1.0, ratings.shape[1]
+    scores = np.zeros_like(likes)
+    for item in range(size):
+        others = np.delete(likes, item, axis=1)
+        gram = others.T @ others + ridge * np.eye(size - 1)
+        scores[:, item] = others @ np.linalg.solve(gram, others.T @ likes[:, item])
+    return only_rated(scores, ratings)
+
+
+def rp3beta(ratings, alpha, beta):
+    likes = (ratings > 0) * 1.0
+    users, items = np.maximum(likes.sum(axis=1), 1), np.maximum(likes.sum(axis=0), 1)
+    walks = (likes / items).T ** alpha @ (likes / users[:, None]) ** alpha / items**beta
+    np.fill_diagonal(walks, 0)
+    return only_positive(likes @ walks)
+
+
+def wmf(ratings, factors, iterations, alpha, ridge, seed):
+    """Exact alternating least squares, from the start that `implicit` draws."""
+    likes, random = (ratings > 0) * 1.0, np.random.default_rng(seed)
+    users, items = (random.random((size, factors), np.float32) * 0.01 for size in likes.shape)
+
+    def solve(targets, fixed):
+        weighted = [fixed.T * (1 + alpha * row) for row in targets]
+        systems = zip(weighted, targets, strict=True)
+        return np.array(
+            [np.linalg.solve(w @ fixed + ridge * np.eye(factors), w @ t) for w, t in systems]
+        )
+
+    for _ in range(iterations):
+        users = solve(likes, items)
+        items = solve(likes.T, users)
+    return only_rated(users @ items.T, ratings)
+
+
+def assert_ranks(lists, scores, ratings, tolerance=1e-5):
+    """The lists are a true top N of the scores, whichever way ties went."""
+    assert lists.candidates.tolist() == (~np.isnan(scores)).sum(axis=1).tolist()
+    for user, row in enumerate(np.where(ratings > 0, np.nan, scores)):
+        best = -np.sort(-row[~np.isnan(row)])[: lists.n]
+        listed = lists.ranked[user, : len(best)]
+        assert len(set(listed)) == len(best) and (listed >= 0).all()
+        assert (lists.ranked[user, len(best) :] == -1).all()
+        for found in (row[listed], lists.scores[user, : len(best)]):
+            np.testing.assert_allclose(found, best, rtol=tolerance, atol=tolerance / 10)

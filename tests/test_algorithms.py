@@ -1,0 +1,228 @@
+"""The fast code against the dense reference, and against cases worked by hand."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import recfolio as rf
+import reference
+from helpers import items_for, likes, peak_megabytes, planted, random_interactions
+from recfolio.algorithms.neighbours import nearest
+
+EVERY = [
+    rf.Popular(),
+    rf.Random(),
+    rf.UKNN(k=5),
+    rf.IKNN(k=5),
+    rf.WMF(factors=4, iterations=5),
+    rf.EASE(regularization=5),
+    rf.RP3beta(k=10),
+    rf.Ensemble((rf.UKNN(k=5), rf.Popular())),
+]
+every_algorithm = pytest.mark.parametrize("algorithm", EVERY, ids=lambda one: one.key)
+# Dense rows take the kernel's wide path, and very sparse ones its narrow path.
+SHAPES = [(40, 30, 0.3), (25, 60, 0.2), (300, 400, 0.006)]
+shapes = pytest.mark.parametrize("shape", SHAPES, ids=str)
+
+
+def untied(seed, shape):
+    """Real-valued ratings, so that no two cosines tie at the k-th place."""
+    frame = random_interactions(seed, *shape).to_frame()
+    values = np.random.default_rng(seed).uniform(1, 5, len(frame))
+    data = rf.Interactions.from_pairs(frame["user"], frame["item"], values)
+    # Vectors with one entry would tie, whatever their values.
+    while (
+        thin := (data.user_counts[data.rows] < 2) | (data.item_counts[data.matrix.indices] < 2)
+    ).any():
+        data = data.select(~thin)
+    return data, data.matrix.toarray().astype(float)
+
+
+@shapes
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("k", [1, 4, 1000])
+def test_knn_equals_the_dense_reference(shape, seed, k):
+    data, dense = untied(seed, shape)
+    reference.assert_ranks(rf.UKNN(k).fit(data).recommend(7), reference.uknn(dense, k), dense)
+    for side in ("source", "candidate"):
+        lists = rf.IKNN(k, side=side).fit(data).recommend(7)
+        reference.assert_ranks(lists, reference.iknn(dense, k, side), dense)
+
+
+@shapes
+@pytest.mark.parametrize("k", [3, 12])
+def test_binary_neighbours_are_a_true_top_k_despite_ties(shape, k):
+    matrix = random_interactions(1, *shape).matrix
+    cosines = reference.cosines(matrix.toarray().astype(float))
+    found = nearest(matrix, matrix.T.tocsr(), k, seed=0).toarray()
+    np.testing.assert_allclose(np.sort(found), np.sort(reference.top_k(cosines, k)), rtol=1e-6)
+    np.testing.assert_allclose(found[found > 0], cosines[found > 0], rtol=1e-6)
+
+
+@shapes
+def test_the_other_algorithms_equal_their_references(shape):
+    data = random_interactions(2, *shape, stars=True)
+    data = data.select(np.random.default_rng(0).random(len(data)) < 0.8)  # some items go unrated
+    dense = data.matrix.toarray().astype(float)
+    cases = [
+        (rf.Popular(), reference.popular(dense)),
+        (rf.RP3beta(1000, alpha=0.7, beta=0.5), reference.rp3beta(dense, 0.7, 0.5)),
+        (rf.UKNN(1000, binary_cosine=True), reference.uknn((dense > 0) * 1.0, 1000)),
+    ]
+    if shape[1] < 100:  # more users than items, and fewer: EASE solves these differently
+        cases.append((rf.EASE(regularization=3), reference.ease(dense, 3)))
+    for algorithm, scores in cases:
+        reference.assert_ranks(algorithm.fit(data).recommend(6), scores, dense)
+
+
+def test_wmf_equals_exact_alternating_least_squares():
+    data = random_interactions(3)
+    dense = data.matrix.toarray()
+    lists = rf.WMF(2, 200, alpha=4, regularization=2).fit(data, seed=5).recommend(5)
+    reference.assert_ranks(lists, reference.wmf(dense, 2, 200, 4, 2, 5), dense, tolerance=2e-2)
+
+
+def test_padding_wmf_for_speed_leaves_the_result_of_implicit():
+    from implicit.cpu.als import AlternatingLeastSquares
+    from threadpoolctl import threadpool_limits
+
+    data = random_interactions(4, 150, 120)
+    with threadpool_limits(1, "blas"):
+        plain = AlternatingLeastSquares(20, 1.0, iterations=5, random_state=3)
+        plain.fit(sparse.csr_matrix(2 * data.matrix), show_progress=False)
+    ours = rf.WMF(20, 5, regularization=1).fit(data, seed=3).scorer(np.arange(len(data.users)))
+    np.testing.assert_allclose(ours, plain.user_factors @ plain.item_factors.T, atol=5e-3)
+
+
+def test_ease_and_rp3beta_agree_with_irspack():
+    irspack = pytest.importorskip("irspack", reason="it comes with the bench extra")
+    data = random_interactions(5)
+    matrix, dense = sparse.csr_matrix(data.matrix.copy()), data.matrix.toarray()
+    theirs = irspack.DenseSLIMRecommender(matrix, reg=4).learn().get_score_block(0, len(dense))
+    reference.assert_ranks(rf.EASE(4).fit(data).recommend(5), theirs, dense, tolerance=1e-4)
+    walks = irspack.RP3betaRecommender(matrix, alpha=1, beta=0.5).learn()
+    unseen = np.where(dense > 0, 0, walks.get_score_block(0, len(dense)))
+    ours = rf.RP3beta(1000, 1, 0.5).fit(data).recommend(5)
+    np.testing.assert_allclose(np.nan_to_num(ours.scores), -np.sort(-unseen)[:, :5], rtol=1e-4)
+
+
+@shapes
+@pytest.mark.parametrize(
+    ("algorithm", "setting"),
+    [(rf.UKNN(), "k"), (rf.IKNN(), "k"), (rf.WMF(factors=3), "iterations")],
+)
+def test_a_sweep_equals_separate_fits(shape, algorithm, setting):
+    data, values = random_interactions(6, *shape), [7, 1, 3, 45]
+    for value, swept in zip(values, algorithm.sweep(data, setting, values, 5, 9), strict=True):
+        alone = replace(algorithm, **{setting: value}).fit(data, 9).recommend(5)
+        assert swept.to_frame().equals(alone.to_frame())
+        assert (swept.candidates == alone.candidates).all()
+
+
+@every_algorithm
+def test_lists_depend_on_the_seed_and_nothing_else(algorithm, monkeypatch):
+    frame = planted()
+
+    def lists(rows, threads):
+        monkeypatch.setenv("RECFOLIO_THREADS", threads)
+        data = rf.Interactions.from_pairs(rows["user"], rows["item"])
+        return algorithm.fit(data, seed=3).recommend(8).to_frame()
+
+    assert lists(frame, "1").equals(lists(frame.sample(frac=1, random_state=0), "2"))
+    assert lists(frame, "1").equals(lists(frame, "5"))
+
+
+@every_algorithm
+def test_lists_hold_no_seen_item_and_shorter_ones_are_prefixes(algorithm):
+    data = random_interactions(7)
+    model = algorithm.fit(data)
+    five = model.recommend(5)
+    assert five.to_frame().merge(data.to_frame(), on=["user", "item"]).empty
+    assert five.filled.any() and (model.recommend(2).ranked == five.ranked[:, :2]).all()
+    assert (model.recommend(5, data.users[[9, 2]]).ranked == five.ranked[[9, 2]]).all()
+
+
+@every_algorithm
+def test_lists_are_short_rather_than_padded(algorithm):
+    lists = algorithm.fit(likes(ann="a b c", bo="a b c d", cy="a d")).recommend(3)
+    assert items_for(lists, "ann") == ["d"]
+    assert items_for(lists, "bo") == []
+
+
+def test_uknn_by_hand():
+    assert items_for(rf.UKNN(1).fit(likes(ann="a", bo="a b")).recommend(), "ann") == ["b"]
+    assert rf.UKNN(1).fit(likes(ann="a b", bo="a c")).recommend(1).scores.tolist() == [[0.5], [0.5]]
+    lists = rf.UKNN(1).fit(likes(ann="a b", near="a b c", far="a x y z")).recommend()
+    assert items_for(lists, "ann") == ["c"]
+    assert lists.candidates[0] == 3
+
+
+def test_ensemble_by_hand():
+    data = likes(ann="a", bo="a b", cy="c d", di="c")
+    lists = rf.Ensemble((rf.UKNN(1), rf.Popular()), depth=1).fit(data).recommend(3, ["ann"])
+    assert sorted(items_for(lists, "ann")) == ["b", "c"]
+    np.testing.assert_allclose(lists.scores[0, :2], 1 / 61)
+
+
+@pytest.mark.parametrize("algorithm", [rf.Popular(), rf.Random(), rf.IKNN(), rf.UKNN(1)], ids=str)
+def test_ties_favour_no_id(algorithm):
+    data = likes(ann="x", **{f"fan{item}": f"x {item}" for item in "abcd"})
+    firsts = [items_for(algorithm.fit(data, seed).recommend(1), "ann")[0] for seed in range(200)]
+    assert all(28 <= firsts.count(item) <= 72 for item in "abcd")  # 50 ± 3.6 deviations
+
+
+def test_equal_cosines_tie_exactly():
+    # 1/√(3·1) and 3/√(3·9) are equal, though their usual floating-point values need not be.
+    data = likes(ann="a b c", one="a", nine="a b c d e f g h i")
+    assert {rf.UKNN(1).fit(data, seed).recommend().candidates[0] for seed in range(30)} == {1, 9}
+
+
+def test_ids_come_back_as_typed():
+    ids = ["10", "500", "007", "7", "NA"]
+    model = rf.Popular().fit(rf.Interactions.from_pairs(ids, ids))
+    assert sorted(items_for(model.recommend(5, ["007"]), "007")) == ["10", "500", "7", "NA"]
+    with pytest.raises(rf.RecfolioError, match="Unknown user '07'"):
+        model.recommend(users=["07"])
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_own_scores_may_be_negative_or_huge_and_are_left_intact(form):
+    scores = form([[9, -2, -1, 0], [1.7e9 + 1, 9, 1.7e9 + 2, 1.7e9], [1, 1, 1, 1]])
+
+    class Fixed(rf.Algorithm):
+        def scorer(self, train, seed):
+            return lambda users: scores
+
+    lists = Fixed().fit(likes(u="a", v="b", w="c d")).recommend(3)
+    assert items_for(lists, "u") == (["d", "c", "b"] if form is np.array else ["c", "b"])
+    assert items_for(lists, "v") == ["c", "a", "d"]
+    assert scores[0, 0] == 9
+
+
+def test_scores_of_the_wrong_shape_are_refused():
+    class Flat(rf.Algorithm):
+        def scorer(self, train, seed):
+            return lambda users: train.item_counts
+
+    with pytest.raises(rf.RecfolioError, match="users × items"):
+        Flat().fit(likes(u="a", v="b")).recommend()
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: rf.UKNN(0), lambda: rf.IKNN(k=2.5), lambda: rf.WMF(alpha=float("nan"))]
+)
+def test_bad_settings_are_refused(make):
+    with pytest.raises(rf.RecfolioError, match="must be"):
+        make()
+
+
+def test_memory_is_bounded_with_150_000_users():
+    code = """
+users = np.repeat(np.arange(150_000), 2)
+data = rf.Interactions.from_pairs(users, np.random.default_rng(0).integers(5000, size=300_000))
+for algorithm in rf.UKNN(), rf.IKNN(), rf.Popular():
+    assert algorithm.fit(data).recommend().filled.mean() > 0.99
+"""
+    assert peak_megabytes(code) < 1000  # users × items alone would take 3 GB

@@ -1,0 +1,147 @@
+"""The official layouts, with made-up rows, and downloads from a loopback server."""
+
+import hashlib
+import io
+import threading
+import zipfile
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import recfolio as rf
+from recfolio.data import download, named
+from recfolio.errors import Unavailable
+
+LAYOUTS = {
+    "ml-1m": {
+        "ratings.dat": "1::10::5::978300760\n2::10::3::978300761\n",
+        "movies.dat": "10::Café: Noir (1999)::Drama|War\n",
+    },
+    "ml-100k": {
+        "u.data": "1\t10\t5\t978300760\n2\t10\t3\t978300761\n",
+        "u.item": "10|Café: Noir (1999)|01-Jan-1999||url|0|1|1\n",
+        "u.genre": "unknown|0\nDrama|1\nWar|2\n\n",
+    },
+    "hetrec-ml": {
+        "user_ratedmovies.dat": "userID\tmovieID\trating\tdate_day\tdate_month\tdate_year\t"
+        "date_hour\tdate_minute\tdate_second\r\n"
+        "1\t10\t5\t31\t12\t2000\t22\t12\t40\r\n2\t10\t3\t31\t12\t2000\t22\t12\t41\r\n",
+        "movies.dat": 'id\ttitle\timdbID\tspanishTitle\tyear\r\n10\tCafé: Noir\t01\t"x\t1999\r\n',
+        "movie_genres.dat": "movieID\tgenre\r\n10\tDrama\r\n10\tWar\r\n",
+        "movie_tags.dat": "movieID\ttagID\ttagWeight\r\n10\t1\t4\r\n10\t2\t2\r\n",
+    },
+}
+
+
+def zipped(name, top=""):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for file, text in LAYOUTS[name].items():
+            archive.writestr(zipfile.ZipInfo(top + file), text.encode("latin-1"))
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("RECFOLIO_DATA", str(tmp_path))
+    for name in LAYOUTS:
+        digest = hashlib.sha256(zipped(name)).hexdigest()
+        monkeypatch.setitem(
+            named.SOURCES, name, replace(named.SOURCES[name], ratings=2, sha256=digest)
+        )
+    return tmp_path
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+@pytest.mark.parametrize("top", ["", "top/"])
+@pytest.mark.parametrize("unpacked", [False, True])
+def test_official_layouts(folder, name, top, unpacked):
+    archive = folder / named.SOURCES[name].archive.split("/")[1]
+    if unpacked:
+        zipfile.ZipFile(io.BytesIO(zipped(name, top))).extractall(archive.with_suffix(""))
+    else:
+        archive.write_bytes(zipped(name, top))
+    dataset = rf.load(name)
+    expected = [["1", "10", 5, 978300760], ["2", "10", 3, 978300761]]
+    assert dataset.interactions.to_frame().values.tolist() == expected
+    assert dataset.items.loc["10", ["name", "genres"]].tolist() == [
+        "Café: Noir (1999)",
+        "Drama|War",
+    ]
+    assert dataset.items.loc["10"].get("tags") == (6 if name == "hetrec-ml" else None)
+
+
+def test_a_copy_with_the_wrong_number_of_ratings_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("RECFOLIO_DATA", str(tmp_path))
+    (tmp_path / "ml-1m.zip").write_bytes(zipped("ml-1m"))
+    with pytest.raises(Unavailable, match="ml-1m at .* has 2 ratings, not 1,000,209"):
+        rf.load("ml-1m")
+
+
+def test_the_sample_ships_with_the_project():
+    sample = rf.load("sample")
+    assert sample.interactions.size() == {"users": 671, "items": 9066, "interactions": 100_004}
+    assert sample.item_names(["1"]) == ["Toy Story (1995)"]
+
+
+@pytest.fixture
+def server(monkeypatch):
+    class Handler(BaseHTTPRequestHandler):
+        behaviour, requests, released = "serve", [], threading.Event()
+
+        def do_GET(self):
+            self.requests.append(self.path)
+            if self.behaviour == "hang":
+                self.released.wait(10)
+                return
+            body = zipped("ml-100k" if self.behaviour == "swap" else "ml-1m")
+            self.send_response(404 if self.behaviour == "lack" else 200)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body[:50] if self.behaviour == "cut" else body)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("RECFOLIO_MIRROR", f"http://127.0.0.1:{httpd.server_port}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setenv("RECFOLIO_OFFLINE", "0")
+        yield Handler
+        Handler.released.set()
+        httpd.shutdown()
+
+
+def test_a_dataset_is_downloaded_once(folder, server):
+    assert len(rf.load("ml-1m").interactions) == len(rf.load("ml-1m").interactions) == 2
+    assert server.requests == ["/movielens/ml-1m.zip"]
+    assert [path.name for path in folder.iterdir()] == ["ml-1m.zip"]
+
+
+def test_a_read_only_data_folder_sends_downloads_to_the_cache(
+    folder, server, monkeypatch, tmp_path_factory
+):
+    elsewhere = tmp_path_factory.mktemp("elsewhere")
+    monkeypatch.setattr(download, "user_data_folder", lambda: elsewhere)
+    monkeypatch.setattr(download.os, "access", lambda path, _: path != folder)
+    assert len(rf.load("ml-1m").interactions) == 2
+    assert (elsewhere / "ml-1m.zip").exists() and not list(folder.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "cause"),
+    [("lack", "404"), ("swap", "checksum"), ("cut", "broke off"), ("hang", "did not answer")],
+)
+def test_a_failed_download_leaves_no_file(folder, server, monkeypatch, behaviour, cause):
+    server.behaviour = behaviour
+    if behaviour == "hang":
+        monkeypatch.setattr(download, "TIMEOUT_SECONDS", 0.2)
+    with pytest.raises(Unavailable, match=f"ml-1m.*{cause}.*movielens/ml-1m.zip.*{folder.name}"):
+        rf.load("ml-1m")
+    assert not list(folder.iterdir())
+
+
+def test_offline_attempts_no_connection(folder, server, monkeypatch):
+    monkeypatch.setenv("RECFOLIO_OFFLINE", "1")
+    with pytest.raises(Unavailable, match="downloads are off"):
+        rf.load("ml-1m")
+    assert not server.requests

@@ -1,0 +1,178 @@
+"""Every notebook runs on small data, with default and with changed parameters."""
+
+import ast
+import json
+import re
+import subprocess
+import sys
+
+import nbformat
+import pandas as pd
+import pytest
+
+import recfolio as rf
+from helpers import planted, read_csv, recfolio, write_documented_algorithm
+from recfolio import notebooks
+from recfolio.studies.paper import published
+
+SHIPPED = notebooks.shipped_notebooks()
+HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x_1$ and $y$", "50%", "007", "7", "NA", 'a,"b"']
+
+
+def printed(path):
+    """Everything that a notebook shows as text. It must show no warning and no error."""
+    outputs = [out for cell in nbformat.read(path, 4).cells for out in cell.get("outputs", ())]
+    assert not [out for out in outputs if out.get("name") == "stderr" or "ename" in out]
+    return "\n".join(out.get("text") or out.data.get("text/plain", "") for out in outputs)
+
+
+def assert_solved(path):
+    checks = sum(
+        cell.source.count("\ncheck(") + cell.source.startswith("check(")
+        for cell in notebooks.read(path).cells
+    )
+    assert printed(path).count("Correct.") == checks > 0
+
+
+def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli):
+    done = recfolio("run", "--data", ratings_file, cwd=tmp_path)
+    out = tmp_path / "results"
+    assert "3,240 rows of ratings" in done.stderr and "Not reproduced" in done.stdout
+    ran = sorted((out / "notebooks").glob("*.ipynb"))
+    assert [path.name for path in ran] == [path.name for path in SHIPPED[1:5]]
+    for path in ran:
+        assert_solved(path)
+    for name in ("table1", "table2", "figure2"):
+        table = read_csv(out / "tables" / f"{name}.csv")
+        assert set(published(name)) <= set(table) and set(table["source"]) == {
+            "not the paper's data"
+        }
+    assert read_csv(out / "tables/table1.csv")["study"].tolist() == ["bias", "comparative"]
+
+    # Another process, with the same seed, gives the very same table.
+    table2 = pd.read_csv(out / "tables/table2.csv")
+    assert table2["f1"].tolist() == rf.bias_analysis(ratings_file).table2["f1"].tolist()
+
+    page = (out / "index.html").read_text()
+    assert page.index("F-1 is highest for") < page.index("<table") < page.index('id="settings"')
+    links = set(re.findall(r'(?:src|href)="(?!#|data:)([^"]+)"', page))
+    assert {"figures/figure2.pdf", "tables/table2.tex", "notebooks/01_data.html"} <= links
+    assert all((out / link).is_file() for link in links)
+    lesson = (out / "notebooks/02_algorithms.html").read_text()
+    assert "<math" in lesson and not re.search(r'<script|src="http', lesson)
+
+
+def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
+    names = {f"i{at}": name for at, name in enumerate(HOSTILE)}
+    table = planted().replace({"item": names, "user": {"u0": HOSTILE[0], "u1": "=1+1"}})
+    table.to_csv(tmp_path / "odd $name$.csv", index=False)
+    parameters = {
+        **{"seed": 7, "n": 5, "protocol": "as_written", "min_rating": 3, "folds": 2, "splits": 2},
+        **{"k_values": "5,10,20", "user": HOSTILE[0], "split": "time", "test_items": 4},
+        **{"wmf_factors": 4, "wmf_iterations": 3},
+        "extra_algorithms": write_documented_algorithm(tmp_path),
+    }
+    flags = [part for pair in parameters.items() for part in ("-p", *pair)]
+    out = tmp_path / "{braces} and spaces"
+    recfolio("run", *"123456", "--data", tmp_path / "odd $name$.csv", "--out", out, *flags)
+
+    manifest = json.loads((out / "manifest.json").read_text())
+    assert manifest["format_version"] == 1
+    record = manifest["notebooks"]["03_bias_analysis"]
+    assert (record["parameters"]["seed"], record["parameters"]["n"]) == (7, 5)
+    assert len(record["data"]["odd_name_"]["sha256"]) == 64 and "implicit" in record["versions"]
+    for path in (out / "notebooks").glob("*.ipynb"):
+        assert_solved(path)
+    for name in ("tuning", "example_lists", "table2", "figure1", "significance", "figure2",
+                 "table2_spread", "paired_tests", "beyond", "over_time"):  # fmt: skip
+        assert "secondlook" in (out / "tables" / f"{name}.csv").read_text(), name
+    assert read_csv(out / "tables/figure2.csv")["k"].tolist() == [5, 10, 20]
+
+    for page in out.rglob("*.html"):
+        assert "<script" not in page.read_text()
+    assert "&lt;script&gt;" in (out / "index.html").read_text()
+    assert {"'=1+1", "007", "7", "NA"} <= set(read_csv(out / "tables/figure1.csv")["item"])
+    splits = out / "splits/odd_name_"
+    assert set(HOSTILE) <= set(read_csv(splits / "train.csv")["item"])
+
+    ours = read_csv(out / "tables/table2.csv").set_index("algorithm")
+    lists = [f"{key}={out / 'lists/odd_name_' / key}.csv" for key in ours.index]
+    files = ["--train", splits / "train.csv", "--test", splits / "test.csv"]
+    again = read_csv(cli("evaluate", *files, "-n", 5, "--lists", *lists).stdout).set_index(
+        "algorithm"
+    )
+    same = ours.select_dtypes("number").columns.drop("user_item_coverage_pct")
+    pd.testing.assert_frame_equal(again[same], ours[same], check_exact=True)
+
+
+def test_the_later_notebooks_with_default_parameters(ratings_file, tmp_path):
+    recfolio("run", "replication", "06", "--data", ratings_file, "--out", tmp_path)
+    for path in SHIPPED[5:]:
+        assert_solved(tmp_path / "notebooks" / path.name)
+    assert read_csv(tmp_path / "tables/table2_splits.csv")["split"].nunique() == 10
+    assert set(read_csv(tmp_path / "tables/claims.csv")["claim"]) == set(range(1, 13))
+    assert len(read_csv(tmp_path / "tables/beyond.csv")) == 7
+
+
+def test_the_tutorial_falls_back_to_the_sample(tmp_path):
+    done = recfolio("run", "00", "--out", tmp_path)
+    assert "Ran 00_tutorial on sample (not the paper's data)" in done.stdout
+    assert (
+        "Skipped ml-latest-small" in done.stdout and "movielens/ml-latest-small.zip" in done.stderr
+    )
+    assert_solved(tmp_path / "notebooks/00_tutorial.ipynb")
+    assert "because you liked Fargo (1996)" in printed(tmp_path / "notebooks/00_tutorial.ipynb")
+
+
+def test_student_copies_run_top_to_bottom(ratings_file, tmp_path, cli):
+    titles = "".join(f"i{at},Film {at} (1999),{'AB'[at % 2]}|C\n" for at in range(121))
+    (tmp_path / "movies.csv").write_text(f"movieId,title,genres\n{titles}")
+    copies = cli("init", tmp_path, "--student").stdout.splitlines()
+    parameters = {
+        **{
+            "items_file": "movies.csv",
+            "movie": "film 120",
+            "favourites": "Film 3; i5",
+            "user": "u3",
+        },
+        **{"distance": "manhattan", "factors": 4, "seed": 1, "tune": "false", "splits": 2},
+        **{"algorithms": "uknn", "protocol": "as_run", "wmf_iterations": 2, "k_values": "10"},
+    }
+    flags = [part for pair in parameters.items() for part in ("-p", *pair)]
+    recfolio("run", *copies, "--data", ratings_file, *flags, cwd=tmp_path)
+    for path in SHIPPED:
+        text = printed(tmp_path / "results/notebooks" / path.name)
+        assert "Not answered yet." in text and "Correct." not in text
+    assert "By manhattan distance between 4 factors" in printed(
+        tmp_path / "results/notebooks" / SHIPPED[0].name
+    )
+
+
+def test_plain_papermill(ratings_file, tmp_path):
+    def papermill(*flags):
+        command = [sys.executable, "-m", "papermill", SHIPPED[3], "out.ipynb", *flags]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    misspelt = papermill("-p", "sed", "7")
+    assert misspelt.returncode and "Did you mean 'seed'" in misspelt.stderr
+    flags = f"-p data {ratings_file} -p seed 7 -p tune false -p algorithms [uknn,iknn] -p out here"
+    assert papermill(*flags.split()).returncode == 0
+    assert read_csv(tmp_path / "here/tables/table2.csv")["settings"].tolist() == ["k=140", "k=300"]
+
+
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
+def test_the_committed_notebook_is_a_clean_executed_lesson(path):
+    cells = notebooks.read(path).cells
+    assert "**You will learn**" in cells[0].source and "**You need**" in cells[0].source
+    assert [notebooks.has_tag(cell, "parameters") for cell in cells].count(True) == 1
+    assert_solved(path)
+    assert "image/png" in path.read_text()
+    assert not re.search(r"/(tmp|home|Users|root|work)/|ipykernel_|it/s|job/s", printed(path))
+
+    declared = notebooks.parameters(path)
+    changed = {k for k, v in rf.Settings(**declared) if v != getattr(rf.Settings(), k)}
+    assert changed <= {"algorithms", "movie", "user", "favourites"}
+    # A variable named like a parameter would be taken for it when the first cells are rerun.
+    code = "\n".join(cell.source for cell in cells[2:] if cell.cell_type == "code")
+    names = (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name))
+    assert not {n.id for n in names if isinstance(n.ctx, ast.Store)} & set(rf.Settings.model_fields)

@@ -1,0 +1,57 @@
+"""The reproduction itself. These skip where the real datasets are absent."""
+
+import numpy as np
+import pytest
+
+import recfolio as rf
+from recfolio.evaluation.summary import PAPER_METRICS
+from recfolio.studies.paper import figure2_beside
+
+# Mean and standard deviation over 12 splits of Last.fm, from an independent dense implementation.
+REFERENCE = {
+    "popular": ([.535, .384, 98.50, .665, .070, .075, .072],
+                [.003, .011, .16, .016, .002, .002, .002]),
+    "uknn": ([.300, 8.80, 9.81, .734, .168, .186, .177],
+             [.002, .16, .02, .001, .002, .003, .002]),
+    "iknn": ([.253, 30.19, 38.80, .716, .180, .202, .190],
+             [.002, .37, .06, .001, .002, .002, .002]),
+    "wmf": ([.250, 5.33, 98.50, .791, .179, .196, .187],
+             [.001, .04, .16, .001, .002, .002, .002]),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("name", "study", "protocol", "size"),
+    [
+        ("lastfm", "bias", "as_run", (1864, 6945, 82_037)),
+        ("lastfm", "bias", "as_written", (1852, 7162, 78_878)),
+        ("ml-1m", "comparative", "as_run", (4335, 3561, 918_139)),
+        ("ml-1m", "comparative", "as_written", (5872, 3529, 573_788)),
+    ],
+)
+def test_table1(real, name, study, protocol, size):
+    assert (
+        tuple(rf.prepare(real(name), study, protocol=protocol).interactions.size().values()) == size
+    )
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_table2_agrees_with_the_reference(real, seed):
+    table = rf.bias_analysis(real("lastfm"), seed=seed).table2.set_index("algorithm")
+    for algorithm, (mean, deviation) in REFERENCE.items():
+        gaps = abs(table.loc[algorithm, list(PAPER_METRICS)].to_numpy(float) - mean)
+        # Four deviations, and the rounding of the reference's last digit.
+        assert (gaps <= 4 * np.array(deviation) + 0.001).all(), (algorithm, gaps)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_figure2_is_near_the_papers(real, seed):
+    beside = figure2_beside(rf.comparative_analysis(real("ml-1m"), seed=seed).figure2)
+    allowed = np.where(beside["metric"] == "unique_precision", 9, 5)
+    assert len(beside) == 200 and (beside["difference_pct"].abs() <= allowed).all()
+
+
+def test_names_are_decoded(real):
+    assert "Björk" in set(real("lastfm").items["name"])
+    assert real("ml-100k").item_names(["543"]) == ["Misérables, Les (1995)"]
+    assert real("ml-1m").item_names(["73"]) == ["Misérables, Les (1995)"]

@@ -1,0 +1,82 @@
+"""Users' text stays text, and sentences follow the numbers."""
+
+import re
+
+import pandas as pd
+import pytest
+
+import recfolio as rf
+from helpers import ROOT, likes
+from recfolio.data.dataset import Dataset
+from recfolio.report import figures, html, sentences, sentences_beyond, views
+from recfolio.report.page import Page
+from recfolio.report.tables import View, inert
+from recfolio.studies.paper import published, table2_beside
+
+NAMES = pd.DataFrame({"name": ["<script>", "=1+1", "$x_1$", "50%", "a\\b&c"], "gain": -1.5})
+
+
+def test_names_stay_text_in_html():
+    shown = html.part("table", View.of(NAMES, "<i>"))
+    assert "&lt;script&gt;" in shown and "&lt;i&gt;" in shown and "$x_1$" not in shown
+
+
+def test_names_stay_text_in_latex():
+    latex = View.of(NAMES, "#1").to_latex()
+    for escaped in (r"\textless{}script", r"\$x\_1\$", r"50\%", r"a\textbackslash{}b\&c", r"\#1"):
+        assert escaped in latex
+
+
+def test_names_stay_text_in_spreadsheets():
+    assert inert(NAMES).values.tolist()[:2] == [["<script>", -1.5], ["'=1+1", -1.5]]
+
+
+def test_names_stay_text_in_figures():
+    broken_formula = r"$\nonsense{$"
+    table = pd.DataFrame({"rank": [1, 2], "frequency": 0.5, "name": broken_formula})
+    figure = figures.figure1(
+        table.assign(algorithm="uknn", dataset="d", source="not the paper's data")
+    )
+    figure.draw_without_rendering()
+    assert (
+        broken_formula in figure.axes[0].get_xlabel()
+        and "not the paper's" in figure.axes[0].get_title()
+    )
+
+
+def test_table2_marks_the_pairs_that_do_not_differ():
+    shown = views.paper_table2().query("dataset == 'lastfm'")
+    assert shown["f1"].tolist() == ["0.070", "0.175ᵃ", "0.190ᵇ", "0.188ᵃᵇ"]
+
+
+def test_a_difference_from_the_paper_is_reported():
+    ours = published("table2").query("dataset == 'lastfm'").assign(protocol="as_run")
+    ours.loc[ours["algorithm"] == "wmf", "recall"] *= 1.5
+    (said,) = sentences.against_paper(table2_beside(ours), "Table 2", "algorithm")
+    assert "27 of the 28" in said and "+50.0%, in the recall of WMF" in said
+
+
+@pytest.mark.parametrize(
+    ("gain", "word"), [(0.5, "helps"), (-0.5, "harms"), (0.05, "does not help")]
+)
+def test_an_idea_that_does_not_help_is_said_not_to(gain, word):
+    table = pd.DataFrame(
+        {"members": ["wmf", "wmf+iknn", "wmf+ease"], "dataset": "d", "source": "s"}
+    )
+    (said,) = sentences_beyond.ensembles(
+        table.assign(difference=gain, low=gain - 0.1, high=gain + 0.1)
+    )
+    assert f"(WMF and IKNN) {word}:" in said
+
+
+def test_an_id_that_papermill_made_a_number_is_restored_or_refused():
+    assert Page({"user": 7}).user(Dataset("d", likes(**{"007": "a"}), "likes")) == "007"
+    with pytest.raises(rf.RecfolioError, match="007 or 7"):
+        Page({"user": 7}).user(Dataset("d", likes(**{"007": "a", "7": "a"}), "likes"))
+
+
+@pytest.mark.parametrize(
+    ("page", "names"), [("library.md", rf.__all__), ("parameters.md", rf.Settings.model_fields)]
+)
+def test_the_docs_list_everything_public(page, names):
+    assert set(names) <= set(re.findall(r"`(\w+)", (ROOT / "docs" / page).read_text()))

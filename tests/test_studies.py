@@ -1,0 +1,184 @@
+"""Tuning, the two analyses, and what goes beyond them, on data with planted structure."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import recfolio as rf
+from helpers import likes, python_blocks, write_documented_algorithm
+from recfolio.data.splits import Fold
+from recfolio.evaluation.summary import accuracy
+from recfolio.evaluation.tuning import cross_validate
+from recfolio.studies import beyond
+from recfolio.studies.choices import choose_algorithms, pick_members
+from recfolio.studies.replication import claims_table, replicate_all, spread
+from recfolio.studies.sensitivity import sensitivity
+
+SMALL = {"uknn_k": 10, "wmf_factors": 3, "wmf_iterations": 5}
+
+
+@pytest.fixture(scope="module")
+def analysis(dataset):
+    return rf.bias_analysis(dataset, extra_algorithms="random,ease,rp3beta,ensemble", **SMALL)
+
+
+def test_personalised_algorithms_find_the_planted_camps(analysis):
+    f1 = analysis.table2.set_index("algorithm")["f1"]
+    assert (f1.drop(["popular", "random"]) > 2 * f1["popular"]).all() and f1["popular"] > f1[
+        "random"
+    ]
+    assert set(analysis.table2["source"]) == {"not the paper's data"}
+
+
+def test_figure1_counts_the_users_who_are_offered_an_item(analysis):
+    train, offered = analysis.evaluation.split.train, analysis.evaluation.lists["uknn"].to_frame()
+    rows = analysis.figure1.query("algorithm == 'uknn'")
+    assert train.to_frame()["item"].value_counts()[rows["item"]].is_monotonic_decreasing
+    expected = [(offered["item"] == item).sum() / len(train.users) for item in rows["item"]]
+    assert len(rows) == 60 and rows["frequency"].tolist() == expected
+
+
+def test_cross_validation_equals_a_plain_loop(dataset):
+    prepared = rf.prepare(dataset, folds=3)
+    data, outer = prepared.interactions, prepared.splitter()
+    grid = {"side": ("source", "candidate"), "k": (1, 20)}
+    tuning = cross_validate(data, outer, rf.IKNN(), grid, prepared.settings)
+    for row in tuning.curve.itertuples():
+        folds = [Fold(outer, at, 3, 0)(data) for at in range(3)]
+        lists = [rf.IKNN(row.k, side=row.side).fit(fold.train).recommend() for fold in folds]
+        assert row.f1 == pytest.approx(np.mean([a["f1"] for a in map(accuracy, lists, folds)]))
+    assert len(tuning.curve) == 4 and tuning.best.k == 20
+
+
+def test_no_algorithm_ever_sees_a_test_interaction(dataset):
+    seen = []
+
+    @dataclass(frozen=True)
+    class Spy(rf.Algorithm):
+        setting: int = 1
+        grid = {"setting": (1, 2)}
+
+        def scorer(self, train, seed):
+            seen.append(train.matrix)
+            return rf.Popular().scorer(train, seed)
+
+    result = rf.bias_analysis(dataset, algorithms=[Spy, "popular", "ensemble"], fair=True)
+    beyond.ensemble_study(result)
+    assert len(seen) > 10
+    assert all(train.multiply(result.evaluation.split.test.matrix).nnz == 0 for train in seen)
+
+
+def test_where_settings_come_from(dataset):
+    def chosen(data, **parameters):
+        choices = choose_algorithms(rf.prepare(data, **{"algorithms": "uknn,iknn"} | parameters))
+        return [f"{choices.algorithms[key].k} {choices.origins[key]}" for key in ("uknn", "iknn")]
+
+    papers = replace(dataset, name="hetrec-ml", named=True)
+    assert chosen(papers) == ["140 the paper", "300 the paper"]
+    assert chosen(papers, tune=True) == chosen(dataset)
+    assert chosen(dataset)[0].endswith("cross-validation") and chosen(dataset)[1] == "300 the paper"
+    assert chosen(dataset, tune=False)[0] == "140 the paper, for hetrec-ml"
+    assert chosen(dataset, uknn_k=7, iknn_k=8) == ["7 given", "8 given"]
+    assert chosen(dataset, algorithms=[rf.UKNN(3), rf.IKNN(4)]) == ["3 given", "4 given"]
+
+
+def test_ease_is_skipped_with_a_reason_beyond_its_limit(dataset):
+    result = rf.bias_analysis(dataset, algorithms=["popular", rf.EASE(max_items=5)])
+    assert (
+        list(result.table2["algorithm"]) == ["popular"]
+        and "limit of 5" in result.choices.skipped["ease"]
+    )
+    with pytest.raises(rf.RecfolioError, match="dense in items"):
+        rf.EASE(max_items=5).fit(dataset.interactions)
+
+
+def test_the_parts_of_a_list_add_up(dataset):
+    curves = rf.comparative_analysis(dataset, k_values=[5, 40], extra_algorithms="popular").figure2
+    assert curves["k"].tolist() == [5, 40] and not curves["short_lists"].any()
+    assert np.allclose(curves["unique_items"] + curves["common_items"], 10)
+    assert np.allclose(
+        curves["unique_precision"] + curves["common_precision"], curves["uknn_precision"]
+    )
+    assert curves["iknn_precision"].nunique() == curves["popular_precision"].nunique() == 1
+
+
+def test_the_documented_examples_run(dataset, ratings_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "likes.csv").write_bytes(ratings_file.read_bytes())
+    write_documented_algorithm(tmp_path)
+    names = {}
+    exec("\n".join(python_blocks("own-algorithm.md")[1:]), names)
+    f1 = names["result"].table2.set_index("algorithm")["f1"]
+    assert f1["secondlook"] > f1["popular"] and "secondlook" in names["result"].choices.tunings
+    exec("\n".join(python_blocks("library.md")), names)
+    assert names["scores"].summary["precision"].gt(0).all()
+
+
+def test_replication_repeats_the_single_run_and_labels_its_verdicts(dataset):
+    settings = rf.Settings(splits=2, seed=4, **SMALL)
+    runs = replicate_all([dataset], settings)
+    second = runs[0].table2.query("split == 1").drop(columns="split").reset_index(drop=True)
+    assert second.equals(rf.bias_analysis(dataset, settings, seed=5).table2)
+    cell = spread([runs[0].table2], "algorithm", ["f1"]).iloc[0]
+    assert cell["mean"] == pytest.approx((cell["min"] + cell["max"]) / 2) and cell["std"] > 0
+
+    claims = claims_table(runs)
+    own, absent = claims[claims["dataset"] == "stars"], claims[claims["dataset"] != "stars"]
+    assert len(own) == 24 and set(absent["verdict"]) == {"cannot be tested here"}
+    judged = own[own["verdict"] != "cannot be tested here"]
+    assert len(judged) == 20 and judged["evidence"].str.startswith("On other data").all()
+
+
+def test_sensitivity_changes_one_thing(dataset):
+    table = sensitivity(dataset, rf.Settings(splits=2, iknn_k=5, **SMALL))
+    assert table["choice"].nunique() == 5
+    row = table.query("choice == 'IKNN truncation' and metric == 'user_item_coverage_pct'").iloc[0]
+    for column, side in (("baseline", "source"), ("value", "candidate")):
+        runs = [
+            rf.bias_analysis(dataset, algorithms=[rf.IKNN(5, side=side)], seed=s) for s in (0, 1)
+        ]
+        assert row[column] == pytest.approx(
+            np.mean([r.table2["user_item_coverage_pct"] for r in runs])
+        )
+
+
+def test_the_pareto_front():
+    table = pd.DataFrame({"a": [1, 2, 3, 2, 3, np.nan], "b": [3, 2, 1, 1, 1, 9]})
+    assert beyond.on_pareto_front(table, ["a", "b"]).tolist() == [1, 1, 1, 0, 1, 0]
+
+
+def test_members_are_chosen_by_uniqueness_among_the_accurate():
+    offers = {"best": "abcdw", "twin": "abcdx", "near": "abcfx", "novel": "fghiy", "noise": "vwxyz"}
+    tables = {
+        k: pd.DataFrame({"user": "u", "item": list(v), "rank": range(5)}) for k, v in offers.items()
+    }
+    validation = rf.evaluate(likes(v="v w x y z"), likes(u="a b c d e f g h i"), tables, n=5)
+    assert pick_members(validation) == ["best", "novel", "near"]
+
+
+def test_user_groups_are_thirds_by_taste(analysis):
+    groups = beyond.by_user_group(analysis).query("algorithm == 'popular'")
+    assert groups["group"].tolist() == ["niche", "middle", "mainstream"]
+    assert groups["own_popularity_pct"].is_monotonic_increasing and np.ptp(groups["users"]) <= 3
+    overall = np.average(groups["precision"], weights=groups["users"])
+    assert overall == pytest.approx(analysis.table2["precision"].iloc[0])
+
+
+def test_the_iknn_sweep_passes_through_table2(analysis):
+    at_300 = beyond.iknn_sweep(analysis).set_index("k").at[300, "f1"]
+    assert at_300 == analysis.table2.set_index("algorithm").at["iknn", "f1"]
+
+
+def test_time_needs_timestamps(dataset):
+    settings = rf.Settings(algorithms="popular")
+    table = beyond.over_time(dataset, settings).table
+    assert (
+        len(table) == 5
+        and table["cut"].is_monotonic_increasing
+        and (table["popularity_lift"] > 1).all()
+    )
+    undated = replace(dataset, interactions=replace(dataset.interactions, times=None))
+    assert "needs timestamps" in beyond.over_time(undated, settings).problem
