@@ -201,6 +201,18 @@ def test_own_scores_may_be_negative_or_huge_and_are_left_intact(form):
     assert scores[0, 0] == 9
 
 
+@pytest.mark.parametrize("base", [rf.Popular, rf.UKNN, rf.IKNN, rf.WMF])
+def test_a_subclass_of_a_built_in_algorithm_keeps_its_own_scores(base):
+    class LastFirst(base):
+        def scorer(self, train, seed):
+            return lambda users: np.tile(np.arange(4), (len(users), 1))
+
+    data, settings = likes(u="a", v="a b c", w="b d"), list(base.grid)[-1:]
+    swept = [LastFirst().sweep(data, name, [1], 3, 0)[0] for name in settings]
+    for lists in (LastFirst().fit(data).recommend(3), *swept):
+        assert items_for(lists, "u") == ["d", "c", "b"]
+
+
 def test_scores_of_the_wrong_shape_are_refused():
     class Flat(rf.Algorithm):
         def scorer(self, train, seed):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import pytrec_eval
-from scipy import sparse, stats
+from scipy import sparse
 
 import recfolio as rf
 import reference
@@ -131,8 +131,11 @@ def test_gini_agrees_with_irspack():
     assert ours["ndcg"] == pytest.approx(theirs["ndcg"])
 
 
-def test_novelty_is_the_information_of_having_an_item():
-    train = likes(a="x y", b="x", c="x z", d="x z")
-    row = rf.evaluate(train, likes(u="x"), {"tool": ranked(u="y z")}).summary.iloc[0]
-    bits = [stats.entropy([1, 0], [share, 1 - share], base=2) for share in (1 / 4, 1 / 2)]
-    assert row["novelty"] == pytest.approx(np.mean(bits)) == 1.5
+def test_novelty_and_popularity_agree_with_rectools():
+    # Recorded from RecTools 0.19.0, which cannot be installed beside pandas 3:
+    # MeanInvUserFreq(k=2) and AvgRecPopularity(k=2, normalize=True), for the users a, b, e and g.
+    train = likes(a="p q r", b="p q", c="p s", d="p q t", e="r", f="p t", g="q")
+    lists = ranked(a="s t", b="r z", e="p q", g="t p")
+    ours = rf.evaluate(train, likes(a="z", b="z", e="z", g="z"), {"tool": lists}).per_user
+    assert ours["novelty"].tolist() == pytest.approx([2.3073549, 2.3073549, 0.6463909, 1.1463909])
+    assert ours["popularity_pct"].tolist() == pytest.approx([10.714286, 7.142857, 32.142857, 25])

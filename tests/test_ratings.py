@@ -64,7 +64,7 @@ def test_unknown_and_ambiguous_titles(query, message):
 
 
 def test_favourites_give_reasons_and_an_unrated_one_goes_by_genre():
-    ratings = rf.Interactions.from_pairs(list("uuuvvv"), list("135135"), [5, 5, 1, 1, 1, 5])
+    ratings = rf.Interactions.from_pairs(list("uuv"), list("135"), [5, 4, 5])
     picks = similar.because_you_liked(ratings, MOVIES, ["1", "8"])
     assert picks["reason"].to_dict() == {
         "3": "because you liked Toy Story (1995)",

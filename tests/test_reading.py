@@ -155,6 +155,11 @@ def test_counts_with_thousands_marks(load):
     assert [row[2] for row in rows(load('user,item,plays\nu,a,"1,234"\nu,b,56\n'))] == [1234, 56]
 
 
+@pytest.mark.parametrize("time", ["37227", "20011202", "2001-12-02", "2 Dec 2001", "1007251200000"])
+def test_ways_to_write_a_day(load, time):
+    assert load(f"user,item,date\nu,a,{time}\n").interactions.times.tolist() == [1_007_251_200]
+
+
 def test_the_remedies_work(load):
     assert load("user,item,rating\nu,a,9\nv,a,3\n", min_rating=7).feedback == "stars"
     dated = "user,item,date\nu,a,01/02/1970\n"

@@ -1,5 +1,6 @@
 """The command line. Results go to standard output, and notes to standard error."""
 
+import io
 import json
 import os
 import signal
@@ -81,6 +82,8 @@ class Commands(click.Group):
 @click.version_option(package_name="recfolio")
 def main() -> None:
     """Evaluate recommenders beyond accuracy."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # ids come back as typed, whatever the locale
 
 
 @main.command()

@@ -81,7 +81,10 @@ class Algorithm:
     def sweep(
         self, train: Interactions, setting: str, values: Sequence[Any], n: int, seed: int
     ) -> list[TopN]:
-        """Lists for each value of one setting. Subclasses share the work where they can."""
+        """Lists for each value of one setting.
+
+        Built-in algorithms share work between the values, unless subclassed to score otherwise.
+        """
         return [replace(self, **{setting: v}).fit(train, seed).recommend(n) for v in values]
 
     def describe(self) -> str:

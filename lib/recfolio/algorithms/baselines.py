@@ -39,7 +39,8 @@ class Popular(Algorithm):
         return lambda users: np.tile(counts, (len(users), 1))
 
     def fit(self, train: Interactions, seed: int = 0) -> Model:
-        return _PopularModel(train, self.scorer(train, seed), seed)
+        kind = _PopularModel if type(self) is Popular else Model  # a subclass may score otherwise
+        return kind(train, self.scorer(train, seed), seed)
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ class WMF(Algorithm):
     def sweep(
         self, train: Interactions, setting: str, values: Sequence[Any], n: int, seed: int
     ) -> list[TopN]:
-        if setting != "iterations":
+        if setting != "iterations" or type(self) is not WMF:
             return super().sweep(train, setting, values, n, seed)
         stops = sorted({replace(self, iterations=value).iterations for value in values})
         lists = [Model(train, s, seed).recommend(n) for s in self._scorers(train, seed, stops)]

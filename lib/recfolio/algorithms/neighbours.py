@@ -73,7 +73,7 @@ class UKNN(_KNN):
     def sweep(
         self, train: Interactions, setting: str, values: Sequence[Any], n: int, seed: int
     ) -> list[TopN]:
-        if setting != "k":
+        if setting != "k" or type(self) is not UKNN:
             return super().sweep(train, setting, values, n, seed)
         stops = sorted({replace(self, k=k).k for k in values})
         widest = replace(self, k=stops[-1]).scorer(train, seed)
@@ -113,7 +113,7 @@ class IKNN(_KNN):
     def sweep(
         self, train: Interactions, setting: str, values: Sequence[Any], n: int, seed: int
     ) -> list[TopN]:
-        if setting != "k":
+        if setting != "k" or type(self) is not IKNN:
             return super().sweep(train, setting, values, n, seed)
         widest = self._neighbours(
             train, max(replace(self, k=k).k for k in values), seed, ordered=True

@@ -77,16 +77,17 @@ def because_you_liked(
 ) -> pd.DataFrame:
     """The n movies most similar to the favourites (ids), each with the favourite behind it.
 
-    A favourite that its ratings say nothing about is compared by genres, at half weight.
+    The cosine is on uncentred ratings, since who watched a movie says more than their few stars.
+    A favourite that nobody has rated is compared by genres, at half weight.
     """
     if not favourites:
         raise RecfolioError("Name at least one favourite movie.")
     pulls = {}
     for movie in dict.fromkeys(favourites):
-        by_ratings = pd.Series(dtype=float)
         if movie in ratings.items:
-            by_ratings = 1 - distances_from(ratings, movie, "cosine", "rated")
-        pulls[movie] = by_ratings if by_ratings.any() else genre_similarity(movies, movie) / 2
+            pulls[movie] = 1 - distances_from(ratings, movie, "cosine", "none")
+        else:
+            pulls[movie] = genre_similarity(movies, movie) / 2
     table = pd.DataFrame(pulls).fillna(0).drop(list(pulls), errors="ignore")
     best = table.sum(axis=1).loc[lambda score: score > 0].nlargest(n)
     titles = movies["title"]

@@ -23,6 +23,8 @@ from recfolio.studies.choices import Choices
 from recfolio.studies.paper import paper_settings, published
 
 PAPER_LINE: dict[str, Any] = {"linewidth": 6, "alpha": 0.22, "solid_capstyle": "round", "zorder": 1}
+# A thick line would pass for a band, so beside bands the paper's curves are dots.
+PAPER_DOTS: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 1.4, "zorder": 3}
 
 
 def by_dataset(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -118,13 +120,17 @@ def figure2(table: pd.DataFrame) -> Figure:
     keys = [name.removesuffix("_diversity") for name in table if name.endswith("_diversity")]
     figure, ((a, b), (c, d)) = panels(2, 2)
     figure.set_figwidth(10)
+    banded = "split" in table
 
     def draw(ax: Axes, column: str, key: str, second: bool = False) -> None:
         values, style = table.groupby("k")[column], look(key)
         if column in paper:
-            dashes = (0, (1.5, 0.5)) if second else "-"
-            ax.plot(paper["k"], paper[column], color=style["color"], ls=dashes, **PAPER_LINE)
-        if values.size().max() > 1:
+            behind = PAPER_LINE | {
+                "color": style["color"],
+                "ls": (0, (1.5, 0.5)) if second else "-",
+            }
+            ax.plot(paper["k"], paper[column], **PAPER_DOTS if banded else behind)
+        if banded:
             low, high = values.min(), values.max()
             ax.fill_between(low.index, low, high, color=style["color"], alpha=0.35, linewidth=0)
         style |= {"linestyle": "--", "mfc": "white", "label": None} if second else {}
@@ -158,8 +164,9 @@ def figure2(table: pd.DataFrame) -> Figure:
     for ax in (a, b, c, d):
         ax.set_xlabel("UKNN's neighbours, k")
     if len(paper):
-        a.plot([], [], color=NEUTRAL, label="The paper's curves", **PAPER_LINE)
-    splits = f"; mean and range of {table['split'].nunique()} splits" if "split" in table else ""
+        sample = PAPER_DOTS if banded else PAPER_LINE | {"color": NEUTRAL}
+        a.plot([], [], label="The paper's curves", **sample)
+    splits = f"; mean and range of {table['split'].nunique()} splits" if banded else ""
     figure.suptitle(f"{first['dataset']}, {first['protocol']} ({first['source']}){splits}")
     shared_legend(figure)
     return figure

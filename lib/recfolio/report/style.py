@@ -110,7 +110,7 @@ def shared_legend(figure: Figure) -> None:
         for ax in figure.axes
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
-    columns = min(len(entries), int(figure.get_figwidth() / 1.5))
+    columns = min(len(entries), int(figure.get_figwidth() / 1.4))
     figure.legend(
         entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False
     )

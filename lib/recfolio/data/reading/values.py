@@ -11,6 +11,7 @@ from recfolio.data.dataset import Feedback
 from recfolio.data.reading import names
 from recfolio.data.reading.sheet import Sheet
 
+SPREADSHEET_1970 = 25_569
 WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 GROUPED = "[1-9][0-9]{0,2}([,.' \u00a0\u202f][0-9]{3})+"
 DATE = r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[ -][A-Za-z]{3,}[ -]\d|[A-Za-z]{3,} \d{1,2}, \d"
@@ -60,8 +61,10 @@ def _dates(sheet: Sheet, column: int, date_format: str | None) -> pd.Series:
 
 
 def seconds(sheet: Sheet, column: int, date_format: str | None) -> np.ndarray:
-    """Seconds since 1970, from dates or from seconds, milli-, micro- or nanoseconds."""
+    """Seconds since 1970, from dates, spreadsheet days, or seconds down to nanoseconds."""
     cells = sheet.cells[column]
+    if date_format is None and cells.str.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d").all():
+        date_format = "%Y%m%d"
     if date_format or as_numbers(cells.head(1000)).isna().mean() > 0.5:
         return _dates(sheet, column, date_format).dt.as_unit("s").astype("int64").to_numpy()
     values = None
@@ -69,6 +72,8 @@ def seconds(sheet: Sheet, column: int, date_format: str | None) -> np.ndarray:
         values = cells.astype("float64[pyarrow]").to_numpy(float)
     if values is None or not np.isfinite(values).all():
         values = numbers(sheet, column).to_numpy()
+    if ((values > 20_000) & (values < 80_000)).all():  # a spreadsheet's days, 1954 to 2119
+        return ((values - SPREADSHEET_1970) * 86_400).round().astype(np.int64)
     thousands = np.searchsorted([1e11, 1e14, 1e17], values, side="right")
     return (values // 1000.0**thousands).astype(np.int64)
 
