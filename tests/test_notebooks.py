@@ -101,6 +101,7 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     again = read_csv(cli("evaluate", *files, "-n", 5, "--lists", *lists).stdout).set_index(
         "algorithm"
     )
+    assert list(again) == list(ours)
     same = ours.select_dtypes("number").columns.drop("user_item_coverage_pct")
     pd.testing.assert_frame_equal(again[same], ours[same], check_exact=True)
 

@@ -221,7 +221,7 @@ def evaluate(
         raise RecfolioError(f"{out} holds a run, whose tables would be lost. Choose another --out.")
 
     result = external.evaluate(train, test, files, settings)
-    summary = result.summary
+    summary = result.summary.assign(protocol="", source="the files as given")
     summary.insert(0, "dataset", file_label(test))
     tables = {"table2": summary, "checks": result.checks, "per_user": result.per_user}
     notes = result.notes

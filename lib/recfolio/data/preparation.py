@@ -76,7 +76,10 @@ class Prepared:
         return RandomSplit(settings.test_fraction, seed)
 
     def split(self) -> Split:
-        return self.splitter()(self.interactions)
+        try:
+            return self.splitter()(self.interactions)
+        except RecfolioError as error:
+            raise RecfolioError(f"{self.name}: {error}") from None
 
     def _keep(self, keep: np.ndarray, step: str, remedy: str) -> None:
         before = self.interactions

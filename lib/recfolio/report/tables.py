@@ -87,18 +87,21 @@ class View:
     def to_latex(self) -> str:
         """A ``table`` for a document that loads booktabs and graphicx."""
 
-        def line(cells: list[str]) -> str:
-            return " & ".join(cell.translate(str.maketrans(LATEX)) for cell in cells)
+        def escaped(text: str) -> str:
+            return text.translate(str.maketrans(LATEX))
+
+        def stacked(name: str) -> str:
+            return r"\shortstack{" + r"\\".join(map(escaped, name.split())) + "}"
 
         alignment = "".join("r" if numeric else "l" for numeric in self.numeric)
         lines = [
             r"\begin{table}",
-            f"\\caption{{{line([self.caption])}}}",
+            r"\caption{" + escaped(re.sub(r"^Table \d\. ", "", self.caption)) + "}",
             r"\resizebox{\linewidth}{!}{%",
             f"\\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
-            line(self.header) + r" \\ \midrule",
-            *(line(row) + r" \\" for row in self.rows),
+            " & ".join(map(stacked, self.header)) + r" \\ \midrule",
+            *(" & ".join(map(escaped, row)) + r" \\" for row in self.rows),
             r"\bottomrule",
             r"\end{tabular}}",
             r"\end{table}",
