@@ -15,6 +15,11 @@ from recfolio.locations import data_folder
 REAL_DATA = data_folder().resolve()
 
 
+def pytest_collection_modifyitems(items):
+    """The slow notebook tests start first, so that the workers finish together."""
+    items.sort(key=lambda item: item.path.name != "test_notebooks.py")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

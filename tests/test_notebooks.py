@@ -122,7 +122,8 @@ def test_the_tutorial_falls_back_to_the_sample(tmp_path):
         "Skipped ml-latest-small" in done.stdout and "movielens/ml-latest-small.zip" in done.stderr
     )
     assert_solved(tmp_path / "notebooks/00_tutorial.ipynb")
-    assert "because you liked Fargo (1996)" in printed(tmp_path / "notebooks/00_tutorial.ipynb")
+    shown = printed(tmp_path / "notebooks/00_tutorial.ipynb")
+    assert len(re.findall("because you liked (Fargo|Pulp Fiction|Groundhog Day)", shown)) == 10
 
 
 def test_student_copies_run_top_to_bottom(ratings_file, tmp_path, cli):

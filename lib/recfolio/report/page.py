@@ -12,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 from IPython.display import Image, display
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from recfolio.algorithms.registry import resolve_all
@@ -182,6 +183,9 @@ class Page:
         files = [f"figures/{name}.png", f"figures/{name}.pdf"]
         if self._out:
             (self._out / "figures").mkdir(parents=True, exist_ok=True)
+            # The layout is settled by now, and finding it again takes longer than drawing.
+            with rc_context({"figure.constrained_layout.use": False}):
+                figure.set_layout_engine(None)
             figure.savefig(self._out / files[0], dpi=2 * SCREEN_DPI)
             figure.savefig(self._out / files[1], metadata={"CreationDate": None})
         width = round(figure.get_figwidth() * SCREEN_DPI)
