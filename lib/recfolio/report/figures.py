@@ -105,7 +105,7 @@ def figure1(table: pd.DataFrame) -> Figure:
         leader = textwrap.shorten(rows["name"].iloc[0], 30, placeholder="…")
         ax.set(
             title=title,
-            xlabel=f"Item rank in the training set\n(1 is {leader})",
+            xlabel=f"Item rank in the training set\n(1 is “{leader}”)",
             ylim=(-0.02, 1.02),
         )
     axes[0].set_ylabel("Share of users whose list has the item")
