@@ -123,7 +123,8 @@ def test_the_tutorial_falls_back_to_the_sample(tmp_path):
     )
     assert_solved(tmp_path / "notebooks/00_tutorial.ipynb")
     shown = printed(tmp_path / "notebooks/00_tutorial.ipynb")
-    assert len(re.findall("because you liked (Fargo|Pulp Fiction|Groundhog Day)", shown)) == 10
+    favourites = "Fargo (1996)", "Pulp Fiction (1994)", "Groundhog Day (1993)"
+    assert sum(shown.count(f"because you liked {title}") for title in favourites) == 10
 
 
 def test_student_copies_run_top_to_bottom(ratings_file, tmp_path, cli):
