@@ -17,7 +17,11 @@ REAL_DATA = data_folder().resolve()
 
 def pytest_collection_modifyitems(items):
     """The slow notebook tests start first, so that the workers finish together."""
-    items.sort(key=lambda item: item.path.name != "test_notebooks.py")
+    items.sort(
+        key=lambda item: (
+            "released_notebooks" not in item.name and item.path.name != "test_notebooks.py"
+        )
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)

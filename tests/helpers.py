@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import numpy as np
 import pandas as pd
 
@@ -57,6 +58,21 @@ def recfolio(*arguments, code=0, cwd=None, **environment):
     )
     assert done.returncode == code, done.stderr
     return done
+
+
+def printed(path):
+    """Everything that a notebook shows as text. It must show no warning and no error."""
+    outputs = [out for cell in nbformat.read(path, 4).cells for out in cell.get("outputs", ())]
+    assert not [out for out in outputs if out.get("name") == "stderr" or "ename" in out]
+    return "\n".join(out.get("text") or out.data.get("text/plain", "") for out in outputs)
+
+
+def assert_solved(path):
+    checks = sum(
+        cell.source.count("\ncheck(") + cell.source.startswith("check(")
+        for cell in nbformat.read(path, 4).cells
+    )
+    assert printed(path).count("Correct.") == checks > 0
 
 
 def snapshot(folder):

@@ -6,32 +6,16 @@ import re
 import subprocess
 import sys
 
-import nbformat
 import pandas as pd
 import pytest
 
 import recfolio as rf
-from helpers import planted, read_csv, recfolio, write_documented_algorithm
+from helpers import assert_solved, planted, printed, read_csv, recfolio, write_documented_algorithm
 from recfolio import notebooks
 from recfolio.studies.paper import published
 
 SHIPPED = notebooks.shipped_notebooks()
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x_1$ and $y$", "50%", "007", "7", "NA", 'a,"b"']
-
-
-def printed(path):
-    """Everything that a notebook shows as text. It must show no warning and no error."""
-    outputs = [out for cell in nbformat.read(path, 4).cells for out in cell.get("outputs", ())]
-    assert not [out for out in outputs if out.get("name") == "stderr" or "ename" in out]
-    return "\n".join(out.get("text") or out.data.get("text/plain", "") for out in outputs)
-
-
-def assert_solved(path):
-    checks = sum(
-        cell.source.count("\ncheck(") + cell.source.startswith("check(")
-        for cell in notebooks.read(path).cells
-    )
-    assert printed(path).count("Correct.") == checks > 0
 
 
 def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli):
