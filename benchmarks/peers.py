@@ -18,6 +18,10 @@ from sklearn.preprocessing import normalize
 from sparse_dot_topn import sp_matmul_topn
 
 N = 10
+WMF_SIZES = {
+    "wmf": {"factors": 20, "iterations": 50},
+    "wmf-128": {"factors": 128, "iterations": 15},
+}
 Matrix = sparse.csr_matrix
 # A task returns a function that unpacks its lists, so that unpacking is not timed.
 Lists = Callable[[], np.ndarray]
@@ -64,8 +68,10 @@ def implicit_iknn(likes: Matrix, threads: int, k: int) -> Lists:
     return lambda: ranked
 
 
-def implicit_wmf(likes: Matrix, threads: int) -> Lists:
-    model = AlternatingLeastSquares(20, 0.015, iterations=50, num_threads=threads, random_state=0)
+def implicit_wmf(likes: Matrix, threads: int, factors: int, iterations: int) -> Lists:
+    model = AlternatingLeastSquares(
+        factors, 0.015, iterations=iterations, num_threads=threads, random_state=0
+    )
     model.fit(2 * likes, show_progress=False)
     ranked, _ = model.recommend(np.arange(likes.shape[0]), likes, N)
     return lambda: ranked
@@ -85,9 +91,11 @@ def irspack_knn(likes: Matrix, threads: int, k: int, by_user: bool) -> Lists:
     return _irspack_lists(model, likes.shape[0], threads)
 
 
-def irspack_wmf(likes: Matrix, threads: int) -> Lists:
-    options = {"alpha0": 1.0, "reg": 0.015, "nu": 0.0, "loss_type": "ORIGINAL", "train_epochs": 50}
-    model = irspack.IALSRecommender(likes, n_components=20, n_threads=threads, **options).learn()
+def irspack_wmf(likes: Matrix, threads: int, factors: int, iterations: int) -> Lists:
+    options = {"alpha0": 1.0, "reg": 0.015, "nu": 0.0, "loss_type": "ORIGINAL"}
+    model = irspack.IALSRecommender(
+        likes, n_components=factors, train_epochs=iterations, n_threads=threads, **options
+    ).learn()
     return _irspack_lists(model, likes.shape[0], threads)
 
 
@@ -103,5 +111,7 @@ TASKS: dict[str, dict[str, Callable[[Matrix, int], Lists]]] = {
     "iknn": {name: partial(knn, k=300, by_user=False) for name, knn in KNN.items()}
     | {"implicit": partial(implicit_iknn, k=300)},
     "sweep": {name: partial(_sweep, knn) for name, knn in KNN.items()},
-    "wmf": {"implicit": implicit_wmf, "irspack": irspack_wmf},
+} | {
+    task: {"implicit": partial(implicit_wmf, **size), "irspack": partial(irspack_wmf, **size)}
+    for task, size in WMF_SIZES.items()
 }

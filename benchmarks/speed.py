@@ -19,7 +19,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from peers import TASKS, N
+from peers import TASKS, WMF_SIZES, N
+from scale import INTERACTIONS, ITEMS, USERS, generate
 from scipy import sparse
 
 import recfolio as rf
@@ -34,15 +35,18 @@ OURS: dict[str, Callable[[rf.Interactions], list[rf.TopN]]] = {
     "uknn": lambda train: [rf.UKNN(k=50).fit(train).recommend(N)],
     "iknn": lambda train: [rf.IKNN(k=300).fit(train).recommend(N)],
     "sweep": lambda train: rf.UKNN().sweep(train, "k", range(10, 201, 10), N, 0),
-    "wmf": lambda train: [rf.WMF(factors=20, iterations=50).fit(train).recommend(N)],
+    "wmf": lambda train: [rf.WMF(**WMF_SIZES["wmf"]).fit(train).recommend(N)],
+    "wmf-128": lambda train: [rf.WMF(**WMF_SIZES["wmf-128"]).fit(train).recommend(N)],
 }
 # Ties and WMF's random start differ between libraries, so precision agrees only closely.
 PRECISION_TOLERANCE = 0.02
 FIRST_CALL = """
 import time, recfolio as rf
 toy = rf.Interactions.from_pairs(list("aabbc"), list("xyyzx"))
+algorithms = rf.UKNN(), rf.WMF()
 start = time.perf_counter()
-rf.UKNN().fit(toy).recommend()
+for algorithm in algorithms:
+    algorithm.fit(toy).recommend()
 print(time.perf_counter() - start)
 """
 
@@ -88,6 +92,22 @@ def first_call_seconds() -> list[float]:
         return [float(subprocess.check_output(command, env=env)) for _ in range(2)]
 
 
+def reading_and_help() -> pd.DataFrame:
+    """A million rows of CSV beside plain pandas, and the command line's start."""
+    table = generate(USERS, ITEMS, INTERACTIONS, 100.0).sample(frac=1, random_state=0)
+    table = table.assign(rating=table.index % 5 + 1, timestamp=10**9 + table.index)
+    with tempfile.TemporaryDirectory() as folder:
+        table.to_csv(path := Path(folder, "ratings.csv"), index=False)
+        help_command = [sys.executable, "-m", "recfolio", "--help"]
+        tasks = {
+            "recfolio.load, a million rows": partial(rf.load, path),
+            "pandas.read_csv, the same": partial(pd.read_csv, path),
+            "recfolio --help": partial(subprocess.check_output, help_command),
+        }
+        rounds = [{name: timed(task)[0] for name, task in tasks.items()} for _ in range(ROUNDS)]
+    return pd.DataFrame(rounds).median().to_frame("seconds")
+
+
 def main() -> None:
     warnings.filterwarnings("ignore", "Method expects CSR input")  # implicit, of its own matrix
     settings = rf.Settings(data=sys.argv[1:] or ["ml-1m", "lastfm"])
@@ -124,6 +144,7 @@ def main() -> None:
     pd.DataFrame(rows).to_csv(out / "benchmark.csv", index=False)
     pd.concat(everything).to_csv(out / "benchmark_peers.csv", index_label="library")
     print(pd.DataFrame(rows).round(4).to_string(index=False))
+    print(reading_and_help().round(2))
     print("First call: {:.1f} s to compile, {:.1f} s once cached.".format(*first_call_seconds()))
     print(f"Threads: {budget()}. Every library's times are in {out / 'benchmark_peers.csv'}.")
 

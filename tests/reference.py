@@ -58,21 +58,37 @@ def rp3beta(ratings, alpha, beta):
     return only_positive(likes @ walks)
 
 
-def wmf(ratings, factors, iterations, alpha, ridge, seed):
-    """Exact alternating least squares, from the start that `implicit` draws."""
-    likes, random = (ratings > 0) * 1.0, np.random.default_rng(seed)
-    users, items = (random.random((size, factors), np.float32) * 0.01 for size in likes.shape)
+def conjugate_gradient(system, target, x, steps=3):
+    direction = residual = target - system @ x
+    for _ in range(steps):
+        if (size := residual @ residual) < 1e-20:
+            break
+        step = size / (direction @ system @ direction)
+        x, residual = x + step * direction, residual - step * system @ direction
+        direction = residual + residual @ residual / size * direction
+    return x
 
-    def solve(targets, fixed):
-        weighted = [fixed.T * (1 + alpha * row) for row in targets]
-        systems = zip(weighted, targets, strict=True)
-        return np.array(
-            [np.linalg.solve(w @ fixed + ridge * np.eye(factors), w @ t) for w, t in systems]
-        )
+
+def exactly(system, target, _start):
+    return np.linalg.solve(system, target)
+
+
+def wmf(ratings, factors, iterations, alpha, ridge, seed, solve=conjugate_gradient):
+    """Alternating least squares, from the start that `implicit` draws."""
+    likes, random = (ratings > 0) * 1.0, np.random.default_rng(seed)
+    users, items = (
+        (random.random((size, factors), np.float32) * 0.01).astype(float) for size in likes.shape
+    )
+
+    def improve(moving, fixed, targets):
+        for at, row in enumerate(targets):
+            weighted = fixed.T * (1 + alpha * row)
+            system = weighted @ fixed + ridge * np.eye(factors)
+            moving[at] = solve(system, weighted @ row, moving[at]) if row.any() else 0
 
     for _ in range(iterations):
-        users = solve(likes, items)
-        items = solve(likes.T, users)
+        improve(users, items, likes)
+        improve(items, users, likes.T)
     return only_rated(users @ items.T, ratings)
 
 

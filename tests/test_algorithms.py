@@ -77,14 +77,30 @@ def test_the_other_algorithms_equal_their_references(shape):
         reference.assert_ranks(algorithm.fit(data).recommend(6), scores, dense)
 
 
-def test_wmf_equals_exact_alternating_least_squares():
+both_solvers = pytest.mark.parametrize("solver", ["numba", "implicit"])
+
+
+@both_solvers
+def test_wmf_converges_to_exact_alternating_least_squares(solver):
     data = random_interactions(3)
     dense = data.matrix.toarray()
-    lists = rf.WMF(2, 200, alpha=4, regularization=2).fit(data, seed=5).recommend(5)
-    reference.assert_ranks(lists, reference.wmf(dense, 2, 200, 4, 2, 5), dense, tolerance=2e-2)
+    lists = rf.WMF(2, 200, 4, 2, solver).fit(data, seed=5).recommend(5)
+    exact = reference.wmf(dense, 2, 200, 4, 2, 5, reference.exactly)
+    reference.assert_ranks(lists, exact, dense, tolerance=2e-2)
 
 
-def test_padding_wmf_for_speed_leaves_the_result_of_implicit():
+@both_solvers
+@pytest.mark.parametrize(("factors", "alpha"), [(1, 1), (5, 0), (16, 8), (20, 1), (70, 2)])
+def test_wmf_takes_three_conjugate_gradient_steps(solver, factors, alpha):
+    data = random_interactions(4, 90, 80)
+    data = data.select((data.rows != 3) & (data.matrix.indices != 7))  # an empty row and column
+    scores = rf.WMF(factors, 3, alpha, 5, solver).fit(data, 2).scorer(np.arange(len(data.users)))
+    expected = reference.wmf(data.matrix.toarray(), factors, 3, alpha, 5, 2)
+    assert np.nanmax(expected) > 0.1
+    np.testing.assert_allclose(scores, expected, atol=2e-3)
+
+
+def test_wmf_starts_where_implicit_does():
     from implicit.cpu.als import AlternatingLeastSquares
     from threadpoolctl import threadpool_limits
 
@@ -94,6 +110,14 @@ def test_padding_wmf_for_speed_leaves_the_result_of_implicit():
         plain.fit(sparse.csr_matrix(2 * data.matrix), show_progress=False)
     ours = rf.WMF(20, 5, regularization=1).fit(data, seed=3).scorer(np.arange(len(data.users)))
     np.testing.assert_allclose(ours, plain.user_factors @ plain.item_factors.T, atol=5e-3)
+
+
+def test_wmf_in_many_parts_is_the_same_on_any_number_of_threads(monkeypatch):
+    data, scores = random_interactions(8, 700, 600, 0.5), []
+    for threads in "137":
+        monkeypatch.setenv("RECFOLIO_THREADS", threads)
+        scores.append(rf.WMF(70, 2).fit(data).scorer(np.arange(50)).tobytes())
+    assert scores[0] == scores[1] == scores[2]
 
 
 def test_ease_and_rp3beta_agree_with_irspack():

@@ -51,6 +51,13 @@ def test_figure2_is_near_the_papers(real, seed):
     assert len(beside) == 200 and (beside["difference_pct"].abs() <= allowed).all()
 
 
+@pytest.mark.parametrize("name", ["lastfm", "ml-100k"])
+def test_both_wmf_solvers_recommend_the_same_items(real, name):
+    train = rf.prepare(real(name)).split().train
+    ours, theirs = (rf.WMF(solver=s).fit(train).recommend().ranked for s in ("numba", "implicit"))
+    assert (ours[:, :, None] == theirs[:, None]).any(axis=2).mean() >= 0.99
+
+
 def test_names_are_decoded(real):
     assert "Björk" in set(real("lastfm").items["name"])
     assert real("ml-100k").item_names(["543"]) == ["Misérables, Les (1995)"]

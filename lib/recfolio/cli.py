@@ -1,5 +1,6 @@
 """The command line. Results go to standard output, and notes to standard error."""
 
+import gc
 import io
 import json
 import os
@@ -8,20 +9,17 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
-import pandas as pd
 
-from recfolio.algorithms import registry
-from recfolio.algorithms.ensemble import Ensemble
-from recfolio.data.interactions import positions
-from recfolio.data.loading import file_label, load
-from recfolio.data.preparation import liked, run_filters
 from recfolio.errors import RecfolioError, unknown
-from recfolio.evaluation import external
-from recfolio.settings import Settings
-from recfolio.studies.choices import pick_members, validate
+
+# Each command imports what it needs, so that --help answers at once.
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from recfolio.settings import Settings
 
 Pairs = Sequence[tuple[str, str]]
 READING = (
@@ -49,7 +47,9 @@ length = click.option("-n", type=int, help="The length of a list.  [default: 10]
 folder = click.Path(file_okay=False, path_type=Path)
 
 
-def _settings(pairs: Pairs, accepted: Sequence[str], n: int | None = None) -> Settings:
+def _settings(pairs: Pairs, accepted: Sequence[str], n: int | None = None) -> "Settings":
+    from recfolio.settings import Settings
+
     for name, _ in pairs:
         if name not in accepted:
             raise unknown("parameter", name, accepted)
@@ -58,12 +58,14 @@ def _settings(pairs: Pairs, accepted: Sequence[str], n: int | None = None) -> Se
 
 def _name_and_file(given: str) -> tuple[str, str]:
     """NAME=FILE, where either side may hold an equals sign, or FILE alone."""
+    from recfolio.data.loading import file_label
+
     readings = [(given[:at], given[at + 1 :]) for at in range(1, len(given)) if given[at] == "="]
     readings.append((file_label(given), given))
     return next((one for one in readings if Path(one[1]).exists()), readings[0])
 
 
-def _print_csv(table: pd.DataFrame) -> None:
+def _print_csv(table: "pd.DataFrame") -> None:
     table.to_csv(sys.stdout, index=False, lineterminator="\n")
 
 
@@ -82,6 +84,9 @@ class Commands(click.Group):
 @click.version_option(package_name="recfolio")
 def main() -> None:
     """Evaluate recommenders beyond accuracy."""
+    gc.set_threshold(50_000)  # or much of the imports' time goes into collecting
+    # jsonschema spends seconds importing this checker of addresses, which no notebook needs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # ids come back as typed, whatever the locale
 
@@ -119,6 +124,9 @@ def run(names: Sequence[str], data: Sequence[str], pairs: Pairs, out: Path, stri
 @offline
 def describe(data: str, as_json: bool, pairs: Pairs) -> None:
     """Show how DATA is read, and what each filter drops."""
+    from recfolio.data.loading import load
+    from recfolio.data.preparation import run_filters
+
     settings = _settings(pairs, READING + FILTERS)
     dataset = load(data, settings)
     bias, comparative = (run_filters(dataset, study, settings) for study in ("bias", "comparative"))
@@ -152,7 +160,7 @@ def describe(data: str, as_json: bool, pairs: Pairs) -> None:
     "key",
     required=True,
     metavar="KEY",
-    help=f"{', '.join(registry.BUILT_IN)}, or FILE.py:CLASS.",
+    help="A built-in algorithm, such as iknn or wmf, or FILE.py:CLASS.",
 )
 @length
 @click.option(
@@ -165,6 +173,13 @@ def recommend(data: str, key: str, n: int | None, users: Sequence[str], pairs: P
 
     -p also sets the algorithm's own settings, such as k.
     """
+    from recfolio.algorithms import registry
+    from recfolio.algorithms.ensemble import Ensemble
+    from recfolio.data.interactions import positions
+    from recfolio.data.loading import load
+    from recfolio.data.preparation import liked
+    from recfolio.studies.choices import pick_members, validate
+
     algorithm, general = registry.resolve(key), (*READING, "seed", "n")
     own = {name: value for name, value in pairs if name in vars(algorithm)}
     others = [pair for pair in pairs if pair[0] not in own]
@@ -208,6 +223,8 @@ def evaluate(
     out: Path | None,
 ) -> None:
     """Score any tool's lists, and print the summary as CSV."""
+    from recfolio.data.loading import file_label
+    from recfolio.evaluation import external
     from recfolio.evaluation.significance import paired_tests
     from recfolio.report.tables import View, inert, write_csv
 

@@ -3,10 +3,12 @@
 import os
 from pathlib import Path
 
-import pooch
+from platformdirs import user_cache_dir
 
 PACKAGE = Path(__file__).resolve().parent
 IN_CHECKOUT = not (PACKAGE / "_notebooks").is_dir()
+STAGING = "RECFOLIO_STAGING"  # set by the runner: where a notebook's files and record go
+RECORD = "record.json"
 
 
 def shipped(folder: str) -> Path:
@@ -15,7 +17,7 @@ def shipped(folder: str) -> Path:
 
 
 def user_data_folder() -> Path:
-    return Path(pooch.os_cache("recfolio")) / "data"
+    return Path(user_cache_dir("recfolio")) / "data"
 
 
 def data_folder() -> Path:
@@ -25,5 +27,5 @@ def data_folder() -> Path:
 
 def cache_folder() -> Path | None:
     """Where slow results are kept, or None if caching is off."""
-    chosen = os.environ.get("RECFOLIO_CACHE") or Path(pooch.os_cache("recfolio")) / "results"
+    chosen = os.environ.get("RECFOLIO_CACHE") or Path(user_cache_dir("recfolio")) / "results"
     return None if chosen == "off" else Path(chosen).expanduser()

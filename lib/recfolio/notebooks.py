@@ -9,7 +9,7 @@ import nbformat
 
 from recfolio.errors import RecfolioError, unknown
 from recfolio.locations import shipped
-from recfolio.report.page import assignments
+from recfolio.parameters import assignments
 
 PROGRESS = re.compile(r"\r[^\r\n]*")
 

@@ -8,14 +8,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import nbformat
 import papermill
-from jupyter_client.kernelspec import KernelSpec
-from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import DeadKernelError
 
 from recfolio import notebooks, run_folder
@@ -25,8 +24,9 @@ from recfolio.compute.cache import NUMERIC_PACKAGES
 from recfolio.data.loading import choose, load
 from recfolio.data.preparation import PAPER_DATA, prepare
 from recfolio.errors import RecfolioError, Unavailable, unknown
+from recfolio.kernels import Kernel
+from recfolio.locations import RECORD
 from recfolio.report import html, sentences
-from recfolio.report.page import RECORD, STAGING
 from recfolio.settings import Settings
 
 STUDY = ("01", "02", "03", "04")
@@ -39,7 +39,7 @@ DATA_USES = {
     "05_replication": ("bias",),
     "06_beyond_the_paper": ("bias", "time"),
 }
-PACKAGES = ("recfolio", *NUMERIC_PACKAGES, "scikit-learn", "scikit-posthocs", "papermill")
+PACKAGES = ("recfolio", *NUMERIC_PACKAGES, "scikit-learn", "papermill")
 
 
 class NotebookFailed(Exception):
@@ -76,17 +76,7 @@ def _check_data(paths: Sequence[Path], settings: Settings, strict: bool) -> None
                 note(sentences.preparation(prepared))
 
 
-def _execute(path: Path, parameters: dict[str, Any], folder: Path) -> Any:
-    class Kernel(AsyncKernelManager):
-        """This very Python, whatever other kernels are installed."""
-
-        @property
-        def kernel_spec(self) -> KernelSpec:
-            launch = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-            # Downloads have been tried already, and should not time out again in each notebook.
-            env = {STAGING: str(folder).replace("$", "$$"), "RECFOLIO_OFFLINE": "1"}
-            return KernelSpec(argv=[*launch, "--log-level=CRITICAL"], language="python", env=env)
-
+def _execute(path: Path, parameters: dict[str, Any], kernel: Kernel) -> Any:
     handle, draft = tempfile.mkstemp(".ipynb", "recfolio-")
     os.close(handle)
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
@@ -98,7 +88,7 @@ def _execute(path: Path, parameters: dict[str, Any], folder: Path) -> Any:
             parameters,
             kernel_name="python3",
             language="python",
-            kernel_manager_class=Kernel,
+            km=kernel,
             progress_bar=False,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr,
@@ -115,12 +105,17 @@ def _execute(path: Path, parameters: dict[str, Any], folder: Path) -> Any:
     raise NotebookFailed(f"{path.stem} failed: {failure}. The notebook so far is in {draft}.")
 
 
-def _run_one(path: Path, parameters: dict[str, Any], staged: Path) -> dict[str, Any]:
-    folder = staged / path.stem
+def _run_one(path: Path, parameters: dict[str, Any], folder: Path, kernel: Kernel) -> Any:
     (folder / "notebooks").mkdir(parents=True)
-    notebook = _execute(path, parameters, folder)
+    kernel.begin(folder, shared=path in notebooks.shipped_notebooks())
+    notebook = _execute(path, parameters, kernel)
     if any(c.metadata.get("papermill", {}).get("status") != "completed" for c in notebook.cells):
         raise KeyboardInterrupt  # papermill returns as usual when a cell is interrupted
+    return notebook
+
+
+def _keep(notebook: Any, path: Path, parameters: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Save an executed notebook and its page, and return its record for the manifest."""
     notebooks.tidy(notebook)
     title, saved = notebooks.title(notebook), folder / "notebooks" / path.name
     nbformat.write(notebook, saved)
@@ -188,11 +183,15 @@ def run(
 
     with run_folder.staging(out) as staged:
         _check_data(paths, settings, strict)
-        records = []
-        for at, path in enumerate(paths, 1):
-            note(f"[{at}/{len(paths)}] {path.stem}")
-            start, own = time.monotonic(), {k: v for k, v in values.items() if k in declared[path]}
-            records.append(_run_one(path, own, staged))
-            note(f"      {time.monotonic() - start:.0f} s")
+        kept = []
+        with Kernel() as kernel, ThreadPoolExecutor(1) as meanwhile:
+            for at, path in enumerate(paths, 1):
+                note(f"[{at}/{len(paths)}] {path.stem}")
+                own = {name: value for name, value in values.items() if name in declared[path]}
+                start, folder = time.monotonic(), staged / path.stem
+                notebook = _run_one(path, own, folder, kernel)
+                kept.append(meanwhile.submit(_keep, notebook, path, own, folder))
+                note(f"      {time.monotonic() - start:.0f} s")
+        records = [future.result() for future in kept]
         run_folder.commit(staged, out, records)
     return records

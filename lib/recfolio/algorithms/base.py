@@ -93,6 +93,6 @@ class Algorithm:
             f"{field.name}={value:g}" if isinstance(value, float) else f"{field.name}={value}"
             for field in fields(self)
             if (value := getattr(self, field.name)) is not None
-            and field.repr
+            and field.metadata.get("described", field.repr)
             and (field.name in self.grid or repr(value) != repr(field.default))
         )

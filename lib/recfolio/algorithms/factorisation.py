@@ -1,23 +1,42 @@
-"""Weighted matrix factorisation, solved by `implicit`."""
+"""Weighted matrix factorisation."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
+from recfolio.algorithms import als
 from recfolio.algorithms.base import Algorithm, Grid, Model, require
 from recfolio.algorithms.ranking import ScoreBlock
 from recfolio.compute.threads import budget, serial_blas
 from recfolio.data.interactions import Interactions
 from recfolio.data.topn import TopN
+from recfolio.errors import unknown
 
-BLAS_STRIDE = 32
+SOLVERS = ("numba", "implicit")
 
 
 def _dot_products(user_factors: np.ndarray, item_factors: np.ndarray) -> ScoreBlock:
     return lambda users: user_factors[users] @ item_factors.T
+
+
+def _factorise_by_implicit(
+    likes: sparse.csr_array, start: list[np.ndarray], alpha: float, ridge: float, stops: list[int]
+) -> Iterator[list[np.ndarray]]:
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    # implicit's own `alpha` means alpha * r, and it cannot read a read-only matrix.
+    confidence = sparse.csr_matrix(likes * np.float32(1 + alpha))
+    for steps in np.diff(stops, prepend=0):
+        with serial_blas():
+            solver = AlternatingLeastSquares(
+                start[0].shape[1], ridge, iterations=steps, num_threads=budget()
+            )
+            solver.user_factors, solver.item_factors = start  # it improves them in place
+            solver.fit(confidence, show_progress=False)
+        yield [factors.copy() for factors in start]
 
 
 @dataclass(frozen=True)
@@ -26,12 +45,14 @@ class WMF(Algorithm):
 
     An observed cell has the target 1 and the confidence 1 + ``alpha``; any other has the target
     0 and the confidence 1. The defaults of ``alpha`` and ``regularization`` are MyMediaLite's.
+    Both solvers take three conjugate-gradient steps from the same start, and differ by rounding.
     """
 
     factors: int = 20
     iterations: int = 50
     alpha: float = 1.0
     regularization: float = 0.015
+    solver: str = field(default="numba", metadata={"described": False})
     grid: ClassVar[Grid] = {"factors": (10, 20, 25, 40), "iterations": (10, 20, 30, 40, 50)}
 
     def __post_init__(self) -> None:
@@ -39,42 +60,18 @@ class WMF(Algorithm):
         require("iterations", self.iterations, 1)
         require("alpha", self.alpha, 0, whole=False)
         require("regularization", self.regularization, 1e-6, whole=False)
-
-    def _start(self, train: Interactions, seed: int) -> list[np.ndarray]:
-        """The starting factors that `implicit` would draw, padded with columns of zeros.
-
-        Zero columns stay zero under the solver. They let BLAS use its vector routine, which
-        works in strides of 32, for what would otherwise be a slow remainder.
-        """
-        spare = -self.factors % BLAS_STRIDE
-        padding = (0, 0), (0, spare if spare < BLAS_STRIDE // 2 else 0)
-        random = np.random.default_rng(seed)
-        return [
-            np.pad(random.random((count, self.factors), np.float32) * 0.01, padding)
-            for count in train.matrix.shape
-        ]
+        if self.solver not in SOLVERS:
+            raise unknown("solver", self.solver, SOLVERS)
 
     def _scorers(self, train: Interactions, seed: int, stops: list[int]) -> Iterator[ScoreBlock]:
         """A scorer after each of the ascending iteration counts, from one pass."""
-        from implicit.cpu.als import AlternatingLeastSquares
-
-        # implicit's own `alpha` means alpha * r, and it cannot read a read-only matrix.
-        confidence = sparse.csr_matrix(train.binary().matrix * np.float32(1 + self.alpha))
-        users, items = self._start(train, seed)
-        for steps in np.diff(stops, prepend=0):
-            with serial_blas():
-                solver = AlternatingLeastSquares(
-                    factors=users.shape[1],
-                    regularization=self.regularization,
-                    iterations=steps,
-                    num_threads=budget(),
-                )
-                solver.user_factors, solver.item_factors = users, items
-                solver.fit(confidence, show_progress=False)
-            users, items = solver.user_factors, solver.item_factors
-            learnt = items[:, : self.factors].copy()
-            learnt[train.item_counts == 0] = np.nan
-            yield _dot_products(users[:, : self.factors].copy(), learnt)
+        random, likes = np.random.default_rng(seed), train.binary().matrix
+        # The start that `implicit` draws for this seed.
+        start = [random.random((count, self.factors), np.float32) * 0.01 for count in likes.shape]
+        solve = als.factorise if self.solver == "numba" else _factorise_by_implicit
+        for users, items in solve(likes, start, self.alpha, self.regularization, stops):
+            items[train.item_counts == 0] = np.nan
+            yield _dot_products(users, items)
 
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         return next(self._scorers(train, seed, [self.iterations]))

@@ -1,26 +1,70 @@
 """EASE: a linear item-to-item model with a closed form."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
+from numba import uint64
 from scipy import linalg, sparse
 
 from recfolio.algorithms.base import Algorithm, Grid, require
-from recfolio.algorithms.ranking import ScoreBlock
-from recfolio.compute.threads import serial_blas
+from recfolio.algorithms.kernel import Array, Sparse, compiled
+from recfolio.algorithms.ranking import ScoreBlock, unpack
+from recfolio.algorithms.simd import LANES, load, store
+from recfolio.compute.threads import in_parts, serial_blas
 from recfolio.data.interactions import Interactions
 from recfolio.errors import RecfolioError
 
-BLOCK = 512
+BLOCK = 4096
+PANEL = 16  # columns of a dense matrix that stay in the processor's cache together
+WIDTH = (0,) * (PANEL // LANES)
 
 
-def _inverse_gram(vectors: sparse.csr_array, ridge: float) -> np.ndarray:
+@compiled
+def _multiply(rows: Sparse, dense: Array, out: Array, start: int, end: int) -> None:
+    starts, columns, _ = rows
+    panel, result = np.zeros((len(dense), PANEL)), np.zeros((1, PANEL))
+    nothing = load(result, 0, WIDTH)
+    for first in range(start * PANEL, end * PANEL, PANEL):
+        used = uint64(min(PANEL, dense.shape[1] - first))
+        for row in range(len(dense)):
+            for lane in range(used):
+                panel[row, lane] = dense[row, uint64(first) + lane]
+        for row in range(len(out)):
+            total = nothing
+            for at in range(uint64(starts[row]), uint64(starts[row + 1])):
+                total = total + load(panel, columns[at], WIDTH)
+            store(result, 0, total)
+            for lane in range(used):
+                out[row, uint64(first) + lane] = result[0, lane]
+
+
+def _times(likes: sparse.csr_array, dense: Array) -> Array:
+    """``likes @ dense`` for a matrix of ones, several times quicker than SciPy's."""
+    out = np.empty((likes.shape[0], dense.shape[1]))
+    work = partial(_multiply, unpack(likes), np.ascontiguousarray(dense), out)
+    in_parts(work, -(-dense.shape[1] // PANEL))
+    return out
+
+
+@compiled
+def _count_shared(vectors: Sparse, transposed: Sparse, gram: Array, start: int, end: int) -> None:
+    """The lower triangle of V Vᵀ, for a matrix of ones."""
+    for row in range(start, end):
+        counts = gram[row]
+        for source in vectors[1][vectors[0][row] : vectors[0][row + 1]]:
+            for at in range(uint64(transposed[0][source]), uint64(transposed[0][source + 1])):
+                if transposed[1][at] > row:
+                    break
+                counts[transposed[1][at]] += 1
+
+
+def _inverse_gram(vectors: sparse.csr_array, ridge: float) -> Array:
     """(V Vᵀ + ridge · I)⁻¹, built and inverted in one array."""
-    size, transposed = vectors.shape[0], vectors.T.tocsr()
-    gram = np.empty((size, size))
-    for start in range(0, size, BLOCK):
-        gram[start : start + BLOCK] = (vectors[start : start + BLOCK] @ transposed).toarray()
+    size = vectors.shape[0]
+    gram = np.zeros((size, size))
+    in_parts(partial(_count_shared, unpack(vectors), unpack(vectors.T.tocsr()), gram), size)
     gram.flat[:: size + 1] += ridge
     with serial_blas():
         factor, _ = linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
@@ -28,6 +72,12 @@ def _inverse_gram(vectors: sparse.csr_array, ridge: float) -> np.ndarray:
     for row in range(size):  # LAPACK fills one triangle only
         inverse[row, row:] = inverse[row:, row]
     return inverse
+
+
+def _finish(scores: Array, scale: Array, likes: sparse.csr_array) -> Array:
+    scores /= scale
+    scores[likes.nonzero()] += 1
+    return scores
 
 
 @dataclass(frozen=True)
@@ -62,11 +112,11 @@ class EASE(Algorithm):
         if len(train.items) <= len(train.users):
             inverse = _inverse_gram(by_item, self.regularization)
             scale = unrated - inverse.diagonal()
-            return lambda users: likes[users] @ inverse / scale + likes[users]
+            return lambda users: _finish(_times(likes[users], inverse), scale, likes[users])
 
         # With fewer users than items, X P = (XXᵀ + λI)⁻¹ X needs a much smaller inverse.
         inverse = _inverse_gram(likes, self.regularization)
         blocks = (by_item[start : start + BLOCK] for start in range(0, len(train.items), BLOCK))
-        explained = np.concatenate([(block * (block @ inverse)).sum(axis=1) for block in blocks])
+        explained = np.concatenate([(part * _times(part, inverse)).sum(axis=1) for part in blocks])
         scale = unrated - (1 - explained) / self.regularization
-        return lambda users: inverse[users] @ likes / scale + likes[users]
+        return lambda users: _finish(_times(by_item, inverse[users].T).T, scale, likes[users])

@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -75,6 +76,31 @@ def serial_blas() -> Iterator[None]:
             _blas_users -= 1
             if not _blas_users:
                 _process_limit.close()
+
+
+@contextmanager
+def team() -> Iterator[Callable[..., list[Any]]]:
+    """A ``map`` over the budget's threads, each with serial BLAS. Work should release the GIL."""
+    helpers = budget() - 1
+
+    def share(work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:
+        results, waiting = [None] * len(tasks), iter(range(len(tasks)))
+
+        def take_turns() -> None:
+            for at in waiting:
+                results[at] = work(tasks[at])
+
+        started = [pool.submit(take_turns) for _ in range(min(helpers, len(tasks) - 1))]
+        try:
+            take_turns()
+        finally:
+            deque(waiting, 0)  # after an error or Ctrl-C, the helpers start nothing new
+        for future in started:
+            future.result()
+        return results
+
+    with serial_blas(), ThreadPoolExecutor(max(1, helpers), initializer=_limit_blas) as pool:
+        yield share
 
 
 def in_parts(work: Callable[[int, int], None], size: int) -> None:

@@ -3,8 +3,6 @@
 import os
 from pathlib import Path
 
-import pooch
-
 from recfolio.errors import Unavailable
 from recfolio.locations import data_folder, user_data_folder
 
@@ -27,6 +25,8 @@ def download(name: str, archive: str, sha256: str) -> Path:
     remedy = f"Download {GROUPLENS}{archive} and put it, zipped or unpacked, in {data_folder()}."
     if is_offline():
         raise Unavailable(f"{name} is not in the data folder, and downloads are off. {remedy}")
+    import pooch
+
     url = f"{(os.environ.get('RECFOLIO_MIRROR') or GROUPLENS).rstrip('/')}/{archive}"
     downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)
     try:

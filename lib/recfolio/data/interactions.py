@@ -22,6 +22,24 @@ def positions(index: pd.Index, ids: Iterable[object], what: str) -> np.ndarray:
     return found
 
 
+def _as_ids(values: Any) -> tuple[np.ndarray, pd.Index]:
+    """Each value's position among the sorted, distinct ids, and those ids as text."""
+    values = pd.Index(values)
+    if values.dtype.kind not in "iu" or values.hasnans:
+        return pd.factorize(values.astype(str), sort=True)
+    codes, distinct = pd.factorize(values)  # so that only the distinct numbers become text
+    places, ids = pd.factorize(distinct.astype(str), sort=True)
+    return places[codes], ids
+
+
+def _sorted_order(keys: np.ndarray) -> np.ndarray:
+    """A stable argsort. Sorting keys with their positions packed in is several times quicker."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    return np.sort(keys << bits | np.arange(len(keys))) & (2**bits - 1)
+
+
 def _matrix(
     rows: np.ndarray, columns: np.ndarray, values: np.ndarray, shape: tuple[int, int]
 ) -> sparse.csr_array:
@@ -54,15 +72,15 @@ class Interactions:
     @classmethod
     def from_pairs(cls, users: Any, items: Any, values: Any = None, times: Any = None) -> Self:
         """Build from parallel sequences. A repeated pair keeps its latest, then highest, value."""
-        rows, user_ids = pd.factorize(pd.Index(users).astype(str), sort=True)
-        columns, item_ids = pd.factorize(pd.Index(items).astype(str), sort=True)
+        rows, user_ids = _as_ids(users)
+        columns, item_ids = _as_ids(items)
         if len(rows) != len(columns) or (rows < 0).any() or (columns < 0).any():
             raise RecfolioError("Every interaction needs both a user id and an item id.")
         values = np.ones(len(rows), np.float32) if values is None else np.asarray(values)
         times = None if times is None else np.asarray(times, np.int64)
 
         pairs = rows * len(item_ids) + columns
-        order = np.argsort(pairs)
+        order = _sorted_order(pairs)
         last = np.diff(pairs[order], append=-1) != 0
         if not last.all():
             order = np.lexsort((values, pairs) if times is None else (values, times, pairs))
@@ -97,6 +115,14 @@ class Interactions:
         return counts
 
     @cached_property
+    def by_item(self) -> sparse.csr_array:
+        """The matrix as items × users."""
+        transposed = self.matrix.T.tocsr()
+        for array in (transposed.data, transposed.indices, transposed.indptr):
+            array.flags.writeable = False
+        return transposed
+
+    @cached_property
     def fingerprint(self) -> str:
         """A SHA-256 hash of the content."""
         digest = hashlib.sha256(repr((self.users.tolist(), self.items.tolist())).encode())
@@ -111,9 +137,10 @@ class Interactions:
 
     def select(self, keep: np.ndarray) -> Self:
         """The entries where ``keep`` is true, over the same users and items."""
-        old = self.matrix
-        matrix = _matrix(self.rows[keep], old.indices[keep], old.data[keep], old.shape)
-        return replace(self, matrix=matrix, times=None if self.times is None else self.times[keep])
+        old, kept = self.matrix, np.flatnonzero(keep)
+        starts = np.searchsorted(kept, old.indptr).astype(np.int32)
+        matrix = sparse.csr_array((old.data[kept], old.indices[kept], starts), shape=old.shape)
+        return replace(self, matrix=matrix, times=None if self.times is None else self.times[kept])
 
     def over(self, users: pd.Index, items: pd.Index) -> Self:
         """The same entries over other sorted ids, which must include all that are in use."""

@@ -32,7 +32,7 @@ def _table(raw: bytes, sep: str = "\t", **options: Any) -> pd.DataFrame:
         text, sep = text.replace("::", "\t"), "\t"
     quoting = csv.QUOTE_MINIMAL if sep == "," else csv.QUOTE_NONE
     options = {"sep": sep, "quoting": quoting, "dtype": str, "na_filter": False, **options}
-    return pd.read_csv(io.StringIO(text), **options)
+    return pd.read_csv(io.BytesIO(text.encode()), **options)
 
 
 def _renamed(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -42,12 +42,12 @@ def _renamed(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 def _lastfm(member: Member) -> Tables:
     items = _renamed(_table(member("artists.dat")), ["item", "name"]).set_index("item")
     tags = _table(member("user_taggedartists.dat"), usecols=["artistID"])["artistID"]
-    plays = _renamed(_table(member("user_artists.dat")), ["user", "item"])
+    plays = _renamed(_table(member("user_artists.dat"), dtype=int), ["user", "item"])
     return plays, items.assign(tags=tags.value_counts())
 
 
 def _hetrec_ml(member: Member) -> Tables:
-    table = _table(member("user_ratedmovies.dat"))
+    table = _table(member("user_ratedmovies.dat"), dtype=None)
     dates = table.filter(like="date_").rename(columns=lambda name: name.removeprefix("date_"))
     seconds = pd.to_datetime(dates.astype(int)).dt.as_unit("s").astype("int64")
     movies = _table(member("movies.dat"), usecols=["id", "title", "year"]).set_index("id")
@@ -62,14 +62,13 @@ def _ml_100k(member: Member) -> Tables:
     movies = _table(member("u.item"), "|", header=None).set_index(0)
     labels = _table(member("u.genre"), "|", header=None)[0].to_numpy()
     genres = ["|".join(labels[flags]) for flags in (movies.iloc[:, 4:] == "1").to_numpy()]
-    ratings = _renamed(_table(member("u.data"), header=None), RATING_COLUMNS)
+    ratings = _renamed(_table(member("u.data"), header=None, dtype=int), RATING_COLUMNS)
     return ratings, pd.DataFrame({"name": movies[1], "genres": genres})
 
 
 def _movielens(member: Member, suffix: str = "csv", sep: str = ",", header: Any = 0) -> Tables:
-    ratings, movies = (
-        _table(member(f"{name}.{suffix}"), sep, header=header) for name in ("ratings", "movies")
-    )
+    ratings = _table(member(f"ratings.{suffix}"), sep, header=header, dtype=None)
+    movies = _table(member(f"movies.{suffix}"), sep, header=header)
     items = _renamed(movies, ["item", "name", "genres"]).set_index("item")
     return _renamed(ratings, RATING_COLUMNS), items
 

@@ -1,11 +1,14 @@
 """Training and test sets. A splitter is a small description of how to make them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from recfolio.data.interactions import Interactions
 from recfolio.errors import RecfolioError
+
+REMEMBERED_SIZE = 1_500_000  # many jobs make the same split, and most of that is the shuffle
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,14 @@ def _hold_out(data: Interactions, held: np.ndarray) -> Split:
     return Split(data.select(~held), data.select(held))
 
 
+@lru_cache(12)
+def _permutation(size: int, seed: int, stream: int) -> np.ndarray:
+    return np.random.default_rng([seed, stream]).permutation(size).astype(np.int32)
+
+
 def _shuffled(data: Interactions, seed: int, stream: int) -> np.ndarray:
-    return np.random.default_rng([seed, stream]).permutation(len(data))
+    draw = _permutation if len(data) <= REMEMBERED_SIZE else _permutation.__wrapped__
+    return draw(len(data), seed, stream)
 
 
 @dataclass(frozen=True)

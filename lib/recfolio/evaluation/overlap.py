@@ -1,6 +1,7 @@
 """The cosines between the items of each list, without an items × items matrix."""
 
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numba import uint32, uint64
@@ -9,6 +10,21 @@ from recfolio.algorithms.kernel import Array, Sparse, compiled
 from recfolio.algorithms.ranking import unpack
 from recfolio.compute.threads import in_parts
 from recfolio.data.interactions import Interactions
+
+# Lists share most of their pairs, so the counts between the most popular items are remembered.
+REMEMBERED = 1500
+_memos: WeakKeyDictionary[Interactions, tuple[Array, Array]] = WeakKeyDictionary()
+
+
+def _memo(train: Interactions) -> tuple[Array, Array]:
+    """Each item's place by popularity, and 1 + the users that two places share, or 0."""
+    if train not in _memos:
+        size = min(REMEMBERED, len(train.items))
+        _memos[train] = (
+            np.argsort(np.argsort(-train.item_counts)),
+            np.zeros((size, size), np.uint32),
+        )
+    return _memos[train]
 
 
 @compiled
@@ -33,6 +49,7 @@ def _add_cosines(
     users: int,
     ranked: Array,
     where: tuple[Array, Array],
+    memo: tuple[Array, Array],
     out: Array,
     start: int,
     end: int,
@@ -41,7 +58,7 @@ def _add_cosines(
 
     The item's users are marked once, and each distinct partner is counted against them once.
     """
-    (starts, members, _), (firsts, places) = by_item, where
+    (starts, members, _), (firsts, places), (rank, counted) = by_item, where, memo
     marked, n = np.zeros(users, np.uint8), ranked.shape[1]
     known_for, cosine = np.full(len(starts), -1, np.int32), np.zeros(len(starts))
     for item in range(start, end):
@@ -59,8 +76,14 @@ def _add_cosines(
                     low, high = uint64(starts[other]), uint64(starts[other + 1])
                     size, shared = np.int64(high - low), uint32(0)
                     if size < len(own) or (size == len(own) and other < item):
-                        for at in range(low, high):
-                            shared += marked[members[at]]
+                        in_memo = max(rank[item], rank[other]) < len(counted)
+                        if in_memo and counted[rank[item], rank[other]]:
+                            shared = counted[rank[item], rank[other]] - uint32(1)
+                        else:
+                            for at in range(low, high):
+                                shared += marked[members[at]]
+                            if in_memo:
+                                counted[rank[item], rank[other]] = shared + 1
                     known_for[other] = item
                     cosine[other] = shared / np.sqrt(size * len(own)) if shared else 0.0
                 total += cosine[other]
@@ -73,6 +96,7 @@ def cosine_sums(ranked: np.ndarray, train: Interactions) -> np.ndarray:
     """For each list, the sum over its unordered pairs of their cosine on binary training data."""
     ranked = np.array(ranked, np.int32, order="C")
     out = np.zeros(ranked.size)
-    by_item, where = unpack(train.matrix.T.tocsr()), _places(ranked, len(train.items))
-    in_parts(partial(_add_cosines, by_item, len(train.users), ranked, where, out), len(train.items))
+    by_item, where = unpack(train.by_item), _places(ranked, len(train.items))
+    work = partial(_add_cosines, by_item, len(train.users), ranked, where, _memo(train), out)
+    in_parts(work, len(train.items))
     return out.reshape(ranked.shape).sum(axis=1)

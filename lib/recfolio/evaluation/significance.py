@@ -1,11 +1,12 @@
 """Do two algorithms differ? The paper's tests, and paired ones."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 ALPHA = 0.05
 TESTED_METRICS = ("popularity_pct", "user_item_coverage_pct", "diversity", "f1")
@@ -17,19 +18,30 @@ DECIMALS = 12  # so that rounding noise does not break ties
 def tukey_kramer(groups: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
     """The Kruskal-Wallis p, and each pair's Tukey-Kramer p on mean ranks, corrected for ties.
 
-    The statistic is √2 times Dunn's z, which scikit-posthocs corrects for ties. Its own
-    Tukey-style test does not, and per-user F-1 is mostly ties.
+    The correction matters, since per-user F-1 is mostly ties.
     """
-    import scikit_posthocs
-
-    values = np.concatenate(groups).astype(float)
+    values, sizes = np.concatenate(groups).astype(float), np.array([len(g) for g in groups])
     if np.ptp(values) == 0:
         return 1.0, np.ones((len(groups), len(groups)))
-    labels = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-    table = pd.DataFrame({"value": values, "group": labels})
-    dunn = scikit_posthocs.posthoc_dunn(table, val_col="value", group_col="group").to_numpy()
-    ranges = np.sqrt(2) * stats.norm.isf(dunn / 2)
-    return stats.kruskal(*groups).pvalue, stats.studentized_range.sf(ranges, len(groups), np.inf)
+    ranks = scipy.stats.rankdata(values)
+    means = np.add.reduceat(ranks, sizes.cumsum() - sizes) / sizes
+    variance = ranks.var(ddof=1)  # M(M + 1) / 12, less the ties' share
+    overall = scipy.stats.chi2.sf(sizes @ (means - ranks.mean()) ** 2 / variance, len(groups) - 1)
+    ranges = abs(means - means[:, None]) / np.sqrt(variance * (1 / sizes + 1 / sizes[:, None]) / 2)
+    distinct, where = np.unique(ranges, return_inverse=True)  # each p is a slow integral
+    return overall, scipy.stats.studentized_range.sf(distinct, len(groups), np.inf)[where]
+
+
+def holm(p: np.ndarray) -> np.ndarray:
+    """Holm's correction: the smallest of m p-values times m, the next times m − 1, and so on.
+
+    >>> holm(np.array([0.04, 0.01, 0.03])).round(2).tolist()
+    [0.06, 0.03, 0.06]
+    """
+    p = np.asarray(p, float)
+    order, corrected = np.argsort(p), np.empty(len(p))
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(corrected, 1)
 
 
 def _by_algorithm(per_user: pd.DataFrame) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
@@ -53,6 +65,27 @@ def significance(per_user: pd.DataFrame) -> pd.DataFrame:
     return table.astype({"significant": bool})
 
 
+def _resamples(size: int, seed: int) -> Iterator[np.ndarray]:
+    """How often each of ``size`` values is drawn, for one batch of resamples after another."""
+    random, batch = np.random.default_rng(seed), max(1, 2_000_000 // size)
+    for start in range(0, RESAMPLES, batch):
+        drawn = random.integers(size, size=(min(batch, RESAMPLES - start), size))
+        yield np.array([np.bincount(row, minlength=size) for row in drawn], np.uint8)
+
+
+@lru_cache(2)
+def _remembered_resamples(size: int, seed: int) -> list[np.ndarray]:
+    return list(_resamples(size, seed))
+
+
+def bootstrap_interval(values: np.ndarray, seed: int) -> tuple[float, float]:
+    """A 95% percentile interval for the mean. Values of the same users share their resamples."""
+    draw = _remembered_resamples if len(values) <= 20_000 else _resamples
+    sums = [np.einsum("ij,j->i", counts, values) for counts in draw(len(values), seed)]
+    low, high = np.quantile(np.concatenate(sums) / len(values), [0.025, 0.975])
+    return low, high
+
+
 def paired_difference(a: np.ndarray, b: np.ndarray, seed: int) -> dict[str, float]:
     """Wilcoxon's signed-rank p, the mean of a − b with a 95% bootstrap interval, and effect sizes.
 
@@ -64,35 +97,23 @@ def paired_difference(a: np.ndarray, b: np.ndarray, seed: int) -> dict[str, floa
     result = {"difference": mean, "low": mean, "high": mean, "paired_p": 1.0}
     result |= {"rank_biserial": 0.0, "cohen_dz": np.nan if len(changed) else 0.0}
     if len(changed):
-        ranks = stats.rankdata(abs(changed))
-        result["paired_p"] = stats.wilcoxon(changed).pvalue
+        ranks = scipy.stats.rankdata(abs(changed))
+        result["paired_p"] = scipy.stats.wilcoxon(changed).pvalue
         result["rank_biserial"] = (np.sign(changed) * ranks).sum() / ranks.sum()
     if len(changed) and np.ptp(differences) > 0:
-        batch = max(1, 2_000_000 // len(differences))
-        result["low"], result["high"] = stats.bootstrap(
-            [differences],
-            np.mean,
-            n_resamples=RESAMPLES,
-            batch=batch,
-            method="percentile",
-            rng=seed,
-        ).confidence_interval
+        result["low"], result["high"] = bootstrap_interval(differences, seed)
         result["cohen_dz"] = mean / differences.std(ddof=1)
     return result
 
 
 def paired_tests(per_user: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """Paired tests beside the paper's, with Holm's correction over each metric's pairs."""
-    from statsmodels.stats.multitest import multipletests
-
     paired = pd.DataFrame(
         dict(zip(PAIR, (metric, a, b), strict=True)) | paired_difference(values[a], values[b], seed)
         for metric, values in _by_algorithm(per_user)
         for a, b in combinations(values, 2)
     )
     table = significance(per_user).merge(paired, on=PAIR)
-    holm = table.groupby("metric")["paired_p"].transform(
-        lambda p: multipletests(p, method="holm")[1]
-    )
-    table = table.assign(holm_p=holm, paired_significant=holm < ALPHA)
+    corrected = table.groupby("metric")["paired_p"].transform(holm)
+    table = table.assign(holm_p=corrected, paired_significant=corrected < ALPHA)
     return table.assign(conclusion_changes=table["significant"] != table["paired_significant"])

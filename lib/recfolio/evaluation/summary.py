@@ -65,9 +65,12 @@ class Evaluation:
     split: Split
     lists: Mapping[Any, TopN]
     settings: Mapping[Any, str] = field(default_factory=dict)
+    measured: Mapping[Any, dict[str, np.ndarray]] | None = field(default=None, kw_only=True)
 
     @cached_property
     def _per_user(self) -> dict[Any, dict[str, np.ndarray]]:
+        if self.measured:
+            return dict(self.measured)
         train, test = self.split.train, self.split.test
         tested = test.user_counts > 0
         # All lists at once: they share most of their item pairs.

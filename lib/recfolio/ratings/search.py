@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from difflib import get_close_matches
+from functools import lru_cache
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ from recfolio.errors import RecfolioError
 TRAILING_ARTICLE = re.compile(r"^(.*?), (the|an?|l[aes']|les|il|el|los|las|der|die|das)( \(.*|$)")
 
 
+@lru_cache(2**16)
 def _plain(title: str) -> str:
     """Without case, accents or punctuation, and with a trailing article moved to the front."""
     text = unicodedata.normalize("NFKD", title.casefold().strip())

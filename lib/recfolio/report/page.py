@@ -1,7 +1,5 @@
 """A notebook's link to the outside: checked parameters in; tables, figures and findings out."""
 
-import ast
-import io
 import json
 import os
 import warnings
@@ -12,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 from IPython.display import Image, display
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from recfolio.algorithms.registry import resolve_all
@@ -22,21 +19,14 @@ from recfolio.data.loading import choose, load
 from recfolio.data.named import address
 from recfolio.data.preparation import in_paper
 from recfolio.errors import RecfolioError, unknown
+from recfolio.locations import RECORD, STAGING
+from recfolio.parameters import assignments
 from recfolio.report import html
+from recfolio.report.images import SCREEN_DPI, render
 from recfolio.report.style import use_style
 from recfolio.report.tables import View, write_csv
 from recfolio.settings import Settings
 from recfolio.studies.bias import BiasAnalysis
-
-STAGING = "RECFOLIO_STAGING"  # set by the runner: where a notebook's files and record go
-RECORD = "record.json"
-SCREEN_DPI = 90
-
-
-def assignments(source: str) -> dict[str, ast.expr]:
-    """The plain assignments of a parameters cell."""
-    nodes = (node for node in ast.parse(source).body if isinstance(node, ast.Assign))
-    return {t.id: node.value for node in nodes for t in node.targets if isinstance(t, ast.Name)}
 
 
 def _refuse_misspelt(history: list[str]) -> None:
@@ -173,21 +163,12 @@ class Page:
 
     def draw(self, figure: Figure, description: str) -> None:
         """Show a figure without saving it."""
-        png = io.BytesIO()
-        figure.savefig(png, dpi=SCREEN_DPI, metadata={"Software": None})
-        display(Image(png.getvalue(), alt=description))
+        display(Image(render(figure), alt=description))
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         """Save ``figures/NAME.png`` and ``.pdf``, and show it here and in the report."""
-        self.draw(figure, caption)
         files = [f"figures/{name}.png", f"figures/{name}.pdf"]
-        if self._out:
-            (self._out / "figures").mkdir(parents=True, exist_ok=True)
-            # The layout is settled by now, and finding it again takes longer than drawing.
-            with rc_context({"figure.constrained_layout.use": False}):
-                figure.set_layout_engine(None)
-            figure.savefig(self._out / files[0], dpi=2 * SCREEN_DPI)
-            figure.savefig(self._out / files[1], metadata={"CreationDate": None})
+        display(Image(render(figure, self._out and self._out / files[0]), alt=caption))
         width = round(figure.get_figwidth() * SCREEN_DPI)
         self._note("blocks", [{"caption": caption, "files": files, "width": width}])
 

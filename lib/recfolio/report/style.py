@@ -1,14 +1,16 @@
 """One name, colour and marker for each algorithm and metric, everywhere."""
 
-import zlib
-from typing import Any
+from __future__ import annotations
 
-import matplotlib.pyplot as plt
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
-import seaborn as sns
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Markers differ too.
 ALGORITHMS = {
@@ -72,23 +74,17 @@ def look(key: str) -> dict[str, Any]:
 
 
 def use_style() -> None:
-    details = {
-        "text.parse_math": False,  # a name such as $x_1$ stays text
-        "figure.constrained_layout.use": True,
-        "figure.figsize": (7, 3.4),
-        "grid.color": "#E6E6E6",
-        "lines.markersize": 4.5,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "pdf.fonttype": 42,
-    }
-    sns.set_theme("notebook", "whitegrid", [NEUTRAL], "DejaVu Sans", 0.85, rc=details)
+    import matplotlib.pyplot as plt
+
+    plt.style.use(Path(__file__).with_name("recfolio.mplstyle"))
 
 
 def panels(
     rows: int, columns: int, height: float = 3.3, **shared: Any
 ) -> tuple[Figure, np.ndarray]:
     """A grid of axes in the project's style. The figure is not left open in pyplot."""
+    import matplotlib.pyplot as plt
+
     use_style()
     size = max(6.4, 3.9 * columns), height * rows + 0.5
     figure, axes = plt.subplots(rows, columns, figsize=size, squeeze=False, **shared)
@@ -97,6 +93,8 @@ def panels(
 
 
 def log_axis(ax: Axes, which: str) -> None:
+    from matplotlib.ticker import FuncFormatter, NullFormatter
+
     ax.set(**{f"{which}scale": "log"})
     axis = ax.xaxis if which == "x" else ax.yaxis
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))

@@ -1,6 +1,6 @@
 """The bias analysis (the paper's Section 5): Table 2 and Figure 1."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -61,15 +61,24 @@ class BiasAnalysis:
 
 
 def bias_analysis(
-    data: Any, settings: Settings | None = None, *, fair: bool = False, **parameters: Any
+    data: Any,
+    settings: Settings | None = None,
+    *,
+    fair: bool = False,
+    independent: bool = False,
+    **parameters: Any,
 ) -> BiasAnalysis:
     """Prepare, split, settle the settings on the training set, recommend and evaluate.
 
     ``data`` is anything that `load` takes. ``fair`` also tunes what the paper left fixed.
+    With ``independent``, WMF at the paper's settings for this data is solved by `implicit`.
     """
     settings = combine(settings, parameters)
     prepared = prepare(load(data, settings), "bias", settings)
     choices = choose_algorithms(prepared, fair)
+    if independent and choices.origins.get("wmf") == "the paper":
+        wmf: Any = choices.algorithms["wmf"]
+        choices.algorithms["wmf"] = replace(wmf, solver="implicit")
     run = prepared.splitter(), choices.algorithms, settings.seed
     (evaluation,) = evaluate_on(prepared.interactions, [run], settings.n)
     return BiasAnalysis(prepared, choices, evaluation)

@@ -63,8 +63,10 @@ class Choices:
 
 def _make_lists(
     data: Interactions, splitter: Splitter, algorithm: Algorithm, n: int, seed: int
-) -> TopN:
-    return algorithm.fit(splitter(data).train, seed).recommend(n)
+) -> tuple[TopN, dict[str, Any]]:
+    split = splitter(data)
+    lists = algorithm.fit(split.train, seed).recommend(n)
+    return lists, Evaluation(split, {0: lists})._per_user[0]
 
 
 def evaluate_on(
@@ -82,7 +84,10 @@ def evaluate_on(
     made = iter(run_jobs(jobs, label))
     for splitter, algorithms, _ in runs:
         described = {name: algorithm.describe() for name, algorithm in algorithms.items()}
-        yield Evaluation(splitter(data), {name: next(made) for name in algorithms}, described)
+        found = {name: next(made) for name in algorithms}
+        lists = {name: top for name, (top, _) in found.items()}
+        measured = {name: values for name, (_, values) in found.items()}
+        yield Evaluation(splitter(data), lists, described, measured=measured)
 
 
 def pick_members(validation: Evaluation) -> list[str]:

@@ -44,7 +44,8 @@ class Evidence:
     figure2: pd.DataFrame | None
 
     def metric(self, name: str) -> pd.Series:
-        return self.table2.set_index("algorithm").loc[list(PAPER), name]
+        values = dict(zip(self.table2["algorithm"], self.table2[name], strict=True))
+        return pd.Series([values[key] for key in PAPER], PAPER)
 
     def undivided(self) -> set[tuple[str, frozenset[str]]]:
         pairs = undivided_pairs(self.significance[~self.significance["significant"]])

@@ -1,5 +1,7 @@
 """The paper's published numbers, and ours beside them. They never enter a computation of ours."""
 
+from functools import cache
+
 import pandas as pd
 
 from recfolio.evaluation.summary import PAPER_METRICS
@@ -11,10 +13,15 @@ def published(name: str) -> pd.DataFrame:
     return pd.read_csv(shipped("data") / "paper" / f"{name}.csv")
 
 
+@cache
+def _printed_settings() -> dict[tuple[str, str], str]:
+    return published("table2").set_index(["dataset", "algorithm"])["settings"].dropna().to_dict()
+
+
 def paper_settings(dataset: str, algorithm: str) -> dict[str, int]:
     """The settings that Table 2 prints, or none. IKNN's are the same for all data."""
     dataset = "lastfm" if algorithm == "iknn" else dataset
-    printed = published("table2").set_index(["dataset", "algorithm"])["settings"].dropna()
+    printed = _printed_settings()
     pairs = (pair.split("=") for pair in printed.get((dataset, algorithm), "").split())
     return {name: int(value) for name, value in pairs}
 

@@ -67,7 +67,10 @@ def _cut_table(sheet: Sheet, start: int, headed: bool) -> None:
     cells = cells.set_axis(range(cells.shape[1]), axis=1)
     if headed:
         sheet.header = cells.iloc[0].tolist()
-        cells = cells[(cells != cells.iloc[0]).any(axis=1)]  # joined files repeat their header
+        cells = cells.iloc[1:]
+        suspects = cells[cells[0] == sheet.header[0]]  # joined files repeat their header
+        if len(repeats := suspects.index[(suspects == sheet.header).all(axis=1)]):
+            cells = cells.drop(repeats)
     sheet.cells = cells
 
 

@@ -10,6 +10,7 @@ from statistics import mode
 
 import numpy as np
 import pandas as pd
+import pyarrow.csv
 
 from recfolio.data.reading import names
 from recfolio.data.reading.sheet import Sheet
@@ -55,7 +56,9 @@ def to_utf8(raw: bytes, source: str) -> tuple[bytes, str]:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise RecfolioError(f"{source}, line {line}: this is not text. Save it as CSV or xlsx.")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode(), encoding
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff").encode(), encoding
 
 
 def _fields(line: str, separator: str) -> list[str]:
@@ -105,17 +108,30 @@ def _quoting(text: bytes, separator: str, source: str) -> int:
     return csv.QUOTE_MINIMAL
 
 
-def read_delimited(text: bytes, encoding: str, source: str) -> Sheet:
-    filled = (line.decode().rstrip("\n") for line in io.BytesIO(text) if line.strip())
-    lines = list(islice(filled, 300))
-    separator = _separator(lines)
-    # One spare column, so that a row which is too long shows up instead of being cut.
-    width = max(len(_fields(line, separator)) for line in lines) + 1
-    if width > 2000:
-        raise RecfolioError(f"{source}: it has {width - 1:,} columns. Give one row an interaction.")
-    if separator == DOUBLE_COLON:
-        text = text.replace(b"::", DOUBLE_COLON.encode())
-    quoting = _quoting(text, separator, source)
+def _even_rows(text: bytes, separator: str, quoting: int, width: int) -> pd.DataFrame | None:
+    """Arrow's reader is several times quicker, but needs every row to have the same width."""
+    # Only pandas merges runs of spaces, and sees a quotation mark that follows a space.
+    if separator == " " or (quoting != csv.QUOTE_NONE and b' "' in text):
+        return None
+    columns = [str(at) for at in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pyarrow.BufferReader(text),
+            pyarrow.csv.ReadOptions(column_names=columns),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                quote_char=quoting != csv.QUOTE_NONE and '"',
+                newlines_in_values=quoting != csv.QUOTE_NONE,
+                ignore_empty_lines=False,
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pyarrow.large_string())),
+        )
+    except pyarrow.ArrowInvalid:
+        return None
+    return table.to_pandas().set_axis(range(width), axis=1)
+
+
+def _any_rows(text: bytes, separator: str, quoting: int, width: int, source: str) -> pd.DataFrame:
     try:
         chunks = pd.read_csv(
             io.BytesIO(text),
@@ -128,11 +144,27 @@ def read_delimited(text: bytes, encoding: str, source: str) -> Sheet:
             quoting=quoting,
             chunksize=1_000_000,
         )
-        cells = pd.concat(chunks, ignore_index=True)
+        return pd.concat(chunks, ignore_index=True)
     except pd.errors.ParserError as error:
         found = re.search(r"in line (\d+), saw (\d+)", str(error))
         where = f", line {found[1]}: it has {found[2]} fields, too many" if found else f": {error}"
         raise RecfolioError(f"{source}{where}. Mend the line, or quote its text.") from None
+
+
+def read_delimited(text: bytes, encoding: str, source: str) -> Sheet:
+    filled = (line.decode().rstrip("\n") for line in io.BytesIO(text) if line.strip())
+    lines = list(islice(filled, 300))
+    separator = _separator(lines)
+    # One spare column, so that a row which is too long shows up instead of being cut.
+    width = max(len(_fields(line, separator)) for line in lines) + 1
+    if width > 2000:
+        raise RecfolioError(f"{source}: it has {width - 1:,} columns. Give one row an interaction.")
+    if separator == DOUBLE_COLON:
+        text = text.replace(b"::", DOUBLE_COLON.encode())
+    quoting = _quoting(text, separator, source)
+    cells = _even_rows(text, separator, quoting, width - 1)
+    if cells is None:
+        cells = _any_rows(text, separator, quoting, width, source)
     cells.index += 1
     if quoting != csv.QUOTE_NONE and text.rstrip().count(b"\n") >= len(cells):
         breaks = pd.DataFrame({at: cells[at].str.count("\n") for at in cells}).sum(axis=1)

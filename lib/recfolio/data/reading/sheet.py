@@ -23,7 +23,8 @@ class Sheet:
     def __post_init__(self) -> None:
         columns = {at: cells.str.strip() for at, (_, cells) in enumerate(self.cells.items())}
         cells = pd.DataFrame(columns)
-        self.cells = cells[(cells != "").any(axis=1)]
+        filled = (cells != "").to_numpy().any(axis=1)
+        self.cells = cells if filled.all() else cells[filled]
 
     def title(self, column: int) -> str:
         named = self.header and self.header[column]

@@ -1,0 +1,67 @@
+"""The Jupyter kernel that a run's notebooks execute in."""
+
+import sys
+from pathlib import Path
+from typing import Any, Self
+
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import KernelManager
+
+from recfolio.locations import STAGING
+
+START_SECONDS = 120
+
+
+class Kernel(KernelManager):
+    """This very Python, whatever other kernels are installed.
+
+    The shipped notebooks share one process, which spares each its imports. Any other notebook
+    may change anything, and so gets a process of its own.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(client_class="jupyter_client.asynchronous.AsyncKernelClient")
+        self._clients: list[Any] = []
+        self._shared = False
+
+    @property
+    def kernel_spec(self) -> KernelSpec:
+        launch = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        quiet = ["--log-level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
+        # Downloads have been tried already, and should not time out again in each notebook.
+        env = {"RECFOLIO_OFFLINE": "1"}
+        return KernelSpec(argv=[*launch, *quiet], language="python", env=env)
+
+    def client(self, **options: Any) -> Any:
+        self._clients.append(super().client(**options))
+        return self._clients[-1]
+
+    def _disconnect(self) -> None:
+        while self._clients:
+            self._clients.pop().stop_channels()
+
+    def begin(self, folder: Path, shared: bool) -> None:
+        """Give the next notebook an empty namespace, and the folder for its files."""
+        self._disconnect()
+        if not self.has_kernel:
+            self.start_kernel()
+        elif not (shared and self._shared):
+            self.restart_kernel()
+        self._shared = shared
+        self._clients.append(client := self.blocking_client())
+        client.start_channels(hb=False)
+        client.wait_for_ready(START_SECONDS)
+        prologue = (
+            "import gc, os; gc.set_threshold(50_000); "  # imports are mostly collecting otherwise
+            f"os.environ[{STAGING!r}] = {str(folder)!r}; get_ipython().reset()"
+        )
+        client.execute(prologue, silent=True, reply=True, timeout=START_SECONDS)
+        self._disconnect()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: Any, *_: Any) -> None:
+        self._disconnect()
+        if self.has_kernel:  # a reader's own notebook gets the time to close its files
+            self.shutdown_kernel(now=self._shared or failure is not None)
