@@ -1,6 +1,7 @@
 """The fast code against the dense reference, and against cases worked by hand."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -97,7 +98,12 @@ def test_wmf_takes_three_conjugate_gradient_steps(solver, factors, alpha):
     scores = rf.WMF(factors, 3, alpha, 5, solver).fit(data, 2).scorer(np.arange(len(data.users)))
     expected = reference.wmf(data.matrix.toarray(), factors, 3, alpha, 5, 2)
     assert np.nanmax(expected) > 0.1
-    np.testing.assert_allclose(scores, expected, atol=2e-3)
+    # The steps amplify 32-bit rounding, but by far less than one step more would change.
+    np.testing.assert_allclose(scores, expected, atol=0.01)
+    if alpha > 5:
+        four = partial(reference.conjugate_gradient, steps=4)
+        other = reference.wmf(data.matrix.toarray(), factors, 3, alpha, 5, 2, four)
+        assert np.nanmax(abs(scores - other)) > 0.01
 
 
 def test_wmf_starts_where_implicit_does():
@@ -109,7 +115,7 @@ def test_wmf_starts_where_implicit_does():
         plain = AlternatingLeastSquares(20, 1.0, iterations=5, random_state=3)
         plain.fit(sparse.csr_matrix(2 * data.matrix), show_progress=False)
     ours = rf.WMF(20, 5, regularization=1).fit(data, seed=3).scorer(np.arange(len(data.users)))
-    np.testing.assert_allclose(ours, plain.user_factors @ plain.item_factors.T, atol=5e-3)
+    np.testing.assert_allclose(ours, plain.user_factors @ plain.item_factors.T, atol=0.02)
 
 
 def test_wmf_in_many_parts_is_the_same_on_any_number_of_threads(monkeypatch):

@@ -79,7 +79,8 @@ def _check_data(paths: Sequence[Path], settings: Settings, strict: bool) -> None
 def _execute(path: Path, parameters: dict[str, Any], kernel: Kernel) -> Any:
     handle, draft = tempfile.mkstemp(".ipynb", "recfolio-")
     os.close(handle)
-    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    for noisy in ("papermill", "asyncio"):  # each would report a failure a second time
+        logging.getLogger(noisy).setLevel(logging.CRITICAL)
     failure = None
     try:
         return papermill.execute_notebook(

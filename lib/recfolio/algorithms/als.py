@@ -116,7 +116,7 @@ def _half_step(
     fixed.swap()
     grams = share(improve, moving.parts)
     moving.swap()
-    return sum(grams)
+    return sum(grams[1:], grams[0])
 
 
 def factorise(

@@ -1,12 +1,14 @@
 """EASE: a linear item-to-item model with a closed form."""
 
+from ctypes import CFUNCTYPE, byref, c_int, c_void_p
 from dataclasses import dataclass, field
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
 from numba import uint64
-from scipy import linalg, sparse
+from numba.extending import get_cython_function_address
+from scipy import sparse
 
 from recfolio.algorithms.base import Algorithm, Grid, require
 from recfolio.algorithms.kernel import Array, Sparse, compiled
@@ -60,6 +62,23 @@ def _count_shared(vectors: Sparse, transposed: Sparse, gram: Array, start: int, 
                 counts[transposed[1][at]] += 1
 
 
+def _lapack(routine: str, matrix: Array) -> None:
+    """Run a Cholesky routine on the lower triangle. SciPy's own wrappers would hold the GIL."""
+    address = get_cython_function_address("scipy.linalg.cython_lapack", routine)
+    size, failure = byref(c_int(len(matrix))), c_int()
+    CFUNCTYPE(None, *[c_void_p] * 5)(address)(b"U", size, matrix.ctypes.data, size, byref(failure))
+    if failure.value:
+        raise RecfolioError("EASE cannot invert its matrix. Raise its regularization.")
+
+
+@compiled
+def _mirror(matrix: Array) -> None:
+    for first in range(0, len(matrix), PANEL):
+        for row in range(first, len(matrix)):
+            for column in range(first, min(first + PANEL, row)):
+                matrix[column, row] = matrix[row, column]
+
+
 def _inverse_gram(vectors: sparse.csr_array, ridge: float) -> Array:
     """(V Vᵀ + ridge · I)⁻¹, built and inverted in one array."""
     size = vectors.shape[0]
@@ -67,11 +86,10 @@ def _inverse_gram(vectors: sparse.csr_array, ridge: float) -> Array:
     in_parts(partial(_count_shared, unpack(vectors), unpack(vectors.T.tocsr()), gram), size)
     gram.flat[:: size + 1] += ridge
     with serial_blas():
-        factor, _ = linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
-        inverse = linalg.lapack.dpotri(factor, overwrite_c=True)[0].T
-    for row in range(size):  # LAPACK fills one triangle only
-        inverse[row, row:] = inverse[row:, row]
-    return inverse
+        _lapack("dpotrf", gram)
+        _lapack("dpotri", gram)
+    _mirror(gram)
+    return gram
 
 
 def _finish(scores: Array, scale: Array, likes: sparse.csr_array) -> Array:

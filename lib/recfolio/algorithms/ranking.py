@@ -12,7 +12,7 @@ from recfolio.compute.threads import in_parts, serial_blas
 from recfolio.data.topn import PADDING
 from recfolio.errors import RecfolioError
 
-BLOCK_CELLS = 4_000_000
+BLOCK_CELLS = 2_000_000
 ScoreBlock = Callable[[np.ndarray], Any]
 
 
