@@ -23,6 +23,7 @@ lint: env
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: env-bench
 	$(BIN)/python benchmarks/speed.py $(ARGS)

@@ -25,12 +25,14 @@ from scipy import sparse
 
 import recfolio as rf
 from recfolio.compute.threads import budget, serial_blas
-from recfolio.data.loading import choose
-from recfolio.data.preparation import liked
+from recfolio.data.filters import all_likes
 from recfolio.data.splits import RandomSplit
-from recfolio.evaluation.summary import Evaluation, accuracy
+from recfolio.evaluation.metric import as_metrics
+from recfolio.evaluation.results import measure
+from recfolio.io.loading import load_available
 
 ROUNDS = 5
+precision = rf.METRICS["precision"]
 OURS: dict[str, Callable[[rf.Interactions], list[rf.TopN]]] = {
     "uknn": lambda train: [rf.UKNN(k=50).fit(train).recommend(N)],
     "iknn": lambda train: [rf.IKNN(k=300).fit(train).recommend(N)],
@@ -64,7 +66,7 @@ def race(task: str, split: rf.Split) -> pd.DataFrame:
     runs |= {name: partial(peer, likes, budget()) for name, peer in TASKS[task].items()}
     first = {name: timed(run) for name, run in runs.items()}
     ours = first["recfolio"][1]
-    runs["metrics"] = lambda: Evaluation(split, dict(enumerate(ours))).summary
+    runs["metrics"] = lambda: [measure(top, split, [N], as_metrics(None), True) for top in ours]
     runs["metrics"]()
 
     # A peer that took over 10 s and twice the quickest keeps its one time: it cannot win.
@@ -80,7 +82,7 @@ def race(task: str, split: rf.Split) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "seconds": {name: statistics.median(values) for name, values in times.items()},
-            "precision": {name: accuracy(one, split)["precision"] for name, one in lists.items()},
+            "precision": {name: precision.measure(top, split)[0] for name, top in lists.items()},
         }
     )
 
@@ -110,13 +112,12 @@ def reading_and_help() -> pd.DataFrame:
 
 def main() -> None:
     warnings.filterwarnings("ignore", "Method expects CSR input")  # implicit, of its own matrix
-    settings = rf.Settings(data=sys.argv[1:] or ["ml-1m", "lastfm"])
-    datasets, missing = choose("bias", settings, rf.load)
+    datasets, missing = load_available(sys.argv[1:] or ["ml-1m", "lastfm"], rf.load)
     for reason in missing.values():
         print(reason, file=sys.stderr)
     rows, everything = [], []
     for dataset in datasets:
-        split = RandomSplit(0.2, seed=0)(liked(dataset, settings).compact())
+        split = RandomSplit(0.2, seed=0)(all_likes(dataset).compact())
         for task in TASKS:
             print(f"{dataset.name}: {task}", file=sys.stderr, flush=True)
             with serial_blas(), redirect_stdout(io.StringIO()):  # irspack prints progress

@@ -14,9 +14,9 @@ from pathlib import Path
 import pandas as pd
 
 from recfolio import RecfolioError, load, notebooks, runner
-from recfolio.report import sentences, views
+from recfolio.paper.claims import FAILS, HOLDS, UNRESOLVED, UNTESTABLE
+from recfolio.released import sentences, views
 from recfolio.report.tables import View
-from recfolio.studies.claims import FAILS, HOLDS, UNRESOLVED, UNTESTABLE
 
 ROOT = Path(__file__).resolve().parents[1]
 NEEDED = ("lastfm", "ml-1m", "ml-100k", "ml-latest-small")

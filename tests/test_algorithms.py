@@ -9,18 +9,15 @@ from scipy import sparse
 
 import recfolio as rf
 import reference
-from helpers import items_for, likes, peak_megabytes, planted, random_interactions
+from helpers import ROOT, items_for, likes, peak_megabytes, planted, random_interactions
+from recfolio.algorithms.catalog import built_in
 from recfolio.algorithms.neighbours import nearest
 
+SMALL = {"k": 5, "factors": 4, "iterations": 5, "members": (rf.UKNN(k=5), rf.Popular())}
+# The contract: every built-in algorithm is found, and tried at a size that suits small data.
 EVERY = [
-    rf.Popular(),
-    rf.Random(),
-    rf.UKNN(k=5),
-    rf.IKNN(k=5),
-    rf.WMF(factors=4, iterations=5),
-    rf.EASE(regularization=5),
-    rf.RP3beta(k=10),
-    rf.Ensemble((rf.UKNN(k=5), rf.Popular())),
+    kind(**{name: SMALL[name] for name in SMALL if name in vars(kind())})
+    for kind in built_in().values()
 ]
 every_algorithm = pytest.mark.parametrize("algorithm", EVERY, ids=lambda one: one.key)
 # Dense rows take the kernel's wide path, and very sparse ones its narrow path.
@@ -179,6 +176,12 @@ def test_lists_are_short_rather_than_padded(algorithm):
     lists = algorithm.fit(likes(ann="a b c", bo="a b c d", cy="a d")).recommend(3)
     assert items_for(lists, "ann") == ["d"]
     assert items_for(lists, "bo") == []
+
+
+@every_algorithm
+def test_an_algorithm_declares_itself(algorithm):
+    assert algorithm.label and algorithm.full_name and set(algorithm.grid) <= set(vars(algorithm))
+    assert f"`{algorithm.key}`" in (ROOT / "docs" / "method.md").read_text()
 
 
 def test_uknn_by_hand():

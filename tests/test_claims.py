@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-
 from recfolio.studies.claims import CLAIMS, FAILS, HOLDS, UNRESOLVED, UNTESTABLE, Evidence, judge
 
 K = np.arange(10, 201, 10)

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from helpers import read_csv, snapshot, write_documented_algorithm
-from recfolio.algorithms.registry import BUILT_IN
+from recfolio.algorithms.catalog import built_in
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_recommend_by_hand(cli, write):
     assert printed == "user,item,rank,score\nNA,a,1,2.0\n"
 
 
-@pytest.mark.parametrize("key", [*BUILT_IN, "own"])
+@pytest.mark.parametrize("key", [*built_in(), "own"])
 def test_every_algorithm_recommends(cli, ratings_file, tmp_path, key):
     chosen = (
         [write_documented_algorithm(tmp_path), "-p", "damping", "0.25"] if key == "own" else [key]
@@ -81,6 +81,12 @@ def test_evaluate_reports_flaws_and_compares_pairs(cli, write, tmp_path):
         ("run 03 -p sed 1", "Did you mean 'seed'"),
         ("run -p n 0", "n = '0'"),
         ("run 03 -p splits 3", "No notebook of this run"),
+        ("run 03 -p ikn.k 3", "Did you mean 'iknn'"),
+        ("run 03 -p iknn.kk 3", "Did you mean 'k'"),
+        ("run 03 -p iknn.k 0", "k must be"),
+        ("run 04 -p uknn.k 3", "no algorithm of this run"),
+        ("run 03 -p iknn.k 3 -p iknn_k 4", "Give one"),
+        ("run 03 -p extra_metrics ndgc", "Did you mean 'ndcg'"),
         ("run 09", "Unknown notebook"),
         ("run 03 -p extra_algorithms eas", "Did you mean 'ease'"),
         ("run 03 -p extra_algorithms none.py:X", "Cannot load none.py"),

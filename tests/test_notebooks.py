@@ -8,14 +8,32 @@ import sys
 
 import pandas as pd
 import pytest
-
-import recfolio as rf
-from helpers import assert_solved, planted, printed, read_csv, recfolio, write_documented_algorithm
-from recfolio import notebooks
 from recfolio.studies.paper import published
+
+import pinning
+import recfolio as rf
+from helpers import (
+    ROOT,
+    assert_solved,
+    planted,
+    printed,
+    python_blocks,
+    read_csv,
+    recfolio,
+    write_documented_algorithm,
+)
+from recfolio import notebooks
 
 SHIPPED = notebooks.shipped_notebooks()
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x_1$ and $y$", "50%", "007", "7", "NA", 'a,"b"']
+
+
+def assert_released_columns(out):
+    released = ROOT / "tests/released/0.1.0/tables"
+    both = [path for path in (out / "tables").iterdir() if (released / path.name).exists()]
+    assert len(both) > 10
+    for path in both:
+        assert set(read_csv(released / path.name)) <= set(read_csv(path)), path.name
 
 
 def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli):
@@ -31,6 +49,7 @@ def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli
         assert set(published(name)) <= set(table) and set(table["source"]) == {
             "not the paper's data"
         }
+    assert_released_columns(out)
     assert read_csv(out / "tables/table1.csv")["study"].tolist() == ["bias", "comparative"]
 
     # Another process, with the same seed, gives the very same table.
@@ -38,7 +57,7 @@ def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli
     assert table2["f1"].tolist() == rf.bias_analysis(ratings_file).table2["f1"].tolist()
 
     page = (out / "index.html").read_text()
-    assert page.index("F-1 is highest for") < page.index("<table") < page.index('id="settings"')
+    assert page.index("<table") < page.index('id="settings"')
     links = set(re.findall(r'(?:src|href)="(?!#|data:)([^"]+)"', page))
     assert {"figures/figure2.pdf", "tables/table2.tex", "notebooks/01_data.html"} <= links
     assert all((out / link).is_file() for link in links)
@@ -55,7 +74,10 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
         **{"k_values": "5,10,20", "user": HOSTILE[0], "split": "time", "test_items": 4},
         **{"wmf_factors": 4, "wmf_iterations": 3},
         "extra_algorithms": write_documented_algorithm(tmp_path),
+        "extra_metrics": f"{tmp_path / 'measures.py'}:rarest",
+        "secondlook.damping": 0.4,
     }
+    (tmp_path / "measures.py").write_text(python_blocks("own-algorithm.md")[-1])
     flags = [part for pair in parameters.items() for part in ("-p", *pair)]
     out = tmp_path / "{braces} and spaces"
     recfolio("run", *"123456", "--data", tmp_path / "odd $name$.csv", "--out", out, *flags)
@@ -67,9 +89,12 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     assert len(record["data"]["odd_name_"]["sha256"]) == 64 and "implicit" in record["versions"]
     for path in (out / "notebooks").glob("*.ipynb"):
         assert_solved(path)
-    for name in ("tuning", "example_lists", "table2", "figure1", "significance", "figure2",
+    for name in ("settings", "example_lists", "table2", "figure1", "significance", "figure2",
                  "table2_spread", "paired_tests", "beyond", "over_time"):  # fmt: skip
         assert "secondlook" in (out / "tables" / f"{name}.csv").read_text(), name
+    for name in ("table2", "figure2", "beyond_accuracy"):
+        assert "rarest" in (out / "tables" / f"{name}.csv").read_text(), name
+    assert "damping=0.4" in (out / "tables/beyond.csv").read_text()
     assert read_csv(out / "tables/figure2.csv")["k"].tolist() == [5, 10, 20]
 
     for page in out.rglob("*.html"):
@@ -79,7 +104,7 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     splits = out / "splits/odd_name_"
     assert set(HOSTILE) <= set(read_csv(splits / "train.csv")["item"])
 
-    ours = read_csv(out / "tables/table2.csv").set_index("algorithm")
+    ours = read_csv(out / "tables/table2.csv").set_index("algorithm").drop(columns="rarest")
     lists = [f"{key}={out / 'lists/odd_name_' / key}.csv" for key in ours.index]
     files = ["--train", splits / "train.csv", "--test", splits / "test.csv"]
     again = read_csv(cli("evaluate", *files, "-n", 5, "--lists", *lists).stdout).set_index(
@@ -97,6 +122,7 @@ def test_the_later_notebooks_with_default_parameters(ratings_file, tmp_path):
     assert read_csv(tmp_path / "tables/table2_splits.csv")["split"].nunique() == 10
     assert set(read_csv(tmp_path / "tables/claims.csv")["claim"]) == set(range(1, 13))
     assert len(read_csv(tmp_path / "tables/beyond.csv")) == 7
+    assert_released_columns(tmp_path)
 
 
 def test_the_tutorial_falls_back_to_the_sample(tmp_path):
@@ -162,4 +188,6 @@ def test_the_committed_notebook_is_a_clean_executed_lesson(path):
     # A variable named like a parameter would be taken for it when the first cells are rerun.
     code = "\n".join(cell.source for cell in cells[2:] if cell.cell_type == "code")
     names = (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name))
-    assert not {n.id for n in names if isinstance(n.ctx, ast.Store)} & set(rf.Settings.model_fields)
+    assert not {n.id for n in names if isinstance(n.ctx, ast.Store)} & set(declared)
+    for name in pinning.imported_names(notebooks.read(path)):
+        assert "released" not in str(getattr(pinning.find(name), "__module__", "")), name

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import pinning
+import recfolio as rf
 from helpers import ROOT, assert_solved, recfolio
 from recfolio import notebooks
 
@@ -57,7 +58,8 @@ def test_released_commands_keep_their_flags():
 @pytest.mark.parametrize("name", INTERFACE["parameters"])
 def test_a_notebook_keeps_its_parameters_and_their_defaults(name):
     now = notebooks.parameters(notebooks.find(name))
-    assert INTERFACE["parameters"][name].items() <= now.items()
+    then = INTERFACE["parameters"][name]
+    assert rf.Settings(**then) == rf.Settings(**{name: now[name] for name in then})
 
 
 def assert_same_table(path):

@@ -4,14 +4,14 @@ import re
 
 import pandas as pd
 import pytest
+from recfolio.report.page import Page
+from recfolio.studies.paper import published, table2_beside
 
 import recfolio as rf
 from helpers import ROOT, likes
 from recfolio.data.dataset import Dataset
 from recfolio.report import figures, html, sentences, sentences_beyond, views
-from recfolio.report.page import Page
 from recfolio.report.tables import View, inert
-from recfolio.studies.paper import published, table2_beside
 
 NAMES = pd.DataFrame({"name": ["<script>", "=1+1", "$x_1$", "50%", "a\\b&c"], "gain": -1.5})
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import pytest
-
-import recfolio as rf
-from helpers import likes, python_blocks, write_documented_algorithm
-from recfolio.data.splits import Fold
 from recfolio.evaluation.summary import accuracy
 from recfolio.evaluation.tuning import cross_validate
 from recfolio.studies import beyond
 from recfolio.studies.choices import choose_algorithms, pick_members
 from recfolio.studies.replication import claims_table, replicate_all, spread
 from recfolio.studies.sensitivity import sensitivity
+
+import recfolio as rf
+from helpers import likes, python_blocks, write_documented_algorithm
+from recfolio.data.splits import Fold
 
 SMALL = {"uknn_k": 10, "wmf_factors": 3, "wmf_iterations": 5}
 
@@ -111,10 +111,10 @@ def test_the_documented_examples_run(dataset, ratings_file, tmp_path, monkeypatc
     write_documented_algorithm(tmp_path)
     names = {}
     exec("\n".join(python_blocks("own-algorithm.md")[1:]), names)
-    f1 = names["result"].table2.set_index("algorithm")["f1"]
-    assert f1["secondlook"] > f1["popular"] and "secondlook" in names["result"].choices.tunings
+    f1 = names["results"].summary.set_index("algorithm")["f1"]
+    assert f1["mine"] > f1["popular"]
     exec("\n".join(python_blocks("library.md")), names)
-    assert names["scores"].summary["precision"].gt(0).all()
+    assert names["results"].summary["precision"].gt(0).all() and names["choices"].tunings
 
 
 def test_replication_repeats_the_single_run_and_labels_its_verdicts(dataset):

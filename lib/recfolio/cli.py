@@ -7,7 +7,6 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +25,7 @@ READING = (
     *("user_column", "item_column", "rating_column", "time_column", "date_format"),
     *("feedback", "items_file", "min_rating"),
 )
+ENSEMBLE_POOL = ("popular", "uknn", "iknn", "wmf", "random", "ease", "rp3beta")
 FILTERS = ("protocol", "min_user_items", "min_item_users", "test_items")
 
 
@@ -58,7 +58,7 @@ def _settings(pairs: Pairs, accepted: Sequence[str], n: int | None = None) -> "S
 
 def _name_and_file(given: str) -> tuple[str, str]:
     """NAME=FILE, where either side may hold an equals sign, or FILE alone."""
-    from recfolio.data.loading import file_label
+    from recfolio.io.loading import file_label
 
     readings = [(given[:at], given[at + 1 :]) for at in range(1, len(given)) if given[at] == "="]
     readings.append((file_label(given), given))
@@ -124,12 +124,14 @@ def run(names: Sequence[str], data: Sequence[str], pairs: Pairs, out: Path, stri
 @offline
 def describe(data: str, as_json: bool, pairs: Pairs) -> None:
     """Show how DATA is read, and what each filter drops."""
-    from recfolio.data.loading import load
-    from recfolio.data.preparation import run_filters
+    from recfolio.io.loading import load
+    from recfolio.paper.protocols import prepare_by
 
     settings = _settings(pairs, READING + FILTERS)
     dataset = load(data, settings)
-    bias, comparative = (run_filters(dataset, study, settings) for study in ("bias", "comparative"))
+    bias, comparative = (
+        prepare_by(dataset, study, settings, strict=False) for study in ("bias", "comparative")
+    )
     notes = [*dataset.notes, *dict.fromkeys(bias.notes + comparative.notes)]
     problems = [one.problem for one in (bias, comparative) if one.problem]
     if as_json:
@@ -171,30 +173,29 @@ def describe(data: str, as_json: bool, pairs: Pairs) -> None:
 def recommend(data: str, key: str, n: int | None, users: Sequence[str], pairs: Pairs) -> None:
     """Train on all liked interactions of DATA, and print user,item,rank,score.
 
-    -p also sets the algorithm's own settings, such as k.
+    -p also sets the algorithm's own hyperparameters, such as k.
     """
-    from recfolio.algorithms import registry
-    from recfolio.algorithms.ensemble import Ensemble
+    from recfolio.data.filters import all_likes
     from recfolio.data.interactions import positions
-    from recfolio.data.loading import load
-    from recfolio.data.preparation import liked
-    from recfolio.studies.choices import pick_members, validate
+    from recfolio.data.splits import folds
+    from recfolio.io import code
+    from recfolio.io.loading import load
+    from recfolio.tuning import choose
 
-    algorithm, general = registry.resolve(key), (*READING, "seed", "n")
+    algorithm, general = code.resolve(key), (*READING, "seed", "n")
+    pairs = [(name.removeprefix(f"{algorithm.key}."), value) for name, value in pairs]
     own = {name: value for name, value in pairs if name in vars(algorithm)}
     others = [pair for pair in pairs if pair[0] not in own]
     settings = _settings(others, [*general, *vars(algorithm)], n)
-    algorithm, dataset = registry.configure(algorithm, own), load(data, settings)
-    train = liked(dataset, settings)
+    algorithm, dataset = code.configure(algorithm, own), load(data, settings)
+    train = all_likes(dataset, settings.min_rating)
     positions(train.users, users, "user")
     click.echo(
         f"{' '.join(dataset.notes)} Training on {len(train):,} liked interactions.", err=True
     )
-    if isinstance(algorithm, Ensemble) and not algorithm.members:
-        others_built_in = registry.resolve_all(k for k in registry.BUILT_IN if k != "ensemble")
-        pool = {one.key: one for one in others_built_in if not one.obstacle(train)}
-        members = pick_members(validate(train, None, pool, settings))
-        algorithm = replace(algorithm, members=tuple(pool[member] for member in members))
+    if getattr(algorithm, "members", None) == ():
+        pool, validation = code.entrants([*ENSEMBLE_POOL, algorithm]), folds(None, 5, settings.seed)
+        algorithm = choose(train, validation, pool, n=settings.n).algorithms[algorithm.key]
         click.echo(f"The ensemble's members are {algorithm.describe()}.", err=True)
     lists = algorithm.fit(train, settings.seed).recommend(settings.n, dict.fromkeys(users) or None)
     table = lists.to_frame()
@@ -223,9 +224,9 @@ def evaluate(
     out: Path | None,
 ) -> None:
     """Score any tool's lists, and print the summary as CSV."""
-    from recfolio.data.loading import file_label
-    from recfolio.evaluation import external
+    from recfolio import comparison
     from recfolio.evaluation.significance import paired_tests
+    from recfolio.io.loading import file_label
     from recfolio.report.tables import View, inert, write_csv
 
     settings, files = _settings(pairs, ("user_column", "item_column", "seed", "n"), n), {}
@@ -237,7 +238,7 @@ def evaluate(
     if out and (out / "manifest.json").exists():
         raise RecfolioError(f"{out} holds a run, whose tables would be lost. Choose another --out.")
 
-    result = external.evaluate(train, test, files, settings)
+    result = comparison.evaluate(train, test, files, settings)
     summary = result.summary.assign(protocol="", source="the files as given")
     summary.insert(0, "dataset", file_label(test))
     tables = {"table2": summary, "checks": result.checks, "per_user": result.per_user}

@@ -16,6 +16,10 @@ class Unavailable(RecfolioError):
     """A named dataset cannot be had. A run goes on without it."""
 
 
+class RecfolioWarning(UserWarning):
+    """Something was left out or looks wrong, and the work goes on."""
+
+
 def unknown(what: str, name: str, choices: Iterable[str]) -> RecfolioError:
     """The error for a name that is not among the choices."""
     choices = list(choices)

@@ -23,9 +23,3 @@ def user_data_folder() -> Path:
 def data_folder() -> Path:
     default = shipped("data") if IN_CHECKOUT else user_data_folder()
     return Path(os.environ.get("RECFOLIO_DATA") or default).expanduser()
-
-
-def cache_folder() -> Path | None:
-    """Where slow results are kept, or None if caching is off."""
-    chosen = os.environ.get("RECFOLIO_CACHE") or Path(user_cache_dir("recfolio")) / "results"
-    return None if chosen == "off" else Path(chosen).expanduser()

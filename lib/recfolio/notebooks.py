@@ -9,7 +9,8 @@ import nbformat
 
 from recfolio.errors import RecfolioError, unknown
 from recfolio.locations import shipped
-from recfolio.parameters import assignments
+from recfolio.parameters import assignments, misspelt
+from recfolio.settings import Settings, expand
 
 PROGRESS = re.compile(r"\r[^\r\n]*")
 
@@ -45,13 +46,27 @@ def title(notebook: Any) -> str:
     return next(texts, "Notebook").partition("\n")[0].lstrip("# ")
 
 
+def _more(notebook: Any) -> list[str]:
+    """The parameters that the notebook's `Page` is told to accept as well."""
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    found = re.search(r"""Page\(\s*globals\(\),\s*more=\s*["']([\w\s]*)["']""", code)
+    return expand(found[1].split()) if found else []
+
+
 def parameters(path: Path) -> dict[str, Any]:
-    """The names and default values in the notebook's parameters cell."""
-    sources = [cell.source for cell in read(path).cells if has_tag(cell, "parameters")]
+    """The names that a notebook accepts, with their defaults."""
+    notebook = read(path)
+    source = "\n".join(cell.source for cell in notebook.cells if has_tag(cell, "parameters"))
     try:
-        return {k: ast.literal_eval(v) for k, v in assignments("\n".join(sources)).items()}
+        declared = {name: ast.literal_eval(value) for name, value in assignments(source).items()}
     except (SyntaxError, ValueError):
         raise RecfolioError(f"{path}: the parameters cell may hold only plain values.") from None
+    accepted = Settings().model_dump(mode="json", include=set(_more(notebook))) | declared
+    rest = "\n".join(cell.source for cell in notebook.cells if not has_tag(cell, "parameters"))
+    unused = set(declared) - set(Settings.model_fields) - set(re.findall(r"\w+", rest))
+    for message in misspelt(unused, set(accepted) - unused):
+        raise RecfolioError(f"{path.name}: {message}")
+    return accepted
 
 
 def tidy(notebook: Any) -> None:

@@ -1,9 +1,100 @@
-"""A notebook's parameters cell."""
+"""A notebook's parameters: plain variables, checked and converted where they stand."""
 
 import ast
+import sys
+from collections.abc import Iterable, MutableMapping
+from difflib import get_close_matches
+from typing import Any
+
+from recfolio.errors import RecfolioError, unknown
+from recfolio.settings import Settings, expand
+
+INJECTED = "# Parameters\n"  # how papermill's cell begins
+DECLARED = "_recfolio_parameters"
 
 
 def assignments(source: str) -> dict[str, ast.expr]:
-    """The plain assignments of a parameters cell."""
-    nodes = (node for node in ast.parse(source).body if isinstance(node, ast.Assign))
-    return {t.id: node.value for node in nodes for t in node.targets if isinstance(t, ast.Name)}
+    """The plain assignments of a cell."""
+    found: dict[str, ast.expr] = {}
+    for node in ast.parse(source).body:
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            found |= {one.id: node.value for one in targets if isinstance(one, ast.Name)}
+    return found
+
+
+def _only_assigned(source: str) -> list[str]:
+    """The names that a cell sets, if it does nothing else."""
+    try:
+        plain = all(isinstance(n, ast.Assign | ast.AnnAssign) for n in ast.parse(source).body)
+    except SyntaxError:
+        return []
+    return list(assignments(source)) if plain else []
+
+
+def refuse_unknown_injected(history: list[str], accepted: Iterable[str] = ()) -> None:
+    """papermill only warns of an unknown parameter. Its cell comes right after the notebook's."""
+    for declared, injected in zip(history, history[1:], strict=False):
+        if injected.startswith(INJECTED) and (own := assignments(declared)):
+            for name in assignments(injected):
+                if name not in (known := [*own, *accepted]):
+                    raise unknown("parameter", name, known)
+
+
+def misspelt(names: Iterable[str], known: Iterable[str]) -> list[str]:
+    """A message for each name that is nearly a parameter's."""
+    known, messages = list(known), []
+    for name in (name for name in names if name not in known):
+        if near := get_close_matches(name, known, 1, cutoff=0.75):
+            messages.append(f"{name!r} is no parameter of this notebook. Did you mean {near[0]!r}?")
+    return messages
+
+
+class Parameters:
+    """The live values of the parameters in a notebook's ``globals()``.
+
+    They are the known names that were set when it was first made, and those in ``more``.
+    """
+
+    def __init__(self, namespace: MutableMapping[str, Any], more: Iterable[str]) -> None:
+        self._namespace, defaults = namespace, Settings()
+        for name in expand(more):
+            namespace.setdefault(name, getattr(defaults, name))
+        present = [name for name in Settings.model_fields if name in namespace]
+        self.names: list[str] = namespace.setdefault(DECLARED, present)
+        history = namespace.get("In", [])
+        refuse_unknown_injected(history, self.names)
+        own_cells = (cell for cell in history[::-1] if not cell.startswith(INJECTED))
+        self.typed: dict[str, Any] = {}
+        self._convert(next(filter(self._sets_one, own_cells), ""))
+
+    def _sets_one(self, source: str) -> bool:
+        return not set(self.names).isdisjoint(_only_assigned(source))
+
+    @property
+    def now(self) -> Settings:
+        return Settings(**{name: self._namespace[name] for name in self.names})
+
+    def _convert(self, source: str) -> None:
+        """Turn text such as ``false`` or ``a,b``, as papermill passes it, into what it means."""
+        for message in misspelt(_only_assigned(source), self.names):
+            print(message, file=sys.stderr)
+        self.typed, checked = {name: self._namespace[name] for name in self.names}, self.now
+        for name in self.names:
+            value = getattr(checked, name)
+            self._namespace[name] = list(value) if isinstance(value, tuple) else value
+
+    def after_cell(self, result: Any) -> None:
+        """Check a parameters cell as soon as it has been run again."""
+        is_current = self._namespace.get(DECLARED) is self.names  # not after a %reset
+        if is_current and result and self._sets_one(source := result.info.raw_cell):
+            try:
+                self._convert(source)
+            except RecfolioError as error:
+                print(error, file=sys.stderr)
+
+    def watch(self) -> None:
+        if get_shell := self._namespace.get("get_ipython"):
+            hooks = get_shell().events.callbacks["post_run_cell"]
+            hooks[:] = [h for h in hooks if not isinstance(getattr(h, "__self__", 0), Parameters)]
+            hooks.append(self.after_cell)

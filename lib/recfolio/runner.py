@@ -18,16 +18,18 @@ import papermill
 from nbclient.exceptions import DeadKernelError
 
 from recfolio import notebooks, run_folder
-from recfolio.algorithms.registry import resolve_all
+from recfolio.algorithms.catalog import built_in
 from recfolio.compute import threads
 from recfolio.compute.cache import NUMERIC_PACKAGES
-from recfolio.data.loading import choose, load
-from recfolio.data.preparation import PAPER_DATA, prepare
 from recfolio.errors import RecfolioError, Unavailable, unknown
+from recfolio.io import code
+from recfolio.io.loading import load, load_available
 from recfolio.kernels import Kernel
 from recfolio.locations import RECORD
-from recfolio.report import html, sentences
-from recfolio.settings import Settings
+from recfolio.paper.protocols import PAPER_DATA, USUAL_DATA, prepare_by, splitter_by
+from recfolio.report import html
+from recfolio.report.words import listed, preparation
+from recfolio.settings import Settings, gather_dotted
 
 STUDY = ("01", "02", "03", "04")
 DATA_USES = {
@@ -39,6 +41,7 @@ DATA_USES = {
     "05_replication": ("bias",),
     "06_beyond_the_paper": ("bias", "time"),
 }
+FIXED_ALGORITHMS = {"04_comparative_analysis": ("iknn",), "05_replication": Settings().algorithms}
 PACKAGES = ("recfolio", *NUMERIC_PACKAGES, "scikit-learn", "papermill")
 
 
@@ -69,11 +72,28 @@ def _check_data(paths: Sequence[Path], settings: Settings, strict: bool) -> None
         return outcomes[source]
 
     for use in dict.fromkeys(use for path in paths for use in DATA_USES.get(path.stem, ())):
-        for dataset in choose(use, settings, read)[0]:
+        for dataset in load_available(settings.data or USUAL_DATA[use], read)[0]:
             if use in PAPER_DATA:
-                prepared = prepare(dataset, use, settings)
-                prepared.split()
-                note(sentences.preparation(prepared))
+                prepared = prepare_by(dataset, use, settings)
+                try:
+                    splitter_by(prepared, settings)(prepared.interactions)
+                except RecfolioError as error:
+                    raise RecfolioError(f"{dataset.name}: {error}") from None
+                note(preparation(prepared))
+
+
+def _check_code(declared: dict[Path, Any], values: dict[str, Any], settings: Settings) -> None:
+    """Load every algorithm and metric, and try the hyperparameters on them."""
+    code.resolve_metrics(settings.extra_metrics)
+    keys: list[str] = []
+    for path, own in declared.items():
+        usual = FIXED_ALGORITHMS.get(path.stem, () if path.stem in DATA_USES else built_in())
+        names = ("algorithms", "extra_algorithms")
+        chosen = Settings(**{name: values.get(name, own[name]) for name in names if name in own})
+        algorithms = chosen.algorithms if "algorithms" in own else ()
+        keys += code.entrants((*algorithms, *chosen.extra_algorithms), settings.fixed)
+        keys += code.entrants(() if algorithms else usual, settings.fixed)
+    code.refuse_unused(settings.hyperparameters, dict.fromkeys(keys))
 
 
 def _execute(path: Path, parameters: dict[str, Any], kernel: Kernel) -> Any:
@@ -138,7 +158,7 @@ def summary(records: Sequence[dict[str, Any]]) -> list[str]:
             name + ("" if data["in_paper"] else " (not the paper's data)")
             for name, data in record["data"].items()
         )
-        lines.append(f"Ran {record['name']} on {sentences.listed(used)}.")
+        lines.append(f"Ran {record['name']} on {listed(used)}.")
     data = {record["name"]: record["data"] for record in records}
     targets = (
         ("01_data", "Table 1", (*PAPER_DATA["bias"], *PAPER_DATA["comparative"], "facebook")),
@@ -150,7 +170,7 @@ def summary(records: Sequence[dict[str, Any]]) -> list[str]:
             if notebook in data and (
                 found := [n for n in names if (n in data[notebook]) == wanted]
             ):
-                named = sentences.listed(found).replace("facebook", "facebook (private data)")
+                named = listed(found).replace("facebook", "facebook (private data)")
                 lines.append(f"{heading}: the paper's {what} for {named}.")
     skipped = {name: why for record in records for name, why in record["skipped"].items()}
     return lines + [f"Skipped {name}: {why}" for name, why in skipped.items()]
@@ -160,6 +180,7 @@ def run(
     names: Sequence[str], parameters: dict[str, Any], out: Path, strict: bool = False
 ) -> list[dict[str, Any]]:
     """Run the named notebooks: by default all of them, or 01 to 04 if ``data`` is given."""
+    parameters = gather_dotted(parameters)
     names = names or (STUDY if parameters.get("data") else ())
     paths = list({p.stem: p for p in map(notebooks.find, names)}.values())
     paths = paths or notebooks.shipped_notebooks()
@@ -175,7 +196,7 @@ def run(
     checked = {name: value for name, value in parameters.items() if name in Settings.model_fields}
     settings = Settings(**checked)
     values = parameters | settings.model_dump(mode="json", include=set(checked))
-    resolve_all((*settings.algorithms, *settings.extra_algorithms))
+    _check_code(declared, values, settings)
     threads.budget()
     if address := os.environ.get("RECFOLIO_SCHEDULER"):
         from recfolio.compute.cluster import connect

@@ -1,6 +1,7 @@
 """Every parameter of the notebooks, the command line and the studies, checked in one place."""
 
 import json
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -42,58 +43,19 @@ Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Listed = BeforeValidator(_as_list)
 
 
-class Settings(BaseModel):
-    """The parameters, as described in docs/parameters.md. None means "as the study has it"."""
+def _is(default: Any, meaning: str, **limits: Any) -> Any:
+    return Field(default, description=meaning, **limits)
+
+
+class Checked(BaseModel):
+    """Parameters that are checked together. None means "as the study has it"."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    data: Annotated[tuple[Text, ...], Listed] = ()
-    out: Text | None = None
-    seed: int = Field(0, ge=0, le=2**31 - 1)
-    n: int = Field(10, ge=1, le=1000)
-
-    user_column: Text | None = None
-    item_column: Text | None = None
-    rating_column: Text | None = None
-    time_column: Text | None = None
-    date_format: str | None = None
-    feedback: Literal["stars", "counts", "likes"] | None = None
-    items_file: Text | None = None
-
-    protocol: Literal["as_run", "as_written"] | None = None
-    min_rating: float | None = None
-    min_user_items: Count | None = None
-    min_item_users: Count | None = None
-    split: Literal["random", "per_user", "time"] = "random"
-    test_fraction: float = Field(0.2, gt=0, lt=1)
-    test_items: Count = 10
-
-    algorithms: Annotated[tuple[Any, ...], Listed, Field(min_length=1)] = (
-        "popular",
-        "uknn",
-        "iknn",
-        "wmf",
-    )
-    extra_algorithms: Annotated[tuple[Any, ...], Listed] = ()
-    tune: bool | None = None
-    folds: int = Field(5, ge=2, le=100)
-    uknn_k: Count | None = None
-    iknn_k: Count | None = None
-    wmf_factors: int | None = Field(None, ge=1, le=2048)
-    wmf_iterations: int | None = Field(None, ge=1, le=10_000)
-    k_values: Annotated[tuple[Count, ...], Listed, Field(min_length=1)] = tuple(range(10, 201, 10))
-    splits: int = Field(10, ge=2, le=1000)
-
-    user: Text | None = None
-    movie: Text | None = None
-    favourites: tuple[Text, ...] = ()
-    distance: Literal["cosine", "euclidean", "manhattan"] = "cosine"
-    factors: int = Field(20, ge=1, le=500)
-
     def __init__(self, **values: Any) -> None:
         for name in values:
-            if name not in Settings.model_fields:
-                raise unknown("parameter", name, Settings.model_fields)
+            if name not in type(self).model_fields:
+                raise unknown("parameter", name, type(self).model_fields)
         try:
             super().__init__(**values)
         except ValidationError as error:
@@ -104,11 +66,79 @@ class Settings(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _blank_is_default(cls, value: Any, info: ValidationInfo) -> Any:
-        default = cls.model_fields[str(info.field_name)].default
-        if isinstance(value, bool) and info.field_name != "tune":
+        field = cls.model_fields[str(info.field_name)]
+        default = field.default
+        if isinstance(value, bool) and field.annotation not in (bool, bool | None):
             raise ValueError("Input should not be true or false")
         if value is None or (default is None and value in ("", "None", "auto")):
             return default
+        return value
+
+    def but(self, **changes: Any) -> Self:
+        """A checked copy with some values changed."""
+        return type(self)(**{**dict(self), **changes})
+
+
+class Reading(Checked):
+    """How to read a file, where the file leaves it open."""
+
+    user_column: Text | None = _is(None, "The users' column, by name or by number from 1")
+    item_column: Text | None = _is(None, "The items' column")
+    rating_column: Text | None = _is(None, "The column of ratings or counts")
+    time_column: Text | None = _is(None, "The column of times, or none")
+    date_format: str | None = _is(None, "Such as %d/%m/%Y")
+    feedback: Literal["stars", "counts", "likes"] | None = _is(None, "stars, counts or likes")
+    items_file: Text | None = _is(None, "A table of the items' names and genres")
+    min_rating: float | None = _is(None, "The least rating or count that is a like")
+
+
+class Settings(Reading):
+    """All the parameters, as described in docs/parameters.md."""
+
+    def __init__(self, **values: Any) -> None:  # said again, so that type checkers allow text
+        super().__init__(**values)
+
+    data: Annotated[tuple[Text, ...], Listed] = _is((), "Dataset names or files")
+    out: Text | None = _is(None, "A folder for the tables and figures")
+    seed: int = _is(0, "Settles splits, ties and starting values", ge=0, le=2**31 - 1)
+    n: int = _is(10, "The length of a list", ge=1, le=1000)
+
+    protocol: Literal["as_run", "as_written"] | None = _is(None, "as_run or as_written")
+    min_user_items: Count | None = _is(None, "The least items that a user must have")
+    min_item_users: Count | None = _is(None, "The least users that an item must have")
+    split: Literal["random", "per_user", "time"] = _is("random", "random, per_user or time")
+    test_fraction: float = _is(0.2, "The share that is held out for the test", gt=0, lt=1)
+    test_items: Count = _is(10, "Items held out for each user, in a per-user split")
+
+    algorithms: Annotated[tuple[Any, ...], Listed] = _is(
+        ("popular", "uknn", "iknn", "wmf"), "Keys, or FILE.py:CLASS", min_length=1
+    )
+    extra_algorithms: Annotated[tuple[Any, ...], Listed] = _is((), "Such as ease, or FILE.py:CLASS")
+    extra_metrics: Annotated[tuple[Any, ...], Listed] = _is((), "Such as ndcg, or FILE.py:FUNCTION")
+    tune: bool | None = _is(None, "True always tunes, and False never")
+    folds: int = _is(5, "The parts of the training set in validation", ge=2, le=100)
+    hyperparameters: dict[str, Any] = _is({}, 'Fixes any of them, as in {"iknn.k": 94}')
+    uknn_k: Count | None = _is(None, "The same as uknn.k")
+    iknn_k: Count | None = _is(None, "The same as iknn.k")
+    wmf_factors: int | None = _is(None, "The same as wmf.factors", ge=1, le=2048)
+    wmf_iterations: int | None = _is(None, "The same as wmf.iterations", ge=1, le=10_000)
+    k_values: Annotated[tuple[Count, ...], Listed] = _is(
+        tuple(range(10, 201, 10)), "UKNN's numbers of neighbours in Figure 2", min_length=1
+    )
+    splits: int = _is(10, "How often the split is repeated", ge=2, le=1000)
+
+    user: Text | None = _is(None, "Whose lists to show")
+    movie: Text | None = None
+    favourites: tuple[Text, ...] = ()
+    distance: Literal["cosine", "euclidean", "manhattan"] = "cosine"
+    factors: int = Field(default=20, ge=1, le=500)
+
+    @field_validator("hyperparameters", mode="before")
+    @classmethod
+    def _dotted(cls, value: Any) -> Any:
+        value = json.loads(value) if isinstance(value, str) else value or {}
+        if not all("." in str(name) for name in value):
+            raise ValueError('Each name should be an algorithm and a hyperparameter, as "iknn.k"')
         return value
 
     @field_validator("favourites", mode="before")
@@ -124,11 +154,43 @@ class Settings(BaseModel):
     def _ascending(cls, values: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(sorted(set(values)))
 
-    def but(self, **changes: Any) -> Self:
-        """A checked copy with some values changed."""
-        return type(self)(**{**dict(self), **changes})
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """``hyperparameters``, with those that are given by their older names."""
+        fixed = dict(self.hyperparameters)
+        for alias in ALIASES:
+            name, value = alias.replace("_", "."), getattr(self, alias)
+            if value is not None and str(fixed.setdefault(name, value)) != str(value):
+                raise RecfolioError(f"{alias} is {value}, but {name} is {fixed[name]}. Give one.")
+        return fixed
 
 
-def combine(settings: Settings | None, changes: dict[str, Any]) -> Settings:
+ALIASES = ("uknn_k", "iknn_k", "wmf_factors", "wmf_iterations")
+GROUPS = {
+    "filters": ("protocol", "min_rating", "min_user_items", "min_item_users"),
+    "splitting": ("split", "test_items"),
+    "fixing": ("hyperparameters", *ALIASES),
+    "reading": tuple(Reading.model_fields),
+}
+
+
+def expand(names: Iterable[str]) -> list[str]:
+    """The parameters that these names and groups stand for."""
+    found = list(dict.fromkeys(part for name in names for part in GROUPS.get(name, [name])))
+    for name in set(found) - set(Settings.model_fields):
+        raise unknown("parameter", name, [*Settings.model_fields, *GROUPS])
+    return found
+
+
+def gather_dotted(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values, with any such as ``iknn.k`` moved into ``hyperparameters``."""
+    plain = {name: value for name, value in values.items() if "." not in name}
+    if dotted := {name: value for name, value in values.items() if "." in name}:
+        given = Settings(hyperparameters=plain.get("hyperparameters")).hyperparameters
+        plain["hyperparameters"] = given | dotted
+    return plain
+
+
+def combine(settings: Checked | None, changes: dict[str, Any]) -> Settings:
     """Public functions take a `Settings`, keyword arguments, or both."""
-    return (settings or Settings()).but(**changes)
+    return Settings(**{**dict(settings or ()), **changes})

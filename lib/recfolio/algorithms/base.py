@@ -1,6 +1,6 @@
-"""What every algorithm shares: checked settings, fitting, and lists from scores."""
+"""What every algorithm shares: checked hyperparameters, fitting, and lists from scores."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -17,10 +17,14 @@ Grid = Mapping[str, Sequence[Any]]
 
 
 def require(name: str, value: Any, least: float, whole: bool = True) -> None:
-    """Refuse a setting that is not a finite number from ``least`` up."""
+    """Refuse a hyperparameter that is not a finite number from ``least`` up."""
     if not isinstance(value, Integral if whole else Real) or not least <= float(value) < np.inf:
         kind = "a whole number" if whole else "a number"
         raise RecfolioError(f"{name} must be {kind} of at least {least:g}, not {value!r}.")
+
+
+def _same(a: Any, b: Any) -> bool:
+    return a is b or (isinstance(a, Real | str) and type(a) is type(b) and a == b)
 
 
 def top_n(ranking: Ranking, train: Interactions, rows: Any = slice(None)) -> TopN:
@@ -37,10 +41,14 @@ class Model:
 
     def recommend(self, n: int = 10, users: Iterable[object] | None = None) -> TopN:
         """The top ``n`` unseen items for the given user ids, or for everyone."""
-        require("n", n, 1)
-        everyone = np.arange(len(self.train.users))
-        rows = everyone if users is None else positions(self.train.users, users, "user")
+        rows = self._rows(n, users)
         return top_n(self._rank(rows, n), self.train, rows)
+
+    def _rows(self, n: int, users: Iterable[object] | None) -> np.ndarray:
+        require("n", n, 1)
+        if users is None:
+            return np.arange(len(self.train.users))
+        return positions(self.train.users, users, "user")
 
     def _rank(self, rows: np.ndarray, n: int) -> Ranking:
         if isinstance(self.scorer, Product):
@@ -50,12 +58,21 @@ class Model:
 
 @dataclass(frozen=True)
 class Algorithm:
-    """Settings for a recommender. A subclass is a frozen dataclass that defines `scorer`.
+    """A recommender's hyperparameters. A subclass is a frozen dataclass that defines `scorer`.
 
-    ``grid`` names the settings that cross-validation may choose, with the values to try.
+    ``label`` and ``full_name`` are for tables and glossaries. ``grid`` names the hyperparameters
+    that cross-validation may choose, with the values to try.
     """
 
+    label: ClassVar[str] = ""
+    full_name: ClassVar[str] = ""
+    personalised: ClassVar[bool] = True
     grid: ClassVar[Grid] = {}
+
+    def __init_subclass__(cls) -> None:
+        for given, alias in (("skip_reason", "obstacle"), ("obstacle", "skip_reason")):
+            if given in vars(cls) and alias not in vars(cls):
+                setattr(cls, alias, vars(cls)[given])
 
     @property
     def key(self) -> str:
@@ -74,21 +91,46 @@ class Algorithm:
         """A new fitted model. The seed settles ties and any other chance."""
         return Model(train, self.scorer(train, seed), seed)
 
-    def obstacle(self, data: Interactions) -> str | None:
+    def skip_reason(self, data: Interactions) -> str | None:
         """Why the algorithm cannot run on this data, if it cannot."""
         return None
+
+    obstacle = skip_reason  # its released name
+
+    def parts(self) -> Iterator["Algorithm"]:
+        """Itself, and every algorithm that it wraps."""
+        yield self
+        for field in fields(self):
+            value = getattr(self, field.name)
+            for part in value if isinstance(value, tuple | list) else [value]:
+                if isinstance(part, Algorithm):
+                    yield from part.parts()
+
+    def differences(self, other: "Algorithm") -> set[str]:
+        """The hyperparameters in which another of the same class may differ."""
+        ours, theirs = vars(self), vars(other)
+        return {name for name in ours | theirs if not _same(ours.get(name), theirs.get(name))}
+
+    @property
+    def swept(self) -> str | None:
+        """The hyperparameter over which `sweep` shares work, if it does: the last of the grid."""
+        return (
+            next(reversed(list(self.grid)), None)
+            if type(self).sweep is not Algorithm.sweep
+            else None
+        )
 
     def sweep(
         self, train: Interactions, setting: str, values: Sequence[Any], n: int, seed: int
     ) -> list[TopN]:
-        """Lists for each value of one setting.
+        """Lists for each value of one hyperparameter.
 
         Built-in algorithms share work between the values, unless subclassed to score otherwise.
         """
         return [replace(self, **{setting: v}).fit(train, seed).recommend(n) for v in values]
 
     def describe(self) -> str:
-        """The tunable settings, and any others that are not at their defaults."""
+        """The tunable hyperparameters, and any others that are not at their defaults."""
         return " ".join(
             f"{field.name}={value:g}" if isinstance(value, float) else f"{field.name}={value}"
             for field in fields(self)

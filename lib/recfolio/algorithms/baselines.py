@@ -34,6 +34,10 @@ class _PopularModel(Model):
 class Popular(Algorithm):
     """score(u, i) = the number of training users who have i."""
 
+    label = "Most Popular"
+    full_name = "the same bestsellers for everyone"
+    personalised = False
+
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         counts = np.where(train.item_counts > 0, train.item_counts, np.nan)
         return lambda users: np.tile(counts, (len(users), 1))
@@ -46,6 +50,10 @@ class Popular(Algorithm):
 @dataclass(frozen=True)
 class Random(Algorithm):
     """Every item with a training rating scores the same, so the seeded tie-break draws the list."""
+
+    label = "Random"
+    full_name = "unseen items drawn at random"
+    personalised = False
 
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         level = np.where(train.item_counts > 0, 1, np.nan).astype(np.float32)

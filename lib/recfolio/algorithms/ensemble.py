@@ -20,6 +20,8 @@ class Ensemble(Algorithm):
 
     members: tuple[Algorithm, ...] = ()
     depth: int = 100
+    label = "Ensemble"
+    full_name = "several algorithms' lists, merged by rank"
 
     def __post_init__(self) -> None:
         require("depth", self.depth, 1)
@@ -33,8 +35,8 @@ class Ensemble(Algorithm):
         credit = np.broadcast_to(1 / (61 + np.arange(self.depth)), (len(train.users), self.depth))
         lists = (member.fit(train, seed).recommend(self.depth) for member in self.members)
         votes = (
-            Ranking(one.ranked, one.scores, one.lengths).to_matrix(credit, len(train.items))
-            for one in lists
+            Ranking(top.ranked, top.scores, top.lengths).to_matrix(credit, len(train.items))
+            for top in lists
         )
         total = sum(votes, next(votes))
         return lambda users: total[users]

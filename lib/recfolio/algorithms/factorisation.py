@@ -53,6 +53,8 @@ class WMF(Algorithm):
     alpha: float = 1.0
     regularization: float = 0.015
     solver: str = field(default="numba", metadata={"described": False})
+    label = "WMF"
+    full_name = "weighted matrix factorisation"
     grid: ClassVar[Grid] = {"factors": (10, 20, 25, 40), "iterations": (10, 20, 30, 40, 50)}
 
     def __post_init__(self) -> None:

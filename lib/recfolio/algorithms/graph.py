@@ -22,6 +22,8 @@ class RP3beta(Algorithm):
     k: int = 300
     alpha: float = 1.0
     beta: float = 0.4
+    label = "RP3beta"
+    full_name = "a random walk between items and users, with popular items damped"
     grid: ClassVar[Grid] = {"k": (100, 300), "alpha": (0.4, 0.7, 1.0), "beta": (0.2, 0.4, 0.6, 0.8)}
 
     def __post_init__(self) -> None:

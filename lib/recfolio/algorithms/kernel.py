@@ -30,16 +30,16 @@ def _scramble(bits: Any) -> Any:
 
 
 @inlined
-def _ticket(seed: int, row: int) -> Any:
+def _row_seed(seed: int, row: int) -> Any:
     return _scramble(_scramble(uint64(seed) + uint64(0x9E3779B97F4A7C15)) + uint64(row))
 
 
 @inlined
-def _beats(score: Score, column: int, rival_score: Score, rival: int, ticket: Any) -> bool:
-    """A tie goes by lot. The lot depends on the seed, the row and the column, and nothing else."""
+def _beats(score: Score, column: int, rival_score: Score, rival: int, tie_break: Any) -> bool:
+    """The tie-break depends on the seed, the row and the column, and on nothing else."""
     if score != rival_score:
         return score > rival_score
-    return _scramble(ticket + uint64(column)) > _scramble(ticket + uint64(rival))
+    return _scramble(tie_break + uint64(column)) > _scramble(tie_break + uint64(rival))
 
 
 @compiled
@@ -73,27 +73,35 @@ def _find_floor(scores: Array, n: int, guess: Score) -> Score:
 
 
 @inlined
-def _sink(best: Array, top: Array, size: int, at: int, column: int, score: Score, lot: Any) -> None:
+def _sink(
+    best: Array, top: Array, size: int, at: int, column: int, score: Score, tie_break: Any
+) -> None:
     """Put an entry into a heap whose root is its worst, from `at` downwards."""
     while 2 * at + 1 < size:
         child = 2 * at + 1
         right = min(child + 1, size - 1)
-        child += _beats(top[child], best[child], top[right], best[right], lot)
-        if not _beats(score, column, top[child], best[child], lot):
+        child += _beats(top[child], best[child], top[right], best[right], tie_break)
+        if not _beats(score, column, top[child], best[child], tie_break):
             break
         best[at], top[at], at = best[child], top[child], child
     best[at], top[at] = column, score
 
 
 @compiled
-def _heapify(best: Array, top: Array, size: int, ticket: Any) -> None:
+def _heapify(best: Array, top: Array, size: int, tie_break: Any) -> None:
     for at in range(size // 2 - 1, -1, -1):
-        _sink(best, top, size, at, best[at], top[at], ticket)
+        _sink(best, top, size, at, best[at], top[at], tie_break)
 
 
 @compiled
 def _keep_best(
-    columns: Array, scores: Array, floor: Score, ticket: Any, best: Array, top: Array, ordered: bool
+    columns: Array,
+    scores: Array,
+    floor: Score,
+    tie_break: Any,
+    best: Array,
+    top: Array,
+    ordered: bool,
 ) -> None:
     """Fill `best` and `top` with the highest columns and scores from `floor` up."""
     size, is_heap = 0, False
@@ -106,18 +114,18 @@ def _keep_best(
             size += 1
             continue
         if not is_heap:
-            _heapify(best, top, size, ticket)
+            _heapify(best, top, size, tie_break)
             is_heap = True
-        if _beats(score, columns[at], top[0], best[0], ticket):
-            _sink(best, top, size, 0, columns[at], score, ticket)
+        if _beats(score, columns[at], top[0], best[0], tie_break):
+            _sink(best, top, size, 0, columns[at], score, tie_break)
         floor = top[0]
     if ordered:
         if not is_heap:
-            _heapify(best, top, size, ticket)
+            _heapify(best, top, size, tie_break)
         for end in range(size - 1, 0, -1):
             column, score = best[end], top[end]
             best[end], top[end] = best[0], top[0]
-            _sink(best, top, end, 0, column, score, ticket)
+            _sink(best, top, end, 0, column, score, tie_break)
 
 
 @compiled
@@ -151,7 +159,7 @@ def rank_product(
 
     for at in range(start, end):
         row = rows[at]
-        ticket = _ticket(seed, row)
+        tie_break = _row_seed(seed, row)
         first, last = np.int64(left_starts[row]), np.int64(left_starts[row + 1])
         work = 0
         for source in left_columns[first:last]:
@@ -202,7 +210,7 @@ def rank_product(
                 floor = _find_floor(live, best.shape[2], guess)
                 guess = floor if floor > SMALLEST else np.float32(guess / 4096 + 1e-20)
             named = touched if narrow else every_column
-            _keep_best(named, live, floor, ticket, best[step, at], top[step, at], ordered)
+            _keep_best(named, live, floor, tie_break, best[step, at], top[step, at], ordered)
 
         if narrow:
             for column in touched[:size]:
@@ -237,4 +245,4 @@ def rank_scores(
             slot = np.int64(column) if dense else np.searchsorted(columns, column)
             if slot < len(columns) and columns[slot] == column:
                 scores[slot] = -np.inf
-        _keep_best(columns, scores, floor, _ticket(seed, row), best[at], top[at], True)
+        _keep_best(columns, scores, floor, _row_seed(seed, row), best[at], top[at], True)

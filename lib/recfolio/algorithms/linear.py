@@ -107,13 +107,15 @@ class EASE(Algorithm):
 
     regularization: float = 500.0
     max_items: int = field(default=15_000, repr=False)
+    label = "EASE"
+    full_name = "a linear item-to-item model (embarrassingly shallow autoencoder)"
     grid: ClassVar[Grid] = {"regularization": (30.0, 100.0, 300.0, 1000.0, 3000.0)}
 
     def __post_init__(self) -> None:
         require("regularization", self.regularization, 1e-6, whole=False)
         require("max_items", self.max_items, 1)
 
-    def obstacle(self, data: Interactions) -> str | None:
+    def skip_reason(self, data: Interactions) -> str | None:
         if len(data.items) <= self.max_items:
             return None
         return (
@@ -122,7 +124,7 @@ class EASE(Algorithm):
         )
 
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
-        if reason := self.obstacle(train):
+        if reason := self.skip_reason(train):
             raise RecfolioError(reason)
         likes = train.binary().matrix
         by_item = likes.T.tocsr()

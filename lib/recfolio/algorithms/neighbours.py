@@ -27,7 +27,7 @@ def nearest(
         sparse.eye_array(count, format="csr"),
         np.arange(count),
         max(1, min(k, count - 1)),
-        seed + 2**32,  # other lots than those that settle ties in the lists
+        seed + 2**32,  # another tie-break than the lists'
         squared_norms=squared_norms,
         ordered=ordered,
     )
@@ -64,6 +64,8 @@ class UKNN(_KNN):
     """
 
     k: int = 50
+    label = "UKNN"
+    full_name = "user-based k nearest neighbours"
     grid: ClassVar[Grid] = {"k": tuple(range(10, 201, 10))}
 
     def scorer(self, train: Interactions, seed: int) -> Product:
@@ -91,6 +93,8 @@ class IKNN(_KNN):
 
     k: int = 300
     side: str = "source"
+    label = "IKNN"
+    full_name = "item-based k nearest neighbours"
     grid: ClassVar[Grid] = {"k": (10, 25, 50, 100, 200, 300, 400, 500)}
 
     def __post_init__(self) -> None:

@@ -1,6 +1,7 @@
 """Slow results on disk, found again by their data, their settings and the library's source."""
 
 import hashlib
+import os
 import pickle
 import tempfile
 from contextlib import suppress
@@ -9,17 +10,25 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from recfolio.locations import PACKAGE, cache_folder
+from platformdirs import user_cache_dir
 
 MAX_BYTES = 2 * 2**30
 NUMERIC_PACKAGES = ("numpy", "scipy", "pandas", "numba", "implicit")
+CORE = ("algorithms/*.py", "compute/*.py", "data/*.py", "evaluation/*.py", "experiments.py")
+
+
+def cache_folder() -> Path | None:
+    """Where slow results are kept, or None if caching is off."""
+    chosen = os.environ.get("RECFOLIO_CACHE") or Path(user_cache_dir("recfolio")) / "results"
+    return None if chosen == "off" else Path(chosen).expanduser()
 
 
 @cache
 def library_hash() -> str:
-    """Changes with the library's source, and with the packages that do its arithmetic."""
+    """Changes with the source of what jobs run, and with the packages that do its arithmetic."""
     digest = hashlib.sha256(" ".join(map(version, NUMERIC_PACKAGES)).encode())
-    for path in sorted(PACKAGE.rglob("*.py"), key=Path.as_posix):
+    sources = (path for pattern in CORE for path in Path(__file__).parents[1].glob(pattern))
+    for path in sorted(sources, key=Path.as_posix):
         digest.update(path.read_text(encoding="utf-8").encode())
     return digest.hexdigest()
 

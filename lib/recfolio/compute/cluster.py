@@ -8,7 +8,7 @@ from typing import Any
 
 from recfolio.compute import threads
 from recfolio.compute.cache import library_hash
-from recfolio.compute.executor import Job
+from recfolio.compute.job import Job
 from recfolio.errors import RecfolioError
 
 CONNECT_SECONDS = 5

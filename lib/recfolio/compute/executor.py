@@ -1,33 +1,16 @@
 """Independent jobs, run on local cores or on a Dask cluster, and cached."""
 
 import os
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
-from dataclasses import dataclass
 from typing import Any
 
 from tqdm import tqdm
 
 from recfolio.compute import cache, threads
-
-
-@dataclass(frozen=True)
-class Job:
-    """``function(data, *arguments)``, which must depend on nothing else.
-
-    The data has a ``fingerprint``, and the arguments' ``repr`` tells them apart. Jobs that run
-    a user's code are not ``cacheable``: the library's hash cannot see that code change.
-    """
-
-    function: Callable[..., Any]
-    data: Any
-    arguments: tuple[Any, ...]
-    cacheable: bool = True
-
-    @property
-    def key(self) -> str:
-        return f"{self.function.__qualname__} {self.data.fingerprint} {self.arguments!r}"
+from recfolio.compute.cluster import run_on_cluster
+from recfolio.compute.job import Job
 
 
 def _run_locally(jobs: dict[int, Job]) -> Generator[tuple[int, Any], None, None]:
@@ -55,8 +38,6 @@ def run_jobs(jobs: Sequence[Job], label: str) -> list[Any]:
     if not pending:
         return results
     if address := os.environ.get("RECFOLIO_SCHEDULER"):
-        from recfolio.compute.cluster import run_on_cluster
-
         finished = run_on_cluster(address, pending)
     else:
         finished = _run_locally(pending)

@@ -15,7 +15,7 @@ from recfolio.errors import RecfolioError
 
 def positions(index: pd.Index, ids: Iterable[object], what: str) -> np.ndarray:
     """Where each id is in the index. An unknown id is an error."""
-    wanted = [ids] if isinstance(ids, str) else [str(one) for one in ids]
+    wanted = [ids] if isinstance(ids, str) else [str(given) for given in ids]
     found = index.get_indexer(wanted)
     if (found < 0).any():
         raise RecfolioError(f"Unknown {what} {wanted[found.argmin()]!r}: it is not in the data.")
@@ -98,6 +98,10 @@ class Interactions:
 
     def size(self) -> dict[str, int]:
         return {"users": len(self.users), "items": len(self.items), "interactions": len(self)}
+
+    @property
+    def density(self) -> float:
+        return len(self) / (len(self.users) * len(self.items))
 
     @property
     def rows(self) -> np.ndarray:

@@ -1,12 +1,16 @@
 """Training and test sets. A splitter is a small description of how to make them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from hashlib import sha256
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from recfolio.data.interactions import Interactions
-from recfolio.errors import RecfolioError
+from recfolio.errors import RecfolioError, unknown
 
 REMEMBERED_SIZE = 1_500_000  # many jobs make the same split, and most of that is the shuffle
 
@@ -29,6 +33,33 @@ class Split:
         """A split of two sets that were read separately."""
         users, items = train.users.union(test.users), train.items.union(test.items)
         return cls(train.over(users, items), test.over(users, items))
+
+    def __call__(self, data: Any = None) -> "Split":
+        """A ready split can stand wherever a splitter can."""
+        return self
+
+    def __repr__(self) -> str:
+        return f"Split({len(self.train):,} training, {len(self.test):,} test interactions)"
+
+    @property
+    def fingerprint(self) -> str:
+        return sha256((self.train.fingerprint + self.test.fingerprint).encode()).hexdigest()
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        """Which users have a test item."""
+        return self.test.user_counts > 0
+
+    @cached_property
+    def catalog(self) -> np.ndarray:
+        """Which items count as "all items": those in the training or the test set."""
+        return self.train.item_counts + self.test.item_counts > 0
+
+    def widened(self, items: pd.Index) -> "Split":
+        """Over the same items and then some more, which nobody has."""
+        if len(items) == len(self.train.items):
+            return self
+        return Split(*(part.over(part.users, items) for part in (self.train, self.test)))
 
 
 def _hold_out(data: Interactions, held: np.ndarray) -> Split:
@@ -54,8 +85,8 @@ def _shuffled(data: Interactions, seed: int, stream: int) -> np.ndarray:
 class RandomSplit:
     """A random share of all interactions is the test set."""
 
-    fraction: float
-    seed: int
+    fraction: float = 0.2
+    seed: int = 0
 
     def __call__(self, data: Interactions) -> Split:
         return _hold_out(data, _shuffled(data, self.seed, 0) < round(self.fraction * len(data)))
@@ -65,8 +96,8 @@ class RandomSplit:
 class PerUserSplit:
     """Each user's test set is ``count`` random liked items. One liked item is always left."""
 
-    count: int
-    seed: int
+    count: int = 10
+    seed: int = 0
     liked_from: float = 0
 
     def __call__(self, data: Interactions) -> Split:
@@ -115,4 +146,30 @@ class Fold:
         return _hold_out(train, _shuffled(train, self.seed, 2) % self.folds == self.index)
 
 
-Splitter = RandomSplit | PerUserSplit | TimeSplit | Fold
+Splitter = Callable[[Interactions], Split]
+
+
+def is_built_in_split(splitter: Splitter | None) -> bool:
+    """Whether its ``repr`` says all about it, so that results on it may be cached."""
+    if type(splitter) is Fold:
+        return is_built_in_split(splitter.outer)
+    return splitter is None or type(splitter) in (RandomSplit, PerUserSplit, TimeSplit)
+
+
+def splitter(
+    kind: str, test_fraction: float = 0.2, test_items: int = 10, seed: int = 0
+) -> Splitter:
+    """The splitter that the parameter ``split`` names."""
+    kinds: dict[str, Splitter] = {
+        "random": RandomSplit(test_fraction, seed),
+        "per_user": PerUserSplit(test_items, seed),
+        "time": TimeSplit(1 - test_fraction),
+    }
+    if kind not in kinds:
+        raise unknown("split", kind, kinds)
+    return kinds[kind]
+
+
+def folds(outer: Splitter | None, count: int = 5, seed: int = 0) -> list[Splitter]:
+    """Validation splits for tuning, inside the training set that ``outer`` makes."""
+    return [Fold(outer, index, count, seed) for index in range(count)]

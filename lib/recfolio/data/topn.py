@@ -1,6 +1,6 @@
 """Recommendation lists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,24 @@ class TopN:
     def item_counts(self) -> np.ndarray:
         """How many lists hold each item."""
         return np.bincount(self.ranked[self.filled], minlength=len(self.items))
+
+    def top(self, n: int) -> "TopN":
+        return replace(self, ranked=self.ranked[:, :n], scores=self.scores[:, :n])
+
+    def mean_of(self, by_item: np.ndarray) -> np.ndarray:
+        """The mean over each list of a value that each item has, and NaN for an empty list."""
+        totals = np.append(by_item, 0.0)[self.ranked].sum(axis=1)  # the padding picks the 0
+        return np.divide(totals, self.lengths, np.full(len(totals), np.nan), where=self.lengths > 0)
+
+    def missing_from(self, other: "TopN") -> np.ndarray:
+        """Users × N: whether each item is absent from the same user's list in ``other``."""
+        theirs = other.ranked
+        if not other.items.equals(self.items):
+            theirs = np.append(self.items.get_indexer(other.items), PADDING)[theirs]
+        shared = np.zeros(self.ranked.shape, bool)
+        for column in theirs.T:
+            shared |= self.ranked == column[:, None]
+        return self.filled & ~shared
 
     def to_frame(self) -> pd.DataFrame:
         """One row a recommendation: ``user``, ``item``, ``rank`` (from 1) and ``score``."""

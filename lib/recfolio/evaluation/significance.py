@@ -47,7 +47,7 @@ def holm(p: np.ndarray) -> np.ndarray:
 def _by_algorithm(per_user: pd.DataFrame) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
     """Each tested metric, with the values of the algorithms for which it is defined."""
     groups = dict(iter(per_user.groupby("algorithm", sort=False)))
-    for metric in TESTED_METRICS:
+    for metric in (name for name in TESTED_METRICS if name in per_user):
         values = {name: group[metric].to_numpy() for name, group in groups.items()}
         defined = {name: v for name, v in values.items() if not np.isnan(v).all()}
         if len(defined) > 1:

@@ -14,7 +14,7 @@ from recfolio.compute.threads import serial_blas
 from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Split
 from recfolio.errors import RecfolioError
-from recfolio.evaluation.summary import accuracy
+from recfolio.evaluation.accuracy import precision, recall
 
 
 def biases(ratings: Interactions, damping: float = 5) -> tuple[float, np.ndarray, np.ndarray]:
@@ -128,6 +128,7 @@ def compare_predictors(
     rows = []
     for name, predictor in predictors.items():
         model = predictor.fit(split.train, seed)
-        ranking = accuracy(model.recommend(n), liked)
+        lists = model.recommend(n)
+        ranking = {metric.name: metric.measure(lists, liked)[0] for metric in (precision, recall)}
         rows.append({"predictor": name, "rmse": rmse(model, split.test), **ranking})
-    return pd.DataFrame(rows).drop(columns="f1")
+    return pd.DataFrame(rows)

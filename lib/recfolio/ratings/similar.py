@@ -9,7 +9,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from recfolio.data.interactions import Interactions
 from recfolio.errors import RecfolioError, unknown
-from recfolio.evaluation.metrics import ratio
+from recfolio.evaluation.metric import ratio
 
 DISTANCES = ("cosine", "euclidean", "manhattan")
 CENTRES = ("all", "rated", "none")

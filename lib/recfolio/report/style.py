@@ -2,46 +2,45 @@
 
 from __future__ import annotations
 
-import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from recfolio.algorithms.base import Algorithm
+from recfolio.algorithms.catalog import built_in
+from recfolio.evaluation.metric import METRICS, Metric
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart. Markers differ too.
-ALGORITHMS = {
-    "popular": ("Most Popular", "#000000", "s"),
-    "uknn": ("UKNN", "#0072B2", "o"),
-    "iknn": ("IKNN", "#E69F00", "^"),
-    "wmf": ("WMF", "#009E73", "D"),
-    "random": ("Random", "#999999", "x"),
-    "ease": ("EASE", "#D55E00", "v"),
-    "rp3beta": ("RP3beta", "#CC79A7", "P"),
-    "ensemble": ("Ensemble", "#56B4E9", "*"),
+# Okabe and Ito's palette, which colour-blind readers can tell apart, and then Paul Tol's.
+LOOKS = {
+    "popular": ("#000000", "s"),
+    "uknn": ("#0072B2", "o"),
+    "iknn": ("#E69F00", "^"),
+    "wmf": ("#009E73", "D"),
+    "random": ("#999999", "x"),
+    "ease": ("#D55E00", "v"),
+    "rp3beta": ("#CC79A7", "P"),
+    "ensemble": ("#56B4E9", "*"),
 }
-OTHER_COLOURS = ("#882255", "#332288", "#999933", "#44AA99", "#AA4499")
-OTHER_MARKERS = ("X", "p", "<", ">", "h", "d", "8")
+SPARE_COLOURS = [
+    "#882255",
+    "#332288",
+    "#999933",
+    "#44AA99",
+    "#AA4499",
+    "#661100",
+    "#6699CC",
+    "#117733",
+    "#DDCC77",
+]
+SPARE_MARKERS = "Xp<>hd8H"
 NEUTRAL = "#5B6B7A"
-METRICS = {
-    "popularity_pct": "Popularity (%)",
-    "catalog_coverage_pct": "Catalog coverage (%)",
-    "user_item_coverage_pct": "Per-user coverage (%)",
-    "diversity": "Diversity",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F-1",
-    "f1_per_user": "Per-user F-1",
-    "ndcg": "nDCG",
-    "mrr": "MRR",
-    "hit_rate": "Hit rate",
-    "novelty": "Novelty (bits)",
-    "serendipity": "Serendipity",
-    "gini": "Gini",
-    "long_tail_share": "Long-tail share",
+COLUMNS = {
     "rmse": "RMSE",
     "difference_pct": "Difference (%)",
     "best_f1": "F-1 at the best",
@@ -50,27 +49,58 @@ METRICS = {
     "p": "p",
 }
 
+_own_algorithms: dict[str, type[Algorithm]] = {}
+_own_metrics: dict[str, Metric] = {}
 
-def name_of(key: str) -> str:
-    return ALGORITHMS[key][0] if key in ALGORITHMS else key
+
+def introduce(declared: Iterable[Algorithm | Metric]) -> None:
+    """Let tables and figures know the labels of a user's own algorithms and metrics."""
+    for item in declared:
+        if isinstance(item, Metric):
+            _own_metrics[item.name] = item
+        else:
+            _own_algorithms[item.key] = type(item)
+
+
+def algorithm_of(key: Any) -> type[Algorithm] | None:
+    return built_in().get(key) or _own_algorithms.get(key)
+
+
+def metric_of(name: str) -> Metric | None:
+    return METRICS.get(name) or _own_metrics.get(name)
+
+
+def name_of(key: Any) -> str:
+    label = vars(algorithm_of(key) or object).get("label")  # a subclass does not inherit it
+    return label if label and isinstance(label, str) else str(key)
 
 
 def label_of(column: str) -> str:
-    if column in METRICS:
-        return METRICS[column]
+    if metric := metric_of(column):
+        return metric.label
+    if column in COLUMNS:
+        return COLUMNS[column]
     first, _, rest = column.partition("_")
-    if first in ALGORITHMS:
+    if first in built_in():
         return f"{name_of(first)} {label_of(rest).lower()}".strip()
     if not column.isidentifier() or not column.islower():
         return column
     return column.replace("_pct", " (%)").replace("_", " ").capitalize()
 
 
-def look(key: str) -> dict[str, Any]:
-    """Matplotlib keywords for an algorithm. A user's own gets a look that follows from its key."""
-    lot = zlib.crc32(key.encode())
-    other = key, OTHER_COLOURS[lot % len(OTHER_COLOURS)], OTHER_MARKERS[lot % len(OTHER_MARKERS)]
-    return dict(zip(("label", "color", "marker"), ALGORITHMS.get(key, other), strict=True))
+_spare_looks: dict[Any, tuple[str, str]] = {}
+
+
+def look(key: Any) -> dict[str, Any]:
+    """Matplotlib keywords for an algorithm. One without a look takes the next free one."""
+    if key not in LOOKS and key not in _spare_looks:
+        at = len(_spare_looks)
+        _spare_looks[key] = (
+            SPARE_COLOURS[at % len(SPARE_COLOURS)],
+            SPARE_MARKERS[at % len(SPARE_MARKERS)],
+        )
+    colour, marker = (LOOKS | _spare_looks)[key]
+    return {"label": name_of(key), "color": colour, "marker": marker}
 
 
 def use_style() -> None:

@@ -12,6 +12,11 @@ import pandas as pd
 from recfolio.report.style import label_of, name_of
 
 ALGORITHM_COLUMNS = ("algorithm", "algorithm_a", "algorithm_b")
+FIRST_COLUMNS = (
+    *("algorithm", "settings", "popularity_pct", "catalog_coverage_pct", "user_item_coverage_pct"),
+    *("diversity", "precision", "recall", "f1", "f1_per_user", "users", "short_lists", "ndcg"),
+    *("mrr", "hit_rate", "novelty", "serendipity", "gini", "long_tail_share"),
+)
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 LATEX = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
@@ -48,14 +53,6 @@ def number(value: Any) -> str:
     return f"{value:,.{decimals}f}"
 
 
-def provenance(table: pd.DataFrame) -> str:
-    """A sentence that labels each dataset in the table that is not the paper's."""
-    if not {"dataset", "source"} <= set(table.columns):
-        return ""
-    pairs = table[["dataset", "source"]].dropna().drop_duplicates().to_numpy()
-    return " ".join(f"{name} is {source}." for name, source in pairs if source.startswith("not"))
-
-
 @dataclass(frozen=True)
 class View:
     """A table as it is shown: a caption and rows of text."""
@@ -67,7 +64,6 @@ class View:
 
     @classmethod
     def of(cls, table: pd.DataFrame, caption: str) -> "View":
-        caption = f"{caption} {provenance(table)}".strip()
         table = table.drop(columns="source", errors="ignore")
         if any(table.index.names):
             table = table.reset_index()
@@ -107,6 +103,23 @@ class View:
             r"\end{table}",
         ]
         return "\n".join(lines) + "\n"
+
+
+def in_usual_order(summary: pd.DataFrame) -> pd.DataFrame:
+    """A summary with the columns of Table 2 first, as every release has saved them."""
+    first = [name for name in FIRST_COLUMNS if name in summary]
+    return summary[[*first, *summary.columns.drop(first)]]
+
+
+def wide(long: pd.DataFrame, rows: list[str], column: str, cells: pd.Series) -> pd.DataFrame:
+    """Pivot, keeping the order in which rows and columns first appear."""
+    table = long.assign(cell=cells).pivot_table("cell", rows, column, "first", sort=False)
+    order = (
+        pd.MultiIndex.from_frame(long[rows].drop_duplicates())
+        if rows[1:]
+        else long[rows[0]].unique()
+    )
+    return table.reindex(order, columns=long[column].unique()).rename_axis(rows).reset_index()
 
 
 def inert(table: pd.DataFrame) -> pd.DataFrame:

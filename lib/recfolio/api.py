@@ -1,0 +1,62 @@
+"""The experiment for people: it also takes names, files and DataFrames."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from recfolio.algorithms.base import Algorithm
+from recfolio.algorithms.given import GivenLists
+from recfolio.data.interactions import Interactions
+from recfolio.data.splits import Split
+from recfolio.data.topn import TopN
+from recfolio.errors import RecfolioError
+from recfolio.evaluation.results import Results
+from recfolio.experiments import run_experiment
+from recfolio.io.code import resolve, resolve_all, resolve_metrics
+from recfolio.io.lists import read_lists
+
+
+def _algorithm(given: Any) -> Algorithm:
+    is_file = isinstance(given, Path) or (isinstance(given, str) and Path(given).is_file())
+    if is_file or isinstance(given, pd.DataFrame | TopN):
+        return GivenLists(read_lists(given))
+    return resolve(given)
+
+
+def _named(given: Any) -> dict[Any, Algorithm]:
+    if isinstance(given, Mapping):
+        return {name: _algorithm(one) for name, one in given.items()}
+    return {algorithm.key: algorithm for algorithm in resolve_all(given)}
+
+
+def experiment(
+    interactions: Interactions | None,
+    splits: Any,
+    algorithms: Mapping[Any, Any] | Sequence[Any],
+    cutoffs: Iterable[int] = (10,),
+    metrics: Iterable[Any] | None = None,
+    seed: int | None = None,
+    details: bool = True,
+    label: str = "Recommending",
+) -> Results:
+    """On each split, fit each algorithm, make a list for every user, and measure it.
+
+    ``splits`` are splitters, or ready `Split`s, which need no ``interactions``. ``algorithms``
+    maps names to algorithms or to another tool's lists; a list of such mappings gives each split
+    its own. Lists are made once, for the largest of the ``cutoffs``. ``metrics`` are names or
+    functions. ``seed`` settles ties and starting values, and is by default each split's own.
+    Without ``details``, only the summary is kept. ``label`` names the progress bar.
+    """
+    if not isinstance(interactions, Interactions | None):
+        raise RecfolioError(
+            f"An experiment runs on Interactions, not on a {type(interactions).__name__}. "
+            "Use rf.apply_filters(rf.load(source), [rf.Likes()]).interactions."
+        )
+    splits = [splits] if isinstance(splits, Split) or callable(splits) else list(splits)
+    for_each = isinstance(algorithms, Sequence) and all(isinstance(a, Mapping) for a in algorithms)
+    named = [_named(one) for one in algorithms] if for_each and algorithms else _named(algorithms)
+    measures = None if metrics is None else resolve_metrics(metrics)
+    cutoffs = cutoffs if isinstance(cutoffs, Iterable) else [cutoffs]
+    return run_experiment(interactions, splits, named, cutoffs, measures, seed, details, label)

@@ -1,0 +1,151 @@
+"""Evaluating the lists of any tool."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import pandas as pd
+
+from recfolio.algorithms.base import Algorithm
+from recfolio.algorithms.given import GivenLists
+from recfolio.data.interactions import Interactions
+from recfolio.data.splits import Split
+from recfolio.data.topn import TopN
+from recfolio.errors import RecfolioError
+from recfolio.evaluation.accuracy import find_hits
+from recfolio.evaluation.metric import as_metrics
+from recfolio.evaluation.results import Results, measure
+from recfolio.evaluation.significance import significance
+from recfolio.experiments import run_experiment
+from recfolio.io.lists import read_lists, read_pairs
+from recfolio.report.tables import in_usual_order
+from recfolio.settings import Settings, combine
+
+PROBLEMS = {
+    "seen_items": "recommendation(s) already in the user's training set: kept in place",
+    "duplicates": "repeated recommendation(s): each counts once, at its best place",
+    "unknown_items": "item id(s) in neither the training nor the test set: kept in place as misses",
+    "unknown_users": "user id(s) in neither the training nor the test set: ignored",
+    "users_without_list": "test user(s) with no list: they score zero accuracy",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """Named lists on one split, with their tables. ``settings`` describes each algorithm."""
+
+    split: Split
+    lists: Mapping[Any, TopN]
+    settings: Mapping[Any, str] = field(default_factory=dict)
+    found: tuple[Results, int] | None = field(default=None, kw_only=True)
+
+    @classmethod
+    def of(cls, results: Results, number: int = 0, **more: Any) -> Self:
+        algorithms = results.algorithms[number]
+        lists = {name: results.lists(name, number) for name in algorithms}
+        described = {name: algorithm.describe() for name, algorithm in algorithms.items()}
+        return cls(results.split(number), lists, described, found=(results, number), **more)
+
+    @cached_property
+    def _results(self) -> tuple[Results, int]:
+        if self.found:
+            return self.found
+        metrics, n = as_metrics(None), (max(lists.n for lists in self.lists.values()),)
+        made = {(0, k): measure(top, self.split, n, metrics, True) for k, top in self.lists.items()}
+        return Results(
+            None, [self.split], [dict.fromkeys(self.lists, Algorithm())], n, metrics, (0,), made
+        ), 0
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row for each algorithm: the columns of Table 2, then the later metrics."""
+        described = [self.settings.get(name, "") for name in self.lists]
+        return in_usual_order(Results.table(*self._results)).assign(settings=described)
+
+    @cached_property
+    def per_user(self) -> pd.DataFrame:
+        """A row for each algorithm and each user with a test item."""
+        return Results.users(*self._results)
+
+    @cached_property
+    def uniqueness(self) -> pd.DataFrame:
+        """A row for each ordered pair: what ``algorithm_a`` has that ``algorithm_b`` has not."""
+        return Results.uniqueness(*self._results)
+
+    @cached_property
+    def significance(self) -> pd.DataFrame:
+        """The paper's tests, a row for each metric and pair of algorithms."""
+        return significance(self.per_user)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CheckedEvaluation(Evaluation):
+    """An `Evaluation` with ``checks``: a count of each kind of flaw in each set of lists."""
+
+    checks: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [
+            f"{row['algorithm']}: {row[problem]:,} {meaning}."
+            for row in self.checks.to_dict("records")
+            for problem, meaning in PROBLEMS.items()
+            if row[problem]
+        ]
+        train, test = self.split.train.binary().matrix, self.split.test.binary().matrix
+        if shared := train.multiply(test).nnz:
+            notes.append(f"{shared:,} test pair(s) are also in the training set.")
+        return notes
+
+
+def _flaws(table: pd.DataFrame, lists: TopN, split: Split) -> dict[str, int]:
+    return {
+        "seen_items": find_hits(lists, split.train).sum(),
+        "duplicates": table.duplicated(["user", "item"]).sum(),
+        "unknown_items": table["item"][~table["item"].isin(lists.items[split.catalog])].nunique(),
+        "unknown_users": table["user"][~table["user"].isin(lists.users)].nunique(),
+        "users_without_list": ((lists.lengths == 0) & split.tested).sum(),
+    }
+
+
+def evaluate(
+    train: Any,
+    test: Any,
+    lists: Mapping[str, Any],
+    settings: Settings | None = None,
+    **parameters: Any,
+) -> CheckedEvaluation:
+    """Score each named set of lists, cut to the top ``n``. No filter is applied to anything.
+
+    ``train`` and ``test`` are files, DataFrames or `Interactions`. Lists are files, DataFrames
+    or `TopN`, with a user, an item, and a rank or a score.
+    """
+    settings = combine(settings, parameters)
+    if not lists:
+        raise RecfolioError("There are no lists to evaluate.")
+    split = Split.of(
+        *(p if isinstance(p, Interactions) else read_pairs(p, settings) for p in (train, test))
+    )
+    if not len(split.train) or not len(split.test):
+        raise RecfolioError("The training set and the test set must each have an interaction.")
+    tables = {name: read_lists(given, settings) for name, given in lists.items()}
+    users, items = split.train.users, split.train.items
+    for name, table in tables.items():
+        for role, ids in (("user", users), ("item", items)):
+            if not table[role].isin(ids).any():
+                raise RecfolioError(
+                    f"No {role} id in the lists {name!r} (such as {table[role].iloc[0]!r}) is in "
+                    f"the training or test set (such as {ids[0]!r}). Ids are compared as text."
+                )
+    # Unknown items get columns of their own: dropping them would flatter the precision.
+    for table in tables.values():
+        items = items.union(pd.Index(table["item"].unique()))
+    split = Split(split.train.over(users, items), split.test.over(users, items))
+    given = {name: GivenLists(table) for name, table in tables.items()}
+    results = run_experiment(None, [split], given, [settings.n], seed=settings.seed)
+    checks = pd.DataFrame(
+        {"algorithm": name, **_flaws(table, results.lists(name), split)}
+        for name, table in tables.items()
+    )
+    return CheckedEvaluation.of(results, checks=checks)

@@ -1,0 +1,23 @@
+"""A unit of work that can be cached, and run anywhere."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Job:
+    """``function(data, *arguments)``, which must depend on nothing else.
+
+    The data has a ``fingerprint``, and the arguments' ``repr`` tells them apart. Jobs that run
+    a user's code are not ``cacheable``: the library's hash cannot see that code change.
+    """
+
+    function: Callable[..., Any]
+    data: Any
+    arguments: tuple[Any, ...]
+    cacheable: bool = True
+
+    @property
+    def key(self) -> str:
+        return f"{self.function.__qualname__} {self.data.fingerprint} {self.arguments!r}"

@@ -1,0 +1,154 @@
+"""From a dataset to the interactions that a study runs on. Each filter runs once, in order."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from recfolio.data.dataset import Dataset
+from recfolio.data.interactions import Interactions
+from recfolio.errors import RecfolioError
+
+FEWEST_USERS_OR_ITEMS = 3
+LIKED_STARS = 4
+Filter = Callable[[Any], Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prepared:
+    """A dataset after some filters. ``problem`` says so if they left too little.
+
+    Where the values are still ratings, those from ``liked_from`` up are the likes.
+    """
+
+    dataset: Dataset
+    interactions: Interactions
+    liked_from: float = 0
+    notes: list[str] = field(default_factory=list)
+    problem: str | None = None
+    sizes: tuple[dict[str, Any], ...] = ()
+
+    def __repr__(self) -> str:
+        return f"Prepared({self.name!r}, {self.interactions})"
+
+    @property
+    def name(self) -> str:
+        return self.dataset.name
+
+    @property
+    def purpose(self) -> str:
+        return "a study"
+
+    @property
+    def steps(self) -> pd.DataFrame:
+        """What each filter left."""
+        steps = pd.DataFrame(self.sizes)
+        return steps.assign(dropped=-steps["interactions"].diff().fillna(0).astype(int))
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table with a first column that says which data it is about."""
+        return table.assign(dataset=self.name)[
+            ["dataset", *table.columns.drop("dataset", "ignore")]
+        ]
+
+    def noted(self, note: str) -> Self:
+        return replace(self, notes=[*self.notes, note])
+
+    def keep(self, keep: np.ndarray, step: str, remedy: str) -> Self:
+        """With only the entries where ``keep`` is true. A filter ends by calling this."""
+        before = self.interactions
+        return self.step(before if keep.all() else before.select(keep).compact(), step, remedy)
+
+    def step(self, left: Interactions, step: str, remedy: str) -> Self:
+        problem, size = self.problem, left.size()
+        if not problem and min(left.matrix.shape) < FEWEST_USERS_OR_ITEMS:
+            problem = (
+                f"{self.name}: too little data for {self.purpose}. The step '{step}' leaves "
+                f"{size['users']:,} users, {size['items']:,} items and {len(left):,} of "
+                f"{len(self.interactions):,} interactions. {remedy}"
+            )
+        sizes = (*self.sizes, {"step": step, **size})
+        return replace(self, interactions=left, problem=problem, sizes=sizes)
+
+    def through(self, filters: Iterable[Filter], strict: bool = True) -> Self:
+        prepared = self if self.sizes else self.step(self.interactions, "as read", "It needs more.")
+        for apply in filters:
+            prepared = apply(prepared)
+        if strict and prepared.problem:
+            raise RecfolioError(prepared.problem)
+        return prepared
+
+
+def apply_filters(dataset: Dataset, filters: Iterable[Filter], strict: bool = True) -> Prepared:
+    """Run the filters in order. Leaving too little data is an error, if ``strict``."""
+    return Prepared(dataset, dataset.interactions).through(filters, strict)
+
+
+@dataclass(frozen=True)
+class Likes:
+    """Keep the likes, each as a 1: by default 4 stars or more, or any count above zero."""
+
+    at_least: float | None = None
+
+    def __call__(self, prepared: Prepared) -> Prepared:
+        feedback, values = prepared.dataset.feedback, prepared.interactions.matrix.data
+        least = LIKED_STARS if self.at_least is None and feedback == "stars" else self.at_least
+        if feedback == "likes":
+            if least is not None:
+                prepared = prepared.noted("min_rating does not apply: the data has no ratings.")
+        elif least is None:
+            prepared = prepared.keep(values > 0, "counts above 0", "Check rating_column.")
+        else:
+            prepared = prepared.keep(values >= least, f"ratings ≥ {least:g}", "Lower min_rating.")
+        return replace(prepared, interactions=prepared.interactions.binary())
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """Keep all ratings above zero with their values. Those from ``liked_from`` count as likes."""
+
+    liked_from: float
+
+    def __call__(self, prepared: Prepared) -> Prepared:
+        if not (rated := prepared.interactions.matrix.data > 0).all():
+            prepared = prepared.keep(rated, "ratings above 0", "Check rating_column.")
+        return replace(prepared, liked_from=self.liked_from)
+
+
+@dataclass(frozen=True)
+class UsersWith:
+    """Keep the users who like at least this many items."""
+
+    items: int
+    remedy: str = field(default="Lower min_user_items or min_item_users.", repr=False)
+
+    def __call__(self, prepared: Prepared) -> Prepared:
+        data, least = prepared.interactions, prepared.liked_from
+        liked = np.bincount(data.rows[data.matrix.data >= least], None, len(data.users))
+        step = f"users with ≥ {self.items} {f'ratings ≥ {least:g}' if least else 'items'}"
+        return prepared.keep((liked >= self.items)[data.rows], step, self.remedy)
+
+
+@dataclass(frozen=True)
+class ItemsWith:
+    """Keep the items that have at least this many users."""
+
+    users: int
+
+    def __call__(self, prepared: Prepared) -> Prepared:
+        if self.users <= 1:
+            return prepared
+        keep = (prepared.interactions.item_counts >= self.users)[
+            prepared.interactions.matrix.indices
+        ]
+        return prepared.keep(keep, f"items with ≥ {self.users} users", "Lower min_item_users.")
+
+
+def all_likes(dataset: Dataset, at_least: float | None = None) -> Interactions:
+    """Every like, with no activity filter. Users who like nothing stay known."""
+    likes = apply_filters(dataset, [Likes(at_least)], strict=False).interactions
+    if not len(likes):
+        raise RecfolioError(f"{dataset.name} has no liked interactions. Lower min_rating.")
+    return likes.over(dataset.interactions.users, likes.items)

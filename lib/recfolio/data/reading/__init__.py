@@ -1,1 +1,0 @@
-"""Files as people have them: bytes → a sheet of text → columns → interactions or lists."""

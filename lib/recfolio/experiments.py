@@ -1,0 +1,114 @@
+"""Split, fit, recommend and measure. Every study goes through here."""
+
+import warnings
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+from recfolio.algorithms.base import Algorithm, require
+from recfolio.algorithms.catalog import is_built_in
+from recfolio.algorithms.given import GivenLists
+from recfolio.compute.executor import run_jobs
+from recfolio.compute.job import Job
+from recfolio.data.interactions import Interactions
+from recfolio.data.splits import Split, Splitter, is_built_in_split
+from recfolio.errors import RecfolioError, RecfolioWarning
+from recfolio.evaluation.metric import Metric, as_metrics
+from recfolio.evaluation.results import Measured, Results, measure
+
+Named = Mapping[Any, Algorithm]
+
+
+def _run(
+    data: Any,
+    splitter: Splitter | None,
+    family: tuple[Algorithm, ...],
+    seed: int,
+    cutoffs: tuple[int, ...],
+    metrics: tuple[Metric, ...],
+    details: bool,
+) -> list[Measured]:
+    split, first, n = splitter(data) if splitter else data, family[0], cutoffs[-1]
+    if len(family) > 1 and first.swept:
+        values = [getattr(algorithm, first.swept) for algorithm in family]
+        made = first.sweep(split.train, first.swept, values, n, seed)
+    else:
+        made = [first.fit(split.train, seed).recommend(n)]
+    return [measure(lists, split, cutoffs, metrics, details) for lists in made]
+
+
+def _families(algorithms: Named) -> list[dict[Hashable, Algorithm]]:
+    """Algorithms that differ only in their ``swept`` hyperparameter, and so can share work."""
+    families: list[dict[Hashable, Algorithm]] = []
+    for name, algorithm in algorithms.items():
+        for family in families if algorithm.swept else ():
+            first = next(iter(family.values()))
+            if type(first) is type(algorithm) and algorithm.differences(first) <= {first.swept}:
+                family[name] = algorithm
+                break
+        else:
+            families.append({name: algorithm})
+    return families
+
+
+def _runnable(algorithms: Named, data: Interactions, skipped: dict[Hashable, str]) -> Named:
+    for name, algorithm in algorithms.items():
+        if name not in skipped and (reason := algorithm.skip_reason(data)):
+            warnings.warn(f"{name} is left out: {reason}", RecfolioWarning, stacklevel=4)
+            skipped[name] = reason
+    if not (kept := {name: one for name, one in algorithms.items() if name not in skipped}):
+        raise RecfolioError(" ".join(["There is no algorithm to run.", *skipped.values()]))
+    return kept
+
+
+def _refuse_lists_across_splits(entered: Sequence[Named], splits: Sequence[Any]) -> None:
+    made_for: dict[int, Any] = {}
+    for algorithms, split in zip(entered, splits, strict=True):
+        for name, algorithm in algorithms.items():
+            for part in algorithm.parts():
+                if isinstance(part, GivenLists) and made_for.setdefault(id(part), split) != split:
+                    raise RecfolioError(
+                        f"The lists {name!r} were made from one training set, which holds the "
+                        "test items of other splits. Give the one split that they belong to."
+                    )
+
+
+def run_experiment(
+    data: Interactions | None,
+    splits: Sequence[Splitter | Split],
+    algorithms: Named | Sequence[Named],
+    cutoffs: Iterable[int] = (10,),
+    metrics: Iterable[Any] | None = None,
+    seed: int | None = None,
+    details: bool = True,
+    label: str = "Recommending",
+) -> Results:
+    """The work of `recfolio.experiment`, on inputs that have been read and resolved."""
+    cutoffs, measures = tuple(sorted(set(cutoffs))), as_metrics(metrics)
+    if not splits or not cutoffs:
+        raise RecfolioError("An experiment needs at least one split and one cutoff.")
+    for cutoff in cutoffs:
+        require("A cutoff", cutoff, 1)
+    entered = [algorithms] * len(splits) if isinstance(algorithms, Mapping) else list(algorithms)
+    if len(entered) != len(splits):
+        raise RecfolioError(
+            f"There are {len(splits)} splits and {len(entered)} sets of algorithms."
+        )
+    _refuse_lists_across_splits(entered, splits)
+    seeds = tuple(getattr(split, "seed", 0) if seed is None else seed for split in splits)
+
+    jobs, places = [], []
+    skipped: dict[Hashable, str] = {}
+    for number, split in enumerate(splits):
+        source: Any = split if isinstance(split, Split) else data
+        if source is None:
+            raise RecfolioError(f"{split} needs interactions to split.")
+        entered[number] = _runnable(entered[number], getattr(source, "train", source), skipped)
+        for family in _families(entered[number]):
+            members, splitter = tuple(family.values()), None if source is split else split
+            arguments = splitter, members, seeds[number], cutoffs, measures, details
+            ours = all(map(is_built_in, members)) and all(one.is_built_in for one in measures)
+            jobs.append(Job(_run, source, arguments, ours and is_built_in_split(splitter)))
+            places += [(number, name) for name in family]
+    found = dict(zip(places, (one for job in run_jobs(jobs, label) for one in job), strict=True))
+    in_order = {(at, name): found[at, name] for at, named in enumerate(entered) for name in named}
+    return Results(data, splits, entered, cutoffs, measures, seeds, in_order, skipped)

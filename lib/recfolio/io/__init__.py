@@ -1,0 +1,1 @@
+"""Files, named datasets and users' own code."""

@@ -1,0 +1,127 @@
+"""Algorithms and metrics by name: the built-in ones, and those in users' own files."""
+
+import ast
+import importlib
+import re
+import runpy
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import pydantic
+
+from recfolio.algorithms.base import Algorithm
+from recfolio.algorithms.catalog import built_in
+from recfolio.errors import RecfolioError, unknown
+from recfolio.evaluation.metric import Metric, as_metrics
+from recfolio.tuning import Entrant
+
+
+def _import(reference: str) -> Any:
+    source, _, name = reference.rpartition(":")
+    try:
+        if source.endswith(".py"):
+            # Not registered as a module, so its code travels to a cluster by value.
+            names = runpy.run_path(str(Path(source).expanduser()), run_name="own_code")
+        else:
+            names = vars(importlib.import_module(source))
+    except Exception as error:
+        raise RecfolioError(f"Cannot load {source}: {type(error).__name__}: {error}") from error
+    if name not in names:
+        raise unknown(f"name in {source}:", name, (k for k, v in names.items() if callable(v)))
+    return names[name]
+
+
+def resolve_metrics(given: Iterable[Any]) -> tuple[Metric, ...]:
+    """Metrics from their names, from ``file.py:function``, or as they are."""
+    given = [given] if isinstance(given, str) or callable(given) else given
+    return as_metrics(_import(m) if isinstance(m, str) and ":" in m else m for m in given)
+
+
+def resolve(given: Any) -> Algorithm:
+    """An algorithm from its key, from ``file.py:Class`` or ``module:Class``, or as it is."""
+    found = given
+    if isinstance(given, str):
+        found = _import(given) if ":" in given else built_in().get(given.lower())
+        if found is None:
+            raise unknown("algorithm", given, [*built_in(), "FILE.py:CLASS"])
+    if isinstance(found, type) and issubclass(found, Algorithm):
+        try:
+            found = found()
+        except TypeError as error:
+            raise RecfolioError(
+                f"Every hyperparameter of {given} needs a default: {error}"
+            ) from error
+    if not isinstance(found, Algorithm):
+        raise RecfolioError(f"{given!r} is not a subclass of recfolio.Algorithm.")
+    if not re.fullmatch(r"\w[\w.-]*", found.key):
+        raise RecfolioError(f"The key {found.key!r} must be usable as a file name.")
+    if strays := set(found.grid) - {field.name for field in fields(found)}:
+        raise RecfolioError(f"{found.key} would tune {min(strays)!r}, which is no field of it.")
+    return found
+
+
+def resolve_all(given: Iterable[Any]) -> list[Algorithm]:
+    found: dict[str, Algorithm] = {}
+    for algorithm in map(resolve, given):
+        if found.setdefault(algorithm.key, algorithm) != algorithm:
+            raise RecfolioError(
+                f"Two algorithms are called {algorithm.key!r}. Give one a class of another name."
+            )
+    return list(found.values())
+
+
+def configure(algorithm: Algorithm, values: Mapping[str, Any]) -> Algorithm:
+    """The algorithm with these hyperparameters. Text is converted to each one's declared type."""
+    names = [field.name for field in fields(algorithm)]
+    converted = dict(values)
+    for name, text in values.items():
+        if name not in names:
+            raise unknown(f"hyperparameter of {algorithm.key}:", name, names)
+        if name == "members":
+            converted[name] = tuple(resolve_all(text.split(",") if isinstance(text, str) else text))
+        elif isinstance(text, str):
+            try:
+                kind = get_type_hints(type(algorithm))[name]
+            except NameError:  # postponed annotations in a file that is not an imported module
+                kind = type(getattr(algorithm, name))
+            converted[name] = convert(f"{algorithm.key}.{name}", text, kind)
+    return replace(algorithm, **converted)
+
+
+def convert(name: str, text: str, kind: Any) -> Any:
+    adapter = pydantic.TypeAdapter(kind)
+    try:
+        return adapter.validate_python(text)
+    except pydantic.ValidationError as error:
+        try:  # a tuple or None, say
+            return adapter.validate_python(ast.literal_eval(text))
+        except (ValueError, SyntaxError):
+            raise RecfolioError(f"{name} = {text!r}: {error.errors()[0]['msg']}.") from None
+
+
+def entrants(
+    algorithms: Iterable[Any], hyperparameters: Mapping[str, Any] | None = None
+) -> dict[str, Entrant]:
+    """Algorithms ready for `choose`. A name or a class is open to tuning; an instance is not.
+
+    ``hyperparameters`` such as ``{"iknn.k": 94}`` fix one value, and leave the rest open.
+    """
+    algorithms = list(algorithms)
+    settled, found = {one.key for one in algorithms if isinstance(one, Algorithm)}, {}
+    for algorithm in resolve_all(algorithms):
+        parts = ((*name.rpartition("."), value) for name, value in (hyperparameters or {}).items())
+        own = {name: value for key, _, name, value in parts if key.lower() == algorithm.key.lower()}
+        origin = "given" if algorithm.key in settled else None
+        found[algorithm.key] = Entrant(configure(algorithm, own), frozenset(own), origin)
+    return found
+
+
+def refuse_unused(hyperparameters: Iterable[str], keys: Iterable[str]) -> None:
+    keys = [key.lower() for key in keys]
+    for name in hyperparameters:
+        if (key := name.rpartition(".")[0].lower()) not in keys:
+            raise RecfolioError(
+                f"{name} names no algorithm of this run. {unknown('key', key, keys)}"
+            )

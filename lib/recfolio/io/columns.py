@@ -1,0 +1,123 @@
+"""Finding the header, and the column that plays each role."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from recfolio.io import names
+from recfolio.io.sheet import Sheet
+
+TOP_ROWS = 30
+
+
+def _header_line(top: pd.DataFrame, given: set[str]) -> int | None:
+    """The line of the header among the first rows, if there is one."""
+    named = top.head(TOP_ROWS).map(lambda cell: names.plain(cell) in given or names.known([cell]))
+    counts = named.astype(bool).sum(axis=1)
+    return counts.idxmax() if counts.max() > 1 else None
+
+
+def _looks_like_header(top: pd.DataFrame, given: set[str]) -> bool:
+    """For names that are not the usual ones: words above a column that always has digits."""
+    digits = top.map(lambda cell: any(character.isdigit() for character in cell))
+    if any(names.plain(cell) in given for cell in top.iloc[0]):
+        return True
+    return len(top) > 2 and not digits.iloc[0].any() and digits.iloc[1:].all().any()
+
+
+def find_header(sheet: Sheet, given: Iterable[str | None] = ()) -> None:
+    """Take the header and any title above it out of the cells, and check the rows' width."""
+    if sheet.header is None and len(sheet.cells):
+        wanted = {names.plain(name) for name in given if name and not name.isdecimal()} - {""}
+        top = sheet.cells.head(300)
+        line = _header_line(top, wanted)
+        if line is None:
+            is_title = ((top != "").sum(axis=1) < 2) | top[0].str.match(r"#( |$)")
+            if is_title.all():
+                raise sheet.error(
+                    "only one column was found. Separate the user from the item by a comma, "
+                    "tab, semicolon, space or '::'.",
+                    top.index[0],
+                )
+            start = is_title.idxmin()
+            line = start if _looks_like_header(top.loc[start:], wanted) else None
+        start = line or start
+        if titles := (top.index < start).sum():
+            sheet.notes.append(f"Skipped {titles} {sheet.unit}(s) of title above the table.")
+        _cut_table(sheet, start, line is not None)
+    if sheet.cells.empty:
+        raise sheet.error("it has no rows of data.")
+
+
+def _cut_table(sheet: Sheet, start: int, headed: bool) -> None:
+    cells = sheet.cells.loc[start:]
+    filled = cells != ""
+    # A column that is mostly empty and has no name is the overflow of a broken row.
+    real = filled.mean() >= 0.5
+    if headed:
+        real = filled.iloc[0] | (real & (cells.columns < filled.iloc[0][::-1].idxmax()))
+    last = max(1, real[::-1].idxmax())
+    if (overflow := filled.loc[:, last + 1 :].any(axis=1)).any():
+        raise sheet.error(
+            f"it has more fields than the table's {last + 1} columns. Put text or numbers that "
+            "hold the separator in quotation marks.",
+            overflow.idxmax(),
+        )
+    cells = cells.loc[:, filled.any()]
+    cells = cells.set_axis(range(cells.shape[1]), axis=1)
+    if headed:
+        sheet.header = cells.iloc[0].tolist()
+        cells = cells.iloc[1:]
+        suspects = cells[cells[0] == sheet.header[0]]  # joined files repeat their header
+        if len(repeats := suspects.index[(suspects == sheet.header).all(axis=1)]):
+            cells = cells.drop(repeats)
+    sheet.cells = cells
+
+
+def column_for(sheet: Sheet, role: str, given: str | None = None) -> int | None:
+    """The column named or numbered by the user, or else the one with a usual name."""
+    header = sheet.header or []
+    fits: list[tuple[int, bool] | None]
+    if given is None:
+        fits = [names.match(name, role) for name in header]
+    else:
+        plain = names.plain(given)
+        fits = [(0, name != given) if names.plain(name) == plain else None for name in header]
+    if any(fits):
+        best = [at for at, fit in enumerate(fits) if fit == min(filter(None, fits))]
+        if len(best) > 1:
+            rivals = " and ".join(repr(header[at]) for at in best)
+            raise sheet.error(
+                f"the columns {rivals} could each be the {role}. Choose one with {role}_column, "
+                "by name or by number."
+            )
+        return best[0]
+    if given is None:
+        return None
+    if given.isdecimal() and 1 <= int(given) <= sheet.cells.shape[1]:
+        return int(given) - 1
+    have = ", ".join(header) or f"numbered 1 to {sheet.cells.shape[1]}, with no header"
+    raise sheet.error(f"{role}_column is {given!r}, but the columns are {have}.")
+
+
+def id_columns(sheet: Sheet, user: str | None, item: str | None) -> tuple[int, int]:
+    """The user and item columns: the first two, if nothing else says which."""
+    found = [column_for(sheet, "user", user), column_for(sheet, "item", item)]
+    free = (at for at in range(sheet.cells.shape[1]) if at not in found)
+    columns = []
+    for role, column in zip(("user", "item"), found, strict=True):
+        if column is None and sheet.header is None:
+            column = next(free, None)
+        if column is None or column in columns:
+            have = ", ".join(map(repr, sheet.header or sheet.cells.iloc[0]))
+            raise sheet.error(
+                f"cannot tell which column holds the {role}: the first {sheet.unit} of the table "
+                f"has {have}. Name the columns with user_column and item_column, or give the "
+                "file a header with user and item."
+            )
+        ids = sheet.cells[column]
+        sheet.refuse(ids == "", column, f"but each row needs its {role}. Fill it in or remove it.")
+        broken = ids.str.contains("\n", regex=False)
+        sheet.refuse(broken, column, "an id with a line break. Look for a stray quotation mark.")
+        columns.append(column)
+    return columns[0], columns[1]

@@ -1,0 +1,177 @@
+"""The datasets known by name, each read from its official layout."""
+
+import csv
+import io
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from recfolio.data.dataset import Dataset, Feedback
+from recfolio.data.interactions import Interactions
+from recfolio.errors import Unavailable
+from recfolio.io.download import GROUPLENS, download
+from recfolio.locations import data_folder, shipped, user_data_folder
+
+Member = Callable[[str], bytes]
+Tables = tuple[pd.DataFrame, pd.DataFrame]
+RATING_COLUMNS = ["user", "item", "rating", "time"]
+
+
+def _table(raw: bytes, sep: str = "\t", **options: Any) -> pd.DataFrame:
+    try:
+        text = raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = raw.decode("latin-1")
+    if sep == "::":
+        text, sep = text.replace("::", "\t"), "\t"
+    quoting = csv.QUOTE_MINIMAL if sep == "," else csv.QUOTE_NONE
+    options = {"sep": sep, "quoting": quoting, "dtype": str, "na_filter": False, **options}
+    return pd.read_csv(io.BytesIO(text.encode()), **options)
+
+
+def _renamed(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    return table.iloc[:, : len(names)].set_axis(names[: table.shape[1]], axis=1)
+
+
+def _lastfm(member: Member) -> Tables:
+    items = _renamed(_table(member("artists.dat")), ["item", "name"]).set_index("item")
+    tags = _table(member("user_taggedartists.dat"), usecols=["artistID"])["artistID"]
+    plays = _renamed(_table(member("user_artists.dat"), dtype=int), ["user", "item"])
+    return plays, items.assign(tags=tags.value_counts())
+
+
+def _hetrec_ml(member: Member) -> Tables:
+    table = _table(member("user_ratedmovies.dat"), dtype=None)
+    dates = table.filter(like="date_").rename(columns=lambda name: name.removeprefix("date_"))
+    seconds = pd.to_datetime(dates.astype(int)).dt.as_unit("s").astype("int64")
+    movies = _table(member("movies.dat"), usecols=["id", "title", "year"]).set_index("id")
+    items = pd.DataFrame({"name": movies["title"] + " (" + movies["year"] + ")"})
+    items["genres"] = _table(member("movie_genres.dat")).groupby("movieID")["genre"].agg("|".join)
+    tags = _table(member("movie_tags.dat"))
+    items["tags"] = tags["tagWeight"].astype(int).groupby(tags["movieID"]).sum()
+    return _renamed(table, RATING_COLUMNS[:3]).assign(time=seconds), items
+
+
+def _ml_100k(member: Member) -> Tables:
+    movies = _table(member("u.item"), "|", header=None).set_index(0)
+    labels = _table(member("u.genre"), "|", header=None)[0].to_numpy()
+    genres = ["|".join(labels[flags]) for flags in (movies.iloc[:, 4:] == "1").to_numpy()]
+    ratings = _renamed(_table(member("u.data"), header=None, dtype=int), RATING_COLUMNS)
+    return ratings, pd.DataFrame({"name": movies[1], "genres": genres})
+
+
+def _movielens(member: Member, suffix: str = "csv", sep: str = ",", header: Any = 0) -> Tables:
+    ratings = _table(member(f"ratings.{suffix}"), sep, header=header, dtype=None)
+    movies = _table(member(f"movies.{suffix}"), sep, header=header)
+    items = _renamed(movies, ["item", "name", "genres"]).set_index("item")
+    return _renamed(ratings, RATING_COLUMNS), items
+
+
+@dataclass(frozen=True)
+class Source:
+    title: str
+    archive: str
+    sha256: str
+    ratings: int
+    read: Callable[[Member], Tables]
+    feedback: Feedback = "stars"
+
+
+SOURCES = {
+    "lastfm": Source(
+        "HetRec 2011 Last.fm (Cantador, Brusilovsky and Kuflik); any listening counts as a like",
+        "hetrec2011/hetrec2011-lastfm-2k.zip",
+        "6738f48195667ff03caaab4d32ca9a3133d8cc026b7c3cdaf6ce1010e913c59c",
+        92_834,
+        _lastfm,
+        "likes",
+    ),
+    "hetrec-ml": Source(
+        "HetRec 2011 MovieLens (Cantador, Brusilovsky and Kuflik; GroupLens)",
+        "hetrec2011/hetrec2011-movielens-2k-v2.zip",
+        "6f03917faa2a2914a4f100a130f4fd40412785b0629950ef72e605406c91f52e",
+        855_598,
+        _hetrec_ml,
+    ),
+    "ml-1m": Source(
+        "MovieLens 1M (GroupLens)",
+        "movielens/ml-1m.zip",
+        "a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20",
+        1_000_209,
+        partial(_movielens, suffix="dat", sep="::", header=None),
+    ),
+    "ml-100k": Source(
+        "MovieLens 100K (GroupLens)",
+        "movielens/ml-100k.zip",
+        "50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229",
+        100_000,
+        _ml_100k,
+    ),
+    "ml-latest-small": Source(
+        "MovieLens latest-small, September 2018 edition (GroupLens)",
+        "movielens/ml-latest-small.zip",
+        "696d65a3dfceac7c45750ad32df2c259311949efec81f0f144fdfb91ebc9e436",
+        100_836,
+        _movielens,
+    ),
+    "sample": Source(
+        "An earlier edition of MovieLens latest-small (GroupLens), shipped with recfolio",
+        "sample.zip",
+        "",
+        100_004,
+        _movielens,
+    ),
+}
+
+
+def address(name: str) -> str:
+    return GROUPLENS + SOURCES[name].archive
+
+
+def _copies(name: str) -> Iterator[Path]:
+    archive = Path(SOURCES[name].archive)
+    folders = [shipped("data")] if name == "sample" else [data_folder(), user_data_folder()]
+    for folder in folders:
+        options = (folder / file for file in (archive.name, archive.stem, name))
+        yield from (path for path in options if path.exists())
+
+
+def _member(copy: Path, file: str) -> bytes:
+    """Some archives hold a top folder and some do not, so a member is found by its name."""
+    if copy.is_dir():
+        for path in sorted(copy.rglob(file)):
+            return path.read_bytes()
+    else:
+        with zipfile.ZipFile(copy) as archive:
+            for path_in_zip in archive.namelist():
+                if Path(path_in_zip).name == file:
+                    return archive.read(path_in_zip)
+    raise FileNotFoundError(f"it has no {file}")
+
+
+def load_named(name: str) -> Dataset:
+    """Read a named dataset from the data folder, downloading it first if need be."""
+    source = SOURCES[name]
+    copy = next(_copies(name), None) or download(name, source.archive, source.sha256)
+    try:
+        ratings, items = source.read(partial(_member, copy))
+        data = Interactions.from_pairs(
+            ratings["user"],
+            ratings["item"],
+            ratings["rating"].astype("float32") if "rating" in ratings else None,
+            ratings["time"].astype("int64") if "time" in ratings else None,
+        )
+        if len(data) != source.ratings:
+            raise ValueError(f"it has {len(data):,} ratings, not {source.ratings:,}")
+    except (OSError, ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
+        raise Unavailable(
+            f"{name} at {copy} is not the official dataset: {error}. "
+            f"Replace it with {address(name)}."
+        ) from None
+    return Dataset(name, data, source.feedback, items, (f"{source.title}.",), named=True)

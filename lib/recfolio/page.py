@@ -1,0 +1,101 @@
+"""A notebook's link to the outside: parameters and data in; tables and figures out."""
+
+import os
+from collections.abc import Iterable, MutableMapping, Sequence
+from typing import Any
+
+from IPython.display import display
+
+from recfolio.data.dataset import Dataset
+from recfolio.data.interactions import positions
+from recfolio.errors import RecfolioError
+from recfolio.evaluation.metric import Metric
+from recfolio.evaluation.results import Results
+from recfolio.io import code
+from recfolio.io.loading import load, load_available
+from recfolio.io.named import address
+from recfolio.locations import STAGING
+from recfolio.paper.protocols import in_paper
+from recfolio.parameters import Parameters
+from recfolio.report import html, style
+from recfolio.report.record import Record
+from recfolio.settings import Reading, Settings, expand
+from recfolio.tuning import Entrant
+
+
+def find_user(dataset: Dataset, typed: Any) -> str | None:
+    """The ``user`` parameter as an id of the dataset. papermill's ``-p`` turns 007 into 7."""
+    ids = dataset.interactions.users
+    if isinstance(typed, int):
+        spellings = ids[ids.str.fullmatch(f"0*{typed}")]
+        if len(spellings) > 1:
+            raise RecfolioError(
+                f"user = {typed} could be {' or '.join(spellings)}. Give it as text: with "
+                "papermill, use -r in place of -p."
+            )
+        if len(spellings):
+            return str(spellings[0])
+    if (user := Settings(user=typed).user) is not None:
+        positions(ids, [user], "user")
+    return user
+
+
+class DataRecord(Record):
+    def _datasets(self, wanted: Sequence[str], reading: Reading) -> list[Dataset]:
+        found, missing = load_available(wanted, lambda source: load(source, reading))
+        for dataset in found:
+            self._note_data(dataset, in_paper=in_paper(dataset))
+        # The runner has given the cause, with this machine's folders. Outputs stay free of them.
+        for name, reason in missing.items():
+            plain = f"Not available. Put {address(name)} in the data folder to include it."
+            self.skip({name: plain if STAGING in os.environ else reason})
+        return found
+
+
+class Page(DataRecord):
+    """Checks the parameters in a notebook's ``globals()``, and converts any that came as text.
+
+    ``more`` names further parameters, or groups of them, that get their defaults unless they
+    have been set. The page keeps no copy: it always reads the notebook's own variables.
+    """
+
+    def __init__(self, namespace: MutableMapping[str, Any], more: str = "") -> None:
+        self._parameters = Parameters(namespace, more.split())
+        self._parameters.watch()
+        now = self._parameters.now
+        super().__init__({name: getattr(now, name) for name in self._parameters.names})
+        if names := expand(more.split()):
+            rows = [(n, getattr(now, n), Settings.model_fields[n].description) for n in names]
+            shown = {"text/html": html.part("more_parameters", rows)}
+            display(shown | {"text/plain": f"More parameters: {', '.join(names)}"}, raw=True)
+
+    def _chosen_folder(self) -> str | None:
+        return self._parameters.now.out
+
+    def datasets(self, sources: Sequence[str]) -> list[Dataset]:
+        """Read each, with the reading parameters. `sample` stands in if none can be had."""
+        return self._datasets(Settings(data=sources).data, self._parameters.now)
+
+    def user(self, dataset: Dataset) -> str | None:
+        return find_user(dataset, self._parameters.typed.get("user") or self._parameters.now.user)
+
+    def entrants(self, *algorithms: Iterable[Any]) -> dict[str, Entrant]:
+        """`recfolio.entrants`, with the hyperparameters that the parameters fix."""
+        now = self._parameters.now
+        found = code.entrants((one for group in algorithms for one in group), now.fixed)
+        if STAGING not in os.environ:  # the runner checks them against all its notebooks
+            code.refuse_unused(now.hyperparameters, found)
+        style.introduce(entrant.algorithm for entrant in found.values())
+        return found
+
+    def metrics(self, *metrics: Iterable[Any]) -> tuple[Metric, ...]:
+        """Metrics from their names, ``FILE.py:FUNCTION`` or functions, ready for the tables."""
+        found = code.resolve_metrics(one for group in metrics for one in group)
+        style.introduce(found)
+        return found
+
+    def export(self, name: str, results: Results) -> None:
+        """Save the first split and its lists, with ids exactly as they are, for other tools."""
+        if self._out:
+            lists = {key: results.lists(key) for key in results.algorithms[0]}
+            self._export(name, results.split(), lists)

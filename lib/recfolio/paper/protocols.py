@@ -1,0 +1,170 @@
+"""The paper's two analyses, each in two readings: as it was run, and as it is written."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import pandas as pd
+
+from recfolio.algorithms.catalog import is_built_in
+from recfolio.data.dataset import Dataset
+from recfolio.data.filters import Filter, ItemsWith, Likes, Prepared, Ratings, UsersWith
+from recfolio.data.splits import PerUserSplit, Splitter, splitter
+from recfolio.errors import unknown
+from recfolio.paper.printed import ALGORITHMS, printed_hyperparameters
+from recfolio.settings import Settings
+from recfolio.tuning import Entrant
+
+PAPER_DATA = {"bias": ("lastfm", "hetrec-ml"), "comparative": ("ml-1m",)}
+USUAL_DATA = {
+    "tutorial": ("ml-latest-small",),
+    "bias": ("lastfm", "hetrec-ml", "ml-1m"),
+    "comparative": ("ml-1m",),
+    "time": ("ml-100k",),
+}
+PROTOCOLS = ("as_run", "as_written")
+
+
+class Source(StrEnum):
+    """The values of the tables' column ``source``."""
+
+    PAPER = "the paper's data"
+    OTHER_ANALYSIS = "not the paper's data for this analysis"
+    OTHER = "not the paper's data"
+
+
+def in_paper(dataset: Dataset) -> bool:
+    return dataset.named and any(dataset.name in names for names in PAPER_DATA.values())
+
+
+def source_label(dataset: Dataset, study: str) -> str:
+    if not in_paper(dataset):
+        return Source.OTHER.value
+    return (Source.PAPER if dataset.name in PAPER_DATA[study] else Source.OTHER_ANALYSIS).value
+
+
+def usual_protocol(dataset: Dataset, study: str) -> str:
+    return "as_run" if study == "bias" or in_paper(dataset) else "as_written"
+
+
+@dataclass(frozen=True)
+class ItemsWithTags:
+    """Keep the items with at least this many tag assignments, if the data has tags."""
+
+    tags: int
+
+    def __call__(self, prepared: Prepared) -> Prepared:
+        if "tags" not in prepared.dataset.items:
+            return prepared.noted("The tag filter is skipped: the data has no tags.")
+        data, step = prepared.interactions, f"items with ≥ {self.tags} tag assignments"
+        tagged = prepared.dataset.items["tags"].reindex(data.items).to_numpy() >= self.tags
+        return prepared.keep(tagged[data.matrix.indices], step, "Use the protocol as_run.")
+
+
+def recipe(
+    dataset: Dataset,
+    study: str,
+    protocol: str | None = None,
+    min_rating: float | None = None,
+    min_user_items: int | None = None,
+    min_item_users: int | None = None,
+    test_items: int = 10,
+) -> list[Filter]:
+    """The filters of an analysis. Notebooks 03 and 04 spell the same ones out."""
+    as_run = (protocol or usual_protocol(dataset, study)) == "as_run"
+    if study == "bias":
+        users = UsersWith(min_user_items or 12, "Lower min_user_items.")
+        if as_run:
+            again = UsersWith(min(users.items, 10))
+            return [Likes(min_rating), users, ItemsWith(min_item_users or 2), again]
+        return [Likes(min_rating), ItemsWithTags(5), ItemsWith(min_item_users or 1), users]
+    on_ratings = as_run and dataset.feedback == "stars"
+    least = max(min_user_items or test_items + (3 if on_ratings else 2), test_items + 1)
+    return [
+        Ratings(5 if min_rating is None else min_rating) if on_ratings else Likes(min_rating),
+        UsersWith(least, "Lower min_rating, test_items or min_user_items."),
+        ItemsWith(min_item_users or (2 if on_ratings else 1)),
+    ]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StudyData(Prepared):
+    """A dataset prepared for one of the paper's analyses, ``bias`` or ``comparative``."""
+
+    study: str = "bias"
+    protocol: str = "as_run"
+
+    def __repr__(self) -> str:
+        return f"Prepared({self.name!r}, {self.study}, {self.protocol}, {self.interactions})"
+
+    @property
+    def purpose(self) -> str:
+        return f"the {self.study} analysis ({self.protocol})"
+
+    @property
+    def source(self) -> str:
+        return source_label(self.dataset, self.study)
+
+    @property
+    def is_paper_data(self) -> bool:
+        return self.source == Source.PAPER
+
+    def labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        return super().labelled(table).assign(protocol=self.protocol, source=self.source)
+
+
+def prepare(
+    dataset: Dataset,
+    study: str,
+    protocol: str | None,
+    filters: Iterable[Filter],
+    strict: bool = True,
+) -> StudyData:
+    """Apply the filters, and remember which analysis and protocol they stand for."""
+    if study not in PAPER_DATA:
+        raise unknown("study", study, PAPER_DATA)
+    protocol = protocol or usual_protocol(dataset, study)
+    start = StudyData(dataset, dataset.interactions, study=study, protocol=protocol)
+    if study == "comparative" and protocol == "as_run" and dataset.feedback != "stars":
+        start = start.noted("Without star ratings, as_run is the same as as_written.")
+    return start.through(filters, strict)
+
+
+def prepare_by(dataset: Dataset, study: str, settings: Settings, strict: bool = True) -> StudyData:
+    """`prepare` with the `recipe` that the parameters ask for."""
+    limits = settings.min_rating, settings.min_user_items, settings.min_item_users
+    filters = recipe(dataset, study, settings.protocol, *limits, settings.test_items)
+    return prepare(dataset, study, settings.protocol, filters, strict)
+
+
+def splitter_by(prepared: StudyData, settings: Settings, repeat: int = 0) -> Splitter:
+    """The analysis' split. Repeat r uses the seed ``seed + r``."""
+    seed = settings.seed + repeat
+    if prepared.study == "comparative":
+        return PerUserSplit(settings.test_items, seed, prepared.liked_from)
+    return splitter(settings.split, settings.test_fraction, settings.test_items, seed)
+
+
+def with_presets(
+    entrants: Mapping[str, Entrant],
+    prepared: StudyData,
+    tune: bool | None,
+    printed: Mapping[str, Mapping[str, Mapping[str, Any]]] | None = None,
+) -> dict[str, Entrant]:
+    """The entrants, with the paper's hyperparameters wherever those take the place of tuning.
+
+    IKNN always keeps its k. The others keep theirs on the data they were printed for, unless
+    ``tune`` is true. If it is false, other data borrows those of the most similar dataset.
+    """
+    similar = "hetrec-ml" if prepared.dataset.feedback == "stars" else "lastfm"
+    in_table2, settled = prepared.is_paper_data and prepared.name == similar, dict(entrants)
+    for key, entrant in entrants.items():
+        own = key == "iknn" or in_table2
+        is_papers = key in ALGORITHMS and is_built_in(entrant.algorithm)
+        if is_papers and (key == "iknn" or tune is False or (own and not tune)):
+            values = printed[similar].get(key) if printed else printed_hyperparameters(similar, key)
+            if values:
+                origin = "the paper" if own else f"the paper, for {similar}"
+                settled[key] = entrant.preset(origin, **values)
+    return settled

@@ -1,0 +1,124 @@
+"""Both analyses over many splits and both protocols, and the verdicts on the paper's claims."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from recfolio.data.dataset import Dataset
+from recfolio.evaluation.results import Results
+from recfolio.evaluation.significance import paired_tests, significance
+from recfolio.io.named import SOURCES
+from recfolio.paper import tables
+from recfolio.paper.claims import CLAIMS, UNTESTABLE, Evidence, judge
+from recfolio.paper.printed import ALGORITHMS
+from recfolio.paper.protocols import Source, StudyData, source_label
+
+LABELS = ["dataset", "protocol", "source"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Replication:
+    """One dataset under one protocol. ``table2`` and ``figure2`` have a ``split`` column."""
+
+    prepared: StudyData
+    table2: pd.DataFrame
+    figure2: pd.DataFrame
+    paired: pd.DataFrame
+    evidence: list[Evidence]
+    skipped: dict[str, str]
+
+
+def _family(dataset: Dataset) -> str:
+    if not dataset.named:
+        return "other"
+    return "lastfm" if dataset.name == "lastfm" else "movielens"
+
+
+def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    numbered = [table.assign(split=at) for at, table in enumerate(tables)]
+    return pd.concat(numbered, ignore_index=True) if numbered else pd.DataFrame()
+
+
+def replication(
+    bias: StudyData,
+    results: Results,
+    comparative: StudyData,
+    sweep: Results | None,
+    skipped: dict[str, str] | None = None,
+) -> Replication:
+    """Gather both analyses over their splits. The paired tests are on the first split."""
+    repeats, skipped = range(len(results.splitters)), dict(skipped or {})
+    if comparative.problem:
+        skipped["comparative analysis"] = comparative.problem
+    curves = [comparative.labelled(tables.figure2(sweep, at)) for at in repeats] if sweep else []
+    evidence = [
+        Evidence(
+            dataset=bias.name,
+            family=_family(bias.dataset),
+            density=bias.interactions.density,
+            n=results.n,
+            table2=tables.table2(results, at),
+            # Tukey-Kramer depends on the number of groups, and the claims are about four.
+            significance=significance(
+                results.users(at).loc[lambda t: t["algorithm"].isin(ALGORITHMS)]
+            ),
+            figure1=tables.figure1(results, at),
+            figure2=curves[at] if curves else None,
+        )
+        for at in repeats
+    ]
+    table2 = bias.labelled(_stacked(split.table2 for split in evidence))
+    paired = bias.labelled(paired_tests(results.users(), results.seeds[0]))
+    return Replication(bias, table2, _stacked(curves), paired, evidence, skipped)
+
+
+def spread(tables: Iterable[pd.DataFrame], key: str, metrics: Sequence[str]) -> pd.DataFrame:
+    """The mean, standard deviation and range over the splits, a row for each ``key`` and metric."""
+    long = pd.concat(tables).melt([*LABELS, key], list(metrics), "metric")
+    values = long.groupby([*LABELS, key, "metric"], sort=False)["value"]
+    return values.agg(["mean", "std", "min", "max"]).reset_index()
+
+
+def against_paper(ours: pd.DataFrame, paper: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """A `spread` table with the paper's value, where it has one, and whether our range holds it."""
+    printed = paper.melt(keys, list(paper.columns.intersection(ours["metric"])), "metric", "paper")
+    table = ours.merge(printed, "left", [*keys, "metric"])
+    inside = table["paper"].between(table["min"], table["max"]).astype("boolean")
+    return table.assign(
+        difference_pct=100 * (table["mean"] / table["paper"] - 1),
+        paper_in_range=inside.mask(table["paper"].isna()),
+    )
+
+
+def _verdicts(replications: Sequence[Replication]) -> Iterator[dict[str, object]]:
+    protocols = dict.fromkeys(run.prepared.protocol for run in replications)
+    present = {run.prepared.name for run in replications}
+    absent = [name for name in ("lastfm", "hetrec-ml", "ml-1m", "facebook") if name not in present]
+    for claim in CLAIMS:
+        stated = {"statement": claim.statement, "test": claim.test}
+        for run in replications:
+            row = judge(claim, run.evidence)
+            source = source_label(run.prepared.dataset, claim.study)
+            if source != Source.PAPER and row["verdict"] != UNTESTABLE:
+                row["evidence"] = f"On other data than the claim is about. {row['evidence']}"
+            names = {"dataset": run.prepared.name, "protocol": run.prepared.protocol}
+            yield {"claim": claim.number, **names, **row, "source": source, **stated}
+        for name in absent:
+            if (name == "ml-1m") == (claim.study == "comparative"):
+                why = "was not part of this run" if name in SOURCES else "is private"
+                for protocol in protocols:
+                    row = {"verdict": UNTESTABLE, "passed": 0, "splits": 0}
+                    row |= {"evidence": f"The data {why}.", "source": Source.PAPER.value}
+                    yield {
+                        "claim": claim.number,
+                        "dataset": name,
+                        "protocol": protocol,
+                        **row,
+                        **stated,
+                    }
+
+
+def claims_table(replications: Sequence[Replication]) -> pd.DataFrame:
+    """A verdict for each claim, dataset and protocol, also for the paper's data that is absent."""
+    return pd.DataFrame(_verdicts(replications))

@@ -1,0 +1,47 @@
+"""The `Page` that takes a copy of the parameters, as ``settings``."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from recfolio.data.dataset import Dataset
+from recfolio.io.code import resolve_all
+from recfolio.page import DataRecord, find_user
+from recfolio.paper.protocols import USUAL_DATA, Source
+from recfolio.parameters import refuse_unknown_injected
+from recfolio.released.bias import BiasAnalysis
+from recfolio.report.tables import View
+from recfolio.settings import Settings
+
+# Only these: the notebooks have other variables, which later parameters may be named like.
+NAMES = """data out seed n user_column item_column rating_column time_column date_format feedback
+    items_file protocol min_rating min_user_items min_item_users split test_fraction test_items
+    algorithms extra_algorithms tune folds uknn_k iknn_k wmf_factors wmf_iterations k_values splits
+    user movie favourites distance factors"""
+
+
+class Page(DataRecord):
+    def __init__(self, namespace: Mapping[str, Any]) -> None:
+        refuse_unknown_injected(namespace.get("In", []))
+        self._given = {name: namespace[name] for name in NAMES.split() if name in namespace}
+        self.settings = Settings(**self._given)
+        resolve_all((*self.settings.algorithms, *self.settings.extra_algorithms))
+        super().__init__({name: getattr(self.settings, name) for name in self._given})
+
+    def _view(self, table: pd.DataFrame, caption: str) -> View:
+        if {"dataset", "source"} <= set(table.columns):
+            for name, source in table[["dataset", "source"]].drop_duplicates().to_numpy():
+                caption += f" {name} is {source}." * (
+                    source in (Source.OTHER, Source.OTHER_ANALYSIS)
+                )
+        return View.of(table, caption)
+
+    def datasets(self, use: str) -> list[Dataset]:
+        return self._datasets(self.settings.data or USUAL_DATA[use], self.settings)
+
+    def user(self, dataset: Dataset) -> str | None:
+        return find_user(dataset, self._given.get("user"))
+
+    def export(self, analysis: BiasAnalysis) -> None:
+        self._export(analysis.prepared.name, analysis.evaluation.split, analysis.evaluation.lists)

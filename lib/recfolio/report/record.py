@@ -1,0 +1,140 @@
+"""What a notebook shows and saves: tables, figures and findings."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from IPython.display import Image, display
+from matplotlib.figure import Figure
+
+from recfolio.data.dataset import Dataset
+from recfolio.data.splits import Split
+from recfolio.data.topn import TopN
+from recfolio.locations import RECORD, STAGING
+from recfolio.report import html
+from recfolio.report.images import SCREEN_DPI, render
+from recfolio.report.style import use_style
+from recfolio.report.tables import View, write_csv
+
+Texts = str | Iterable[str]
+
+
+def _sentences(texts: Iterable[Texts]) -> list[str]:
+    return [one for text in texts for one in ([text] if isinstance(text, str) else text)]
+
+
+class Record:
+    """Files are written only if there is a folder: the runner's, or the parameter ``out``."""
+
+    def __init__(self, parameters: Mapping[str, Any]) -> None:
+        self._record: dict[str, Any] = {
+            "parameters": dict(parameters),
+            "data": {},
+            "skipped": {},
+            "findings": [],
+            "blocks": [],
+        }
+        self._save_record()
+        use_style()
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # names in any script may be drawn
+
+    def _chosen_folder(self) -> str | None:
+        return self._record["parameters"].get("out")
+
+    @property
+    def _out(self) -> Path | None:
+        out = os.environ.get(STAGING) or self._chosen_folder()
+        return Path(out) if out else None
+
+    def _view(self, table: pd.DataFrame, caption: str) -> View:
+        return View.of(table, caption)
+
+    def _save_record(self) -> None:
+        if self._out and STAGING in os.environ:
+            (self._out / RECORD).write_text(json.dumps(self._record, default=repr))
+
+    def _note(self, kind: str, entries: list[Any]) -> None:
+        self._record[kind] += entries
+        self._save_record()
+
+    def _note_data(self, dataset: Dataset, **facts: Any) -> None:
+        data = dataset.interactions
+        facts |= {"sha256": data.fingerprint, **data.size(), "notes": dataset.notes}
+        self._record["data"][dataset.name] = facts
+        self._save_record()
+
+    def say(self, *texts: Texts) -> None:
+        """Show sentences as plain text."""
+        if sentences := _sentences(texts):
+            shown = {"text/html": html.part("paragraphs", sentences)}
+            display(shown | {"text/plain": "\n".join(sentences)}, raw=True)
+
+    def findings(self, *texts: Texts) -> None:
+        """Show sentences, and put them at the top of the report."""
+        sentences = _sentences(texts)
+        self.say(sentences)
+        self._note("findings", sentences)
+
+    def skip(self, reasons: Mapping[str, str], where: str = "") -> None:
+        """Say what was left out, and why."""
+        named = {f"{name} on {where}" if where else name: why for name, why in reasons.items()}
+        self.say(
+            f"{name}: {why}" for name, why in named.items() if name not in self._record["skipped"]
+        )
+        self._record["skipped"] |= named
+        self._save_record()
+
+    def show(self, table: pd.DataFrame, caption: str) -> None:
+        """Show a table without saving it."""
+        view = self._view(table, caption)
+        display({"text/html": html.part("table", view), "text/plain": view.to_text()}, raw=True)
+
+    def save(self, name: str, table: pd.DataFrame) -> None:
+        """Save ``tables/NAME.csv`` without showing it."""
+        if self._out:
+            write_csv(table, self._out / "tables" / f"{name}.csv")
+
+    def table(
+        self,
+        name: str,
+        table: pd.DataFrame,
+        caption: str,
+        shown: pd.DataFrame | None = None,
+        latex: bool = False,
+    ) -> None:
+        """Save a table, and show it (or ``shown``, its form for reading) here and in the report."""
+        self.save(name, table)
+        if table.empty:
+            return
+        shown = table if shown is None else shown
+        self.show(shown, caption)
+        view, files = self._view(shown, caption), [f"tables/{name}.csv"]
+        if latex and self._out:
+            files.append(f"tables/{name}.tex")
+            (self._out / files[1]).write_text(view.to_latex(), encoding="utf-8")
+        self._note("blocks", [{"view": asdict(view), "files": files}])
+
+    def draw(self, figure: Figure, description: str) -> None:
+        """Show a figure without saving it."""
+        display(Image(render(figure), alt=description))
+
+    def figure(self, name: str, figure: Figure, caption: str) -> None:
+        """Save ``figures/NAME.png`` and ``.pdf``, and show it here and in the report."""
+        files = [f"figures/{name}.png", f"figures/{name}.pdf"]
+        display(Image(render(figure, self._out and self._out / files[0]), alt=caption))
+        width = round(figure.get_figwidth() * SCREEN_DPI)
+        self._note("blocks", [{"caption": caption, "files": files, "width": width}])
+
+    def _export(self, name: str, split: Split, lists: Mapping[Any, TopN]) -> None:
+        if not self._out:
+            return
+        for part, data in (("train", split.train), ("test", split.test)):
+            pairs = data.to_frame().drop(columns="rating")
+            write_csv(pairs, self._out / "splits" / name / f"{part}.csv", exact=True)
+        for key, top in lists.items():
+            write_csv(top.to_frame(), self._out / "lists" / name / f"{key}.csv", exact=True)

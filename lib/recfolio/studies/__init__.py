@@ -1,1 +1,0 @@
-"""The studies: settings in, tidy tables out."""

@@ -1,0 +1,181 @@
+"""Choosing hyperparameters inside a training set."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any, Protocol, Self
+
+import pandas as pd
+
+from recfolio.algorithms.base import Algorithm, Grid
+from recfolio.algorithms.ensemble import Ensemble
+from recfolio.data.interactions import Interactions
+from recfolio.data.splits import Splitter
+from recfolio.errors import RecfolioError
+from recfolio.evaluation.metric import as_metrics
+from recfolio.experiments import run_experiment
+
+ENSEMBLE_SIZE = 3
+ENSEMBLE_FLOOR = 0.8
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """An algorithm before tuning. What the user has ``fixed`` stays as it is.
+
+    With an ``origin``, which says where they come from, so do all its other hyperparameters.
+    """
+
+    algorithm: Algorithm
+    fixed: frozenset[str] = frozenset()
+    origin: str | None = None
+
+    def preset(self, origin: str, **values: Any) -> Self:
+        """With these values in place of tuning, unless the user has settled them."""
+        if self.origin is not None:
+            return self
+        free = {name: value for name, value in values.items() if name not in self.fixed}
+        return replace(self, algorithm=replace(self.algorithm, **free), origin=origin)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuning:
+    """The best algorithm, and the ``curve``: the validation result of each point that was tried."""
+
+    best: Algorithm
+    curve: pd.DataFrame
+    grid: Mapping[str, Any]
+
+
+class Search(Protocol):
+    def describe(self, folds: int) -> str: ...
+
+    def __call__(
+        self, data: Interactions, folds: Sequence[Splitter], entrants: Mapping[str, Entrant], n: int
+    ) -> dict[str, list[Tuning]]: ...
+
+
+def cross_validate(
+    data: Interactions,
+    folds: Sequence[Splitter],
+    algorithm: Algorithm,
+    grid: Grid,
+    n: int = 10,
+    objective: Any = "f1",
+) -> Tuning:
+    """The grid point with the best mean ``objective`` over the folds. The first of equals wins."""
+    # Grid points go by number: their values need not be hashable, nor survive a DataFrame.
+    points = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    tried = {at: replace(algorithm, **point) for at, point in enumerate(points)}
+    (goal,) = as_metrics([objective])
+    metrics = as_metrics(["precision", "recall", goal])
+    label = f"Tuning {algorithm.key}"
+    results = run_experiment(data, folds, tried, [n], metrics, details=False, label=label)
+    scores = results.summary.groupby("algorithm")[[metric.name for metric in metrics]]
+    means = scores.mean().assign(**{f"{goal.name}_std": scores.std()[goal.name]})
+    best = (means[goal.name] * goal.direction).idxmax()
+    return Tuning(tried[best], pd.DataFrame(points).join(means), grid)
+
+
+@dataclass(frozen=True)
+class GridSearch:
+    """Try every point of each algorithm's own ``grid``, or of the one given here for its key.
+
+    A list of grids is searched in stages, each starting from the last one's best.
+    """
+
+    grids: Mapping[str, Grid | list[Grid]] = field(default_factory=dict)
+    objective: Any = "f1"
+
+    def describe(self, folds: int) -> str:
+        return f"{folds}-fold cross-validation"
+
+    def __call__(
+        self, data: Interactions, folds: Sequence[Splitter], entrants: Mapping[str, Entrant], n: int
+    ) -> dict[str, list[Tuning]]:
+        tunings: dict[str, list[Tuning]] = {}
+        for key, entrant in entrants.items():
+            best, fixed = entrant.algorithm, entrant.fixed
+            stages = self.grids.get(key, best.grid)
+            for grid in stages if isinstance(stages, list) else [stages]:
+                if set(grid) - fixed:
+                    grid = {k: (getattr(best, k),) if k in fixed else tuple(grid[k]) for k in grid}
+                    stage = cross_validate(data, folds, best, grid, n, self.objective)
+                    tunings.setdefault(key, []).append(stage)
+                    best = stage.best
+        return tunings
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Choices:
+    """Algorithms by key, how each got its hyperparameters, and why any was left out."""
+
+    algorithms: dict[str, Algorithm] = field(default_factory=dict)
+    origins: dict[str, str] = field(default_factory=dict)
+    tunings: dict[str, list[Tuning]] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {"algorithm": key, "settings": algorithm.describe(), "chosen_by": self.origins[key]}
+            for key, algorithm in self.algorithms.items()
+        )
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        stages = ((key, stage) for key, stages in self.tunings.items() for stage in stages)
+        return pd.concat(stage.curve.assign(algorithm=key) for key, stage in stages)
+
+
+def pick_members(f1: pd.Series, uniqueness: pd.DataFrame) -> list[str]:
+    """The most accurate algorithm, then one by one those whose lists are most unique to them.
+
+    Only those within 80% of the best F-1 may join: Random is the most unique of all.
+    """
+    members = [f1.idxmax()]
+    eligible = [key for key in f1.index if f1[key] >= ENSEMBLE_FLOOR * f1.max()]
+    while len(members) < min(ENSEMBLE_SIZE, len(eligible)):
+        unique = uniqueness.set_index(["algorithm_a", "algorithm_b"])["unique_items"]
+        newcomers = [key for key in eligible if key not in members]
+        members.append(max(newcomers, key=lambda key: min(unique[key, m] for m in members)))
+    return members
+
+
+def choose(
+    data: Interactions,
+    folds: Sequence[Splitter],
+    entrants: Mapping[str, Entrant],
+    search: Search | None = None,
+    n: int = 10,
+) -> Choices:
+    """Settle each entrant's hyperparameters by ``search`` on the folds, or else keep them.
+
+    An ensemble without members gets them from among the others, on the first fold.
+    """
+    skipped = {k: why for k, one in entrants.items() if (why := one.algorithm.skip_reason(data))}
+    entrants = {key: one for key, one in entrants.items() if key not in skipped}
+    if not entrants:
+        raise RecfolioError(" ".join(["There is no algorithm to run.", *skipped.values()]))
+    unsettled = {key: one for key, one in entrants.items() if one.origin is None}
+    choices = Choices(tunings=search(data, folds, unsettled, n) if search else {}, skipped=skipped)
+    for key, entrant in entrants.items():
+        algorithm = entrant.algorithm
+        origin = entrant.origin or ("default" if algorithm.describe() else "")
+        if search and key in choices.tunings:
+            algorithm, origin = choices.tunings[key][-1].best, search.describe(len(folds))
+        if entrant.fixed and origin != "given":
+            whole = key not in choices.tunings and entrant.fixed >= set(algorithm.grid)
+            origin = "given" if whole else f"in part given; {origin}"
+        choices.algorithms[key], choices.origins[key] = algorithm, origin
+
+    for key, ensemble in choices.algorithms.items():
+        if isinstance(ensemble, Ensemble) and not ensemble.members:
+            pool = {k: a for k, a in choices.algorithms.items() if not isinstance(a, Ensemble)}
+            if not pool:
+                raise RecfolioError("The ensemble chooses among the other algorithms. Name some.")
+            tried = run_experiment(data, folds[:1], pool, [n], ["f1"], label="Validating")
+            members = pick_members(tried.summary.set_index("algorithm")["f1"], tried.uniqueness())
+            choices.algorithms[key] = replace(ensemble, members=tuple(pool[m] for m in members))
+            choices.origins[key] = "uniqueness on a validation fold"
+    return choices
