@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock
 
 from recfolio.errors import RecfolioError
-from recfolio.report.html import index_page
+from recfolio.report.index import index_page
 
 FORMAT_VERSION = 1
 OURS = ("index.html", "notebooks", "tables", "figures", "lists", "splits")
@@ -79,7 +79,11 @@ def commit(staged: Path, out: Path, records: list[dict[str, Any]]) -> dict[str, 
             name: why for record in after.values() for name, why in record["skipped"].items()
         }
         manifest = {"format_version": FORMAT_VERSION, "skipped": skipped, "notebooks": after}
-        (staged / "index.html").write_text(index_page(manifest), encoding="utf-8")
+
+        def locate(record: dict[str, Any], file: str) -> Path:
+            return staged / record["name"] / file if record in records else out / file
+
+        (staged / "index.html").write_text(index_page(manifest, locate), encoding="utf-8")
         text = json.dumps(manifest, indent=1, ensure_ascii=False)
         (staged / "manifest.json").write_text(text + "\n", encoding="utf-8")
 

@@ -17,7 +17,7 @@ import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 
-from recfolio import notebooks, run_folder
+from recfolio import discussion, notebooks, run_folder
 from recfolio.algorithms.catalog import built_in
 from recfolio.compute import threads
 from recfolio.compute.cache import NUMERIC_PACKAGES
@@ -135,16 +135,27 @@ def _run_one(path: Path, parameters: dict[str, Any], folder: Path, kernel: Kerne
     return notebook
 
 
-def _keep(notebook: Any, path: Path, parameters: dict[str, Any], folder: Path) -> dict[str, Any]:
+def _keep(
+    notebook: Any, path: Path, parameters: dict[str, Any], folder: Path, beside: set[str]
+) -> dict[str, Any]:
     """Save an executed notebook and its page, and return its record for the manifest."""
+    record: dict[str, Any] = {
+        "parameters": parameters,
+        "data": {},
+        "skipped": {},
+        "findings": [],
+        "blocks": [],
+    }
+    if (folder / RECORD).exists():
+        record = json.loads((folder / RECORD).read_text())
+    if not discussion.repeats_published_run(notebook, parameters, record):
+        discussion.leave_out(notebook)
     notebooks.tidy(notebook)
     title, saved = notebooks.title(notebook), folder / "notebooks" / path.name
     nbformat.write(notebook, saved)
-    saved.with_suffix(".html").write_text(html.notebook_page(notebook, title), encoding="utf-8")
-
-    record = {"parameters": parameters, "data": {}, "skipped": {}, "findings": [], "blocks": []}
-    if (folder / RECORD).exists():
-        record = json.loads((folder / RECORD).read_text())
+    saved.with_suffix(".html").write_text(
+        html.notebook_page(notebook, title, beside), encoding="utf-8"
+    )
     files = sorted(f.relative_to(folder).as_posix() for f in folder.glob("*/**/*") if f.is_file())
     versions = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
     return {"name": path.stem, "title": title, **record, "files": files, "versions": versions}
@@ -205,14 +216,17 @@ def run(
 
     with run_folder.staging(out) as staged:
         _check_data(paths, settings, strict)
-        kept = []
+        kept, beside = (
+            [],
+            {path.stem for path in paths} | set(run_folder.read_manifest(out)["notebooks"]),
+        )
         with Kernel() as kernel, ThreadPoolExecutor(1) as meanwhile:
             for at, path in enumerate(paths, 1):
                 note(f"[{at}/{len(paths)}] {path.stem}")
                 own = {name: value for name, value in values.items() if name in declared[path]}
                 start, folder = time.monotonic(), staged / path.stem
                 notebook = _run_one(path, own, folder, kernel)
-                kept.append(meanwhile.submit(_keep, notebook, path, own, folder))
+                kept.append(meanwhile.submit(_keep, notebook, path, own, folder, beside))
                 note(f"      {time.monotonic() - start:.0f} s")
         records = [future.result() for future in kept]
         run_folder.commit(staged, out, records)

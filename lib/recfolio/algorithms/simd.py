@@ -57,7 +57,9 @@ def load(_typing: Any, matrix: Any, at: Any, width: Any) -> Any:
 @intrinsic
 def store(_typing: Any, matrix: Any, at: Any, row: Any) -> Any:
     def build(context: Any, builder: Any, _signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, matrix, values[0], values[1], row), align=4)
+        builder.store(
+            values[2], _address(context, builder, matrix, values[0], values[1], row), align=4
+        )
 
     return types.void(matrix, types.uint64, row), build
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -86,6 +87,26 @@ def bootstrap_interval(values: np.ndarray, seed: int) -> tuple[float, float]:
     return low, high
 
 
+def paired_p(differences: Any) -> float:
+    """Wilcoxon's signed-rank p for the users' differences, and 1 if there are none."""
+    changed = np.asarray(differences).round(DECIMALS)
+    changed = changed[(changed != 0) & ~np.isnan(changed)]
+    return float(scipy.stats.wilcoxon(changed).pvalue) if len(changed) else 1.0
+
+
+def mean_interval(values: Any) -> tuple[float, float, float]:
+    """The mean of independent values, with Student's 95% interval. NaN is left out."""
+    values = pd.Series(values).dropna()
+    half = values.sem() * scipy.special.stdtrit(len(values) - 1, 1 - ALPHA / 2)
+    return values.mean(), values.mean() - half, values.mean() + half
+
+
+def user_means(per_user: pd.DataFrame, metric: str, cutoff: int) -> pd.DataFrame:
+    """Users × algorithms. A user who recurs in several splits counts once, by their mean."""
+    rows = per_user[per_user["cutoff"] == cutoff]
+    return rows.groupby(["user", "algorithm"], sort=False)[metric].mean().unstack()
+
+
 def paired_difference(a: np.ndarray, b: np.ndarray, seed: int) -> dict[str, float]:
     """Wilcoxon's signed-rank p, the mean of a − b with a 95% bootstrap interval, and effect sizes.
 
@@ -98,7 +119,7 @@ def paired_difference(a: np.ndarray, b: np.ndarray, seed: int) -> dict[str, floa
     result |= {"rank_biserial": 0.0, "cohen_dz": np.nan if len(changed) else 0.0}
     if len(changed):
         ranks = scipy.stats.rankdata(abs(changed))
-        result["paired_p"] = scipy.stats.wilcoxon(changed).pvalue
+        result["paired_p"] = paired_p(changed)
         result["rank_biserial"] = (np.sign(changed) * ranks).sum() / ranks.sum()
     if len(changed) and np.ptp(differences) > 0:
         result["low"], result["high"] = bootstrap_interval(differences, seed)

@@ -1,3 +1,5 @@
+from .claims import CLAIMS as CLAIMS
+from .claims import IKNN_K_VALUES as IKNN_K_VALUES
 from .figures import draw_figure2 as draw_figure2
 from .printed import ALGORITHMS as ALGORITHMS
 from .printed import METRICS as METRICS

@@ -1,37 +1,45 @@
-"""The paper's twelve claims, each as a stated test of one split's results.
+"""Fifteen of the paper's claims, each as a stated test of one split's results.
 
-A claim holds if its test passes on at least 80% of the splits, does not hold if it passes on at
-most 20%, and is unresolved in between. Where the paper says "about" or "sharply", the
-tolerance comes from its wording, and is part of the stated test.
+A test has two parts: is the finding in the claimed direction, and does it also meet the claimed
+number? Where the paper says "about" or "sharply", the tolerance is ours, and is stated.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from recfolio.paper.printed import ALGORITHMS, pairs_of, printed_not_different
 
-HOLDS, FAILS, UNRESOLVED, UNTESTABLE = (
-    "holds",
-    "does not hold",
-    "unresolved",
-    "cannot be tested here",
-)
-AGREEMENT = 0.8
+HOLDS, FAILS, UNRESOLVED = "holds", "does not hold", "unresolved"
+UNTESTABLE = "cannot be tested here"
 SPARSE_BELOW = 0.01  # the paper's sparse datasets are 0.6% and 0.8% full, its dense one 2.5%
-
-Outcome = tuple[bool, dict[str, float]]
+LEVEL_WITHIN = 0.05  # of WMF's own per-user F-1
+IKNN_K_VALUES = (10, 25, 50, 100, 200, 300)
+KNNS = ("uknn", "iknn")
 
 
 class Untestable(Exception):
     """The claim says nothing about this data or these parameters."""
 
 
+class Outcome(NamedTuple):
+    """``margin`` is the one number that the verdict turns on, and ``facts`` are the others."""
+
+    right_direction: Any
+    right_number: Any
+    margin: float
+    facts: Mapping[str, float] = {}
+
+
 @dataclass(frozen=True)
 class Evidence:
-    """One split's results. ``family`` is ``lastfm``, ``movielens`` or ``other``."""
+    """One split's results. ``family`` is ``lastfm``, ``movielens`` or ``other``.
+
+    ``f1_gaps`` has WMF's per-user F-1 less each kNN's: the mean, and its 95% interval.
+    """
 
     dataset: str
     family: str
@@ -41,14 +49,12 @@ class Evidence:
     significance: pd.DataFrame
     figure1: pd.DataFrame
     figure2: pd.DataFrame | None
+    f1_gaps: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
+    iknn_curve: pd.DataFrame | None = None
 
     def metric(self, name: str) -> pd.Series:
         values = dict(zip(self.table2["algorithm"], self.table2[name], strict=True))
         return pd.Series([values[key] for key in ALGORITHMS], ALGORITHMS)
-
-    def not_different(self) -> set[tuple[str, frozenset[str]]]:
-        pairs = pairs_of(self.significance[~self.significance["significant"]])
-        return {(metric, pair) for metric, pair in pairs if pair <= set(ALGORITHMS)}
 
     def curves(self, *needed: int) -> pd.DataFrame:
         if self.figure2 is None:
@@ -57,172 +63,263 @@ class Evidence:
             raise Untestable(f"It needs k = {', '.join(map(str, needed))} among k_values.")
         return self.figure2.set_index("k")
 
+    def iknn(self) -> pd.DataFrame:
+        if self.iknn_curve is None:
+            raise Untestable("IKNN's k was not varied.")
+        return self.iknn_curve.set_index("algorithm")
+
     def need_lists_of_ten(self) -> None:
         if self.n != 10:
             raise Untestable("It is about lists of 10.")
 
 
-def _correlation(a: Sequence[float], b: Sequence[float], method: str = "spearman") -> float:
-    table = pd.DataFrame({"a": np.asarray(a), "b": np.asarray(b)})
-    return float(table.corr(method).at["a", "b"])
+@dataclass(frozen=True)
+class Claim:
+    """``margin`` says what the margin is, and ``form`` how it is written."""
+
+    number: int
+    study: str
+    statement: str
+    margin: str
+    form: str
+    test: str
+    check: Callable[[Evidence], Outcome]
 
 
-def _most_popular_bias(e: Evidence) -> Outcome:
-    popularity = e.metric("popularity_pct")
-    rival = popularity[["iknn", "wmf"]].max()
-    return popularity["uknn"] > rival, {"UKNN popularity": popularity["uknn"], "next": rival}
+CLAIMS: list[Claim] = []
 
 
-def _most_diverse(e: Evidence) -> Outcome:
-    diversity = e.metric("diversity")
-    rival = diversity.drop("wmf").max()
-    return diversity["wmf"] > rival, {"WMF diversity": diversity["wmf"], "best other": rival}
+def claim(study: str, statement: str, margin: str, form: str) -> Callable[[Any], Claim]:
+    """Declare the next claim. The function's docstring is its test, in words."""
+
+    def declare(check: Any) -> Claim:
+        test = " ".join(check.__doc__.split())
+        CLAIMS.append(Claim(len(CLAIMS) + 1, study, statement, margin, form, test, check))
+        return CLAIMS[-1]
+
+    return declare
 
 
-def _wmf_accuracy(e: Evidence) -> Outcome:
-    if e.family == "other":
-        raise Untestable("It is about MovieLens and Last.fm.")
-    f1 = e.metric("f1")
-    level = sum(("f1", frozenset({"wmf", key})) in e.not_different() for key in ("uknn", "iknn"))
-    rival = f1.drop("wmf").max()
-    passed = level == 2 if e.family == "lastfm" else level == 0 and f1["wmf"] > rival
-    return passed, {"WMF F-1": f1["wmf"], "best other": rival, "kNNs not different": level}
+def _correlation(a: Any, b: Any, method: str = "spearman") -> float:
+    return float(pd.DataFrame(np.column_stack([a, b])).corr(method).at[0, 1])
 
 
-def _catalog_lead(e: Evidence) -> Outcome:
-    coverage = e.metric("catalog_coverage_pct")
-    lead, over_wmf = (
-        coverage["iknn"] / coverage.drop("iknn").max(),
-        coverage["iknn"] / coverage["wmf"],
+def _above(value: float, rivals: pd.Series) -> Outcome:
+    rival = rivals.max(skipna=False)
+    return Outcome(
+        value > rival, True, value / rival - 1, {"its value": value, "the rival's": rival}
     )
-    passed = lead >= 2 and 4 <= over_wmf <= 8 if e.density < SPARSE_BELOW else lead < 1
-    return passed, {"density %": 100 * e.density, "IKNN / best other": lead, "IKNN / WMF": over_wmf}
 
 
+@claim(
+    "bias",
+    "UKNN leans most on popular items, of the personalised algorithms.",
+    "UKNN's popularity above the next",
+    "{:+.0%}",
+)
+def _most_popular_bias(e: Evidence) -> Outcome:
+    """Its mean popularity is above both IKNN's and WMF's."""
+    popularity = e.metric("popularity_pct")
+    return _above(popularity["uknn"], popularity[["iknn", "wmf"]])
+
+
+@claim("bias", "WMF's lists are the most diverse.", "WMF's diversity above the next", "{:+.0%}")
+def _most_diverse(e: Evidence) -> Outcome:
+    """Its mean diversity is above that of the other three."""
+    return _above(e.metric("diversity")["wmf"], e.metric("diversity").drop("wmf"))
+
+
+@claim(
+    "bias",
+    "WMF is level with both kNNs in F-1 on Last.fm, and best on MovieLens.",
+    "WMF's F-1 above the deciding kNN's",
+    "{:+.0%}",
+)
+def _wmf_accuracy(e: Evidence) -> Outcome:
+    """Each user's F-1 is paired. MovieLens: both 95% intervals of WMF less a kNN are above zero.
+    Last.fm: both hold zero, and lie within 5% of WMF's F-1."""
+    if e.family == "other" or not e.f1_gaps:
+        raise Untestable("It is about MovieLens and Last.fm.")
+    own, facts = e.metric("f1_per_user")["wmf"], {}
+    for key in KNNS:
+        names = (f"WMF − {key.upper()}{part}" for part in ("", " from", " to"))
+        facts |= dict(zip(names, e.f1_gaps[key], strict=True))
+    gaps, low, high = np.array([e.f1_gaps[key] for key in KNNS]).T
+    if e.family != "lastfm":
+        return Outcome((gaps > 0).all(), (low > 0).all(), gaps.min() / own, facts)
+    narrow = (np.abs([low, high]) <= LEVEL_WITHIN * own).all()
+    return Outcome(((low <= 0) & (high >= 0)).all(), narrow, max(gaps, key=abs) / own, facts)
+
+
+@claim(
+    "bias",
+    "IKNN reaches up to 6 times as far into a sparse catalog, but not a dense one.",
+    "IKNN's coverage over the next best",
+    "{:.1f}×",
+)
+def _catalog_lead(e: Evidence) -> Outcome:
+    """Under 1% density: its coverage is the highest, and 2 to 6.5 times both UKNN's and WMF's.
+    Otherwise: it is not the highest."""
+    coverage = e.metric("catalog_coverage_pct")
+    lead, times = coverage["iknn"] / coverage.drop("iknn").max(), coverage["iknn"] / coverage
+    facts = {"density %": 100 * e.density, "IKNN / UKNN": times["uknn"], "IKNN / WMF": times["wmf"]}
+    if e.density >= SPARSE_BELOW:
+        return Outcome(lead < 1, True, lead, facts)
+    return Outcome(lead > 1, times[["uknn", "wmf"]].between(2, 6.5).all(), lead, facts)
+
+
+@claim(
+    "bias",
+    "UKNN can score the fewest items for a user, and WMF over 98%.",
+    "UKNN's per-user coverage over the next lowest",
+    "{:.2f}×",
+)
 def _user_coverage(e: Evidence) -> Outcome:
+    """UKNN's mean per-user coverage is the lowest, and WMF's is above 98%."""
     coverage = e.metric("user_item_coverage_pct")
-    rival = coverage.drop("uknn").min()
-    shown = {"UKNN %": coverage["uknn"], "lowest other %": rival, "WMF %": coverage["wmf"]}
-    return coverage["uknn"] < rival and coverage["wmf"] > 98, shown
+    share = coverage["uknn"] / coverage.drop("uknn").min()
+    facts = {"UKNN %": coverage["uknn"], "WMF %": coverage["wmf"]}
+    return Outcome(share < 1, coverage["wmf"] > 98, share, facts)
 
 
+@claim(
+    "bias",
+    "Most Popular's frequency rises to about rank 10, then drops sharply.",
+    "the rank of the peak",
+    "rank {:.0f}",
+)
 def _popular_cliff(e: Evidence) -> Outcome:
+    """It is under half its peak at rank 20, and peaks at rank 8 to 12."""
     e.need_lists_of_ten()
     frequency = e.figure1[e.figure1["algorithm"] == "popular"].set_index("rank")["frequency"]
     if len(frequency) < 20 or not frequency.any():
         raise Untestable("It needs 20 items or more.")
     peak, left = frequency.idxmax(), frequency[20] / frequency.max()
-    return 8 <= peak <= 12 and left < 0.5, {"peak rank": peak, "rank 20 / peak": left}
+    return Outcome(left < 0.5, 8 <= peak <= 12, peak, {"rank 20 / peak": left})
 
 
+@claim(
+    "comparative",
+    "UKNN's precision rises until k is about 90, then stays flat.",
+    "where it comes within 1% of its best",
+    "k = {:.0f}",
+)
 def _plateau(e: Evidence) -> Outcome:
-    precision = e.curves(10, 50, 90, 120, 200)["uknn_precision"].loc[:200]
+    """It rises from k = 10. It first comes within 1% of its best at k = 60 to 120, and stays
+    within 3% of it up to k = 200."""
+    precision = e.curves(10, 50, 90, 120, 200)["uknn_precision"].loc[10:200]
     start = (precision >= 0.99 * precision.max()).idxmax()
     lowest = precision.loc[start:].min() / precision.max()
-    return 60 <= start <= 120 and lowest >= 0.97, {
-        "plateau from k": start,
-        "lowest after / best": lowest,
-    }
+    flat = 60 <= start <= 120 and lowest >= 0.97
+    return Outcome(start > 10, flat, start, {"lowest after / best": lowest})
 
 
+@claim(
+    "comparative",
+    "UKNN overtakes IKNN in precision between k = 10 and k = 20.",
+    "UKNN's precision above IKNN's at k = 10",
+    "{:+.0%}",
+)
 def _overtakes(e: Evidence) -> Outcome:
+    """It is ahead at some k. It is behind at k = 10, and ahead at k = 20."""
     curves = e.curves(10, 20)
-    gap = curves["uknn_precision"] - curves["iknn_precision"]
-    return gap[10] < 0 < gap[20], {"UKNN − IKNN at k = 10": gap[10], "at k = 20": gap[20]}
+    lead = curves["uknn_precision"] / curves["iknn_precision"] - 1
+    facts = {"lead at k = 20": lead[20], "greatest lead": lead.max()}
+    return Outcome(lead.max() > 0, lead[10] < 0 < lead[20], lead[10], facts)
 
 
+@claim(
+    "comparative",
+    "As UKNN's k grows, popularity rises and diversity falls, in step.",
+    "their correlation",
+    "r = {:.2f}",
+)
 def _trade_off(e: Evidence) -> Outcome:
+    """Spearman's ρ with k is at least 0.9 for popularity and at most −0.9 for diversity, and
+    Pearson's r between the two is at most −0.9."""
     curves = e.curves(10, 100, 200)
     popularity, diversity = curves["uknn_popularity_pct"], curves["uknn_diversity"]
     rises, falls = _correlation(curves.index, popularity), _correlation(curves.index, diversity)
     inverse = _correlation(popularity, diversity, "pearson")
-    shown = {
-        "ρ(k, popularity)": rises,
-        "ρ(k, diversity)": falls,
-        "r(popularity, diversity)": inverse,
-    }
-    return rises >= 0.9 and falls <= -0.9 and inverse <= -0.9, shown
+    weakest, facts = min(rises, -falls, -inverse), {"ρ popularity": rises, "ρ diversity": falls}
+    return Outcome(weakest > 0, weakest >= 0.9, inverse, facts)
 
 
+@claim(
+    "comparative",
+    "UKNN's lists grow more like IKNN's with k, and share over half at 100.",
+    "items in common at k = 100",
+    "{:.1f} of 10",
+)
 def _lists_converge(e: Evidence) -> Outcome:
+    """Fewer items are unique at k = 200 than at 10. Spearman's ρ with k is at most −0.9, and more
+    than 5 of 10 items are common at k = 100."""
     e.need_lists_of_ten()
     curves = e.curves(10, 100, 200)
-    trend, common = (
-        _correlation(curves.index, curves["unique_items"]),
-        curves.at[100, "common_items"],
-    )
-    return trend <= -0.9 and common > 5, {"ρ(k, unique items)": trend, "common at k = 100": common}
+    unique, common = curves["unique_items"], curves.at[100, "common_items"]
+    trend = _correlation(curves.index, unique)
+    return Outcome(unique[200] < unique[10], trend <= -0.9 and common > 5, common, {"ρ": trend})
 
 
+@claim(
+    "comparative",
+    "Most of UKNN's hits are items that IKNN offers too.",
+    "their share at k = 100",
+    "{:.0%}",
+)
 def _common_accuracy(e: Evidence) -> Outcome:
-    at_100 = e.curves(100).loc[100]
-    common, unique = at_100["common_precision"], at_100["unique_precision"]
-    return common > unique, {"precision from common items": common, "from unique items": unique}
+    """At k = 100 the common items hold more hits than the unique ones."""
+    common, unique = (
+        e.curves(100).loc[100, ["common_precision", "unique_precision"]].to_numpy(float)
+    )
+    return Outcome(common > unique, True, common / (common + unique))
 
 
+@claim(
+    "bias",
+    "The paper's test finds no difference for just the pairs that Table 2 marks.",
+    "pairs on which we disagree",
+    "{:.1f} pairs",
+)
 def _same_pairs(e: Evidence) -> Outcome:
-    printed, ours = printed_not_different(e.dataset), e.not_different()
-    if not printed:
+    """No marked pair is significantly different, and every other pair is."""
+    if not (printed := printed_not_different(e.dataset)):
         raise Untestable("The paper marks no pairs for this dataset.")
-    return ours == printed, {
-        "only ours": len(ours - printed),
-        "only the paper's": len(printed - ours),
-    }
+    found = pairs_of(e.significance[~e.significance["significant"]])
+    ours = {(metric, pair) for metric, pair in found if pair <= set(ALGORITHMS)}
+    facts = {"only ours": len(ours - printed), "only the paper's": len(printed - ours)}
+    return Outcome(printed <= ours, ours <= printed, len(ours ^ printed), facts)
 
 
-@dataclass(frozen=True)
-class Claim:
-    number: int
-    study: str
-    statement: str
-    test: str
-    check: Callable[[Evidence], Outcome]
+@claim(
+    "bias",
+    "WMF leans least on popular items.",
+    "WMF's popularity above the lowest other",
+    "{:+.0%}",
+)
+def _least_popular_bias(e: Evidence) -> Outcome:
+    """Its mean popularity is below that of the other three."""
+    own, rival = e.metric("popularity_pct")["wmf"], e.metric("popularity_pct").drop("wmf").min()
+    return Outcome(own < rival, True, own / rival - 1, {"its value": own, "the rival's": rival})
 
 
-CLAIMS = (
-    Claim(1, "bias", "UKNN is the most popularity-biased personalised algorithm.",
-          "Its mean popularity is above both IKNN's and WMF's.", _most_popular_bias),
-    Claim(2, "bias", "WMF's lists are the most diverse.",
-          "Its mean diversity is above that of the other three.", _most_diverse),
-    Claim(3, "bias", "WMF has the best F-1 on MovieLens, and is level with both kNNs on Last.fm.",
-          "MovieLens: its F-1 is the highest, and differs from both kNNs' by the paper's test. "
-          "Last.fm: it differs from neither.", _wmf_accuracy),
-    Claim(4, "bias", "IKNN covers by far the most of a sparse catalog, and loses that lead on "
-          "dense data.", "Under 1% density: at least twice the next best coverage, and 4 to 8 "
-          "times WMF's. Otherwise: not the highest.", _catalog_lead),
-    Claim(5, "bias", "UKNN has the lowest per-user coverage, and WMF's is above 98%.",
-          "Both, on the means.", _user_coverage),
-    Claim(6, "bias", "Most Popular's frequency rises to about rank 10, then drops sharply.",
-          "It peaks at rank 8 to 12, and is under half the peak at rank 20.", _popular_cliff),
-    Claim(7, "comparative", "UKNN's precision rises until k is about 90, then stays flat.",
-          "It first comes within 1% of its best at k = 60 to 120, and stays within 3% of it up "
-          "to k = 200.", _plateau),
-    Claim(8, "comparative", "UKNN overtakes IKNN between k = 10 and k = 20.",
-          "Its precision is below IKNN's at k = 10 and above it at k = 20.", _overtakes),
-    Claim(9, "comparative", "As k grows, popularity rises and diversity falls, in step.",
-          "Spearman's ρ with k is at least 0.9 for popularity and at most −0.9 for diversity, and "
-          "Pearson's r between the two is at most −0.9.", _trade_off),
-    Claim(10, "comparative", "Unique items fall with k, and over half are common at k = 100.",
-          "Spearman's ρ with k is at most −0.9, and more than 5 of 10 items are common at "
-          "k = 100.", _lists_converge),
-    Claim(11, "comparative", "Most of UKNN's accuracy comes from the items it shares with IKNN.",
-          "At k = 100 the common items hold more hits than the unique ones.", _common_accuracy),
-    Claim(12, "bias", "The pairs marked in Table 2, and no others, do not differ.",
-          "The paper's test leaves exactly the same pairs undivided.", _same_pairs),
-)  # fmt: skip
+@claim(
+    "bias",
+    "For IKNN too, popularity and diversity move in opposite ways.",
+    "their correlation over IKNN's k",
+    "r = {:.2f}",
+)
+def _iknn_trade_off(e: Evidence) -> Outcome:
+    """Over k = 10, 25, 50, 100, 200 and 300, Pearson's r between the two is at most −0.9."""
+    inverse = _correlation(e.iknn()["popularity_pct"], e.iknn()["diversity"], "pearson")
+    return Outcome(inverse < 0, inverse <= -0.9, inverse)
 
 
-def judge(claim: Claim, splits: Sequence[Evidence]) -> dict[str, object]:
-    """The verdict over the splits, with the mean of the numbers that it rests on."""
-    try:
-        outcomes = [claim.check(evidence) for evidence in splits]
-    except Untestable as reason:
-        return {"verdict": UNTESTABLE, "passed": 0, "splits": 0, "evidence": str(reason)}
-    passed, total = sum(bool(outcome) for outcome, _ in outcomes), len(outcomes)
-    verdict = UNRESOLVED
-    if max(passed, total - passed) / total >= AGREEMENT:
-        verdict = HOLDS if 2 * passed > total else FAILS
-    means = pd.DataFrame([numbers for _, numbers in outcomes]).mean()
-    shown = "; ".join(f"{name}: {value:.3g}" for name, value in means.items())
-    evidence = f"Passed on {passed} of {total} splits. Means: {shown}."
-    return {"verdict": verdict, "passed": passed, "splits": total, "evidence": evidence}
+@claim(
+    "bias", "IKNN's accuracy rises with k, up to 300.", "F-1 at k = 300 above that at 10", "{:+.0%}"
+)
+def _iknn_rises(e: Evidence) -> Outcome:
+    """Its F-1 is higher at k = 300 than at 10, and over the same k, Spearman's ρ is at least 0.9."""
+    f1 = e.iknn()["f1"]
+    trend = _correlation(f1.index, f1)
+    return Outcome(f1[300] > f1[10], trend >= 0.9, f1[300] / f1[10] - 1, {"ρ": trend})

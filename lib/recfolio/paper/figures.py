@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 from recfolio.paper.printed import published
 from recfolio.report.style import NEUTRAL, label_of, look, panels, shared_legend
 
+PAPER_CROSSES: dict[str, Any] = {"linestyle": "", "marker": "x", "markersize": 6, "zorder": 3}
 PAPER_LINE: dict[str, Any] = {"linewidth": 6, "alpha": 0.22, "solid_capstyle": "round", "zorder": 1}
-# A thick line would pass for a band, so beside bands the paper's curves are dots.
-PAPER_DOTS: dict[str, Any] = {"color": "black", "linestyle": ":", "linewidth": 1.4, "zorder": 3}
 
 
 def draw_figure2(table: pd.DataFrame) -> Figure:
@@ -30,11 +29,14 @@ def draw_figure2(table: pd.DataFrame) -> Figure:
                 "color": style["color"],
                 "ls": (0, (1.5, 0.5)) if second else "-",
             }
-            ax.plot(paper["k"], paper[column], **PAPER_DOTS if banded else behind)
+            # A thick line would pass for a band, so beside bands the paper's values are crosses.
+            dots = PAPER_CROSSES | {"color": style["color"]}
+            ax.plot(paper["k"], paper[column], **dots if banded else behind)
         if banded:
             low, high = values.min(), values.max()
             ax.fill_between(low.index, low, high, color=style["color"], alpha=0.35, linewidth=0)
         style |= {"linestyle": "--", "mfc": "white", "label": None} if second else {}
+        style |= {"marker": ""} if banded and len(paper) else {}
         ax.plot(values.mean(), markevery=1 if key == "uknn" else 4, linewidth=1.2, **style)
 
     def second_axis(ax: Axes, label: str) -> Axes:
@@ -52,10 +54,10 @@ def draw_figure2(table: pd.DataFrame) -> Figure:
     a.set(title="(a) Precision", ylabel="Precision")
     b.set(title="(b) Popularity and diversity", ylabel=f"{label_of('popularity_pct')}, solid")
     for ax, part, title in (
-        (c, "unique", "(c) Unique to UKNN"),
-        (d, "common", "(d) Common to UKNN and IKNN"),
+        (c, "unique", "(c) Offered by UKNN alone"),
+        (d, "common", "(d) Offered by both UKNN and IKNN"),
     ):
-        precision = second_axis(ax, "Their hits / N")
+        precision = second_axis(ax, "Precision from them")
         draw(ax, f"{part}_items", "uknn")
         draw(precision, f"{part}_precision", "uknn", second=True)
         length = (table["unique_items"] + table["common_items"]).max()
@@ -65,9 +67,9 @@ def draw_figure2(table: pd.DataFrame) -> Figure:
     for ax in (a, b, c, d):
         ax.set_xlabel("UKNN's neighbours, k")
     if len(paper):
-        sample = PAPER_DOTS if banded else PAPER_LINE | {"color": NEUTRAL}
+        sample = (PAPER_CROSSES if banded else PAPER_LINE) | {"color": NEUTRAL}
         a.plot([], [], label="The paper's curves", **sample)
     splits = f"; mean and range of {table['split'].nunique()} splits" if banded else ""
-    figure.suptitle(f"{first['dataset']}, {first['protocol']} ({first['source']}){splits}")
+    figure.suptitle(f"{first['dataset']}, {first['protocol']}{splits}")
     shared_legend(figure)
     return figure

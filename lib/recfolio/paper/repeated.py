@@ -7,12 +7,13 @@ import pandas as pd
 
 from recfolio.data.dataset import Dataset
 from recfolio.evaluation.results import Results
-from recfolio.evaluation.significance import paired_tests, significance
+from recfolio.evaluation.significance import mean_interval, paired_tests, significance
 from recfolio.io.named import SOURCES
 from recfolio.paper import tables
-from recfolio.paper.claims import CLAIMS, UNTESTABLE, Evidence, judge
+from recfolio.paper.claims import CLAIMS, KNNS, UNTESTABLE, Evidence
 from recfolio.paper.printed import ALGORITHMS
 from recfolio.paper.protocols import Source, StudyData, source_label
+from recfolio.paper.verdicts import judge, untested
 
 LABELS = ["dataset", "protocol", "source"]
 
@@ -46,28 +47,32 @@ def replication(
     comparative: StudyData,
     sweep: Results | None,
     skipped: dict[str, str] | None = None,
+    iknn_sweep: Results | None = None,
 ) -> Replication:
     """Gather both analyses over their splits. The paired tests are on the first split."""
     repeats, skipped = range(len(results.splitters)), dict(skipped or {})
     if comparative.problem:
         skipped["comparative analysis"] = comparative.problem
     curves = [comparative.labelled(tables.figure2(sweep, at)) for at in repeats] if sweep else []
-    evidence = [
-        Evidence(
-            dataset=bias.name,
-            family=_family(bias.dataset),
-            density=bias.interactions.density,
-            n=results.n,
-            table2=tables.table2(results, at),
-            # Tukey-Kramer depends on the number of groups, and the claims are about four.
-            significance=significance(
-                results.users(at).loc[lambda t: t["algorithm"].isin(ALGORITHMS)]
-            ),
-            figure1=tables.figure1(results, at),
-            figure2=curves[at] if curves else None,
+    evidence = []
+    for at in repeats:
+        # Tukey-Kramer depends on the number of groups, and the claims are about four.
+        four = results.users(at).loc[lambda users: users["algorithm"].isin(ALGORITHMS)]
+        f1 = {key: users["f1"].to_numpy() for key, users in four.groupby("algorithm")}
+        evidence.append(
+            Evidence(
+                dataset=bias.name,
+                family=_family(bias.dataset),
+                density=bias.interactions.density,
+                n=results.n,
+                table2=tables.table2(results, at),
+                significance=significance(four),
+                figure1=tables.figure1(results, at),
+                figure2=curves[at] if curves else None,
+                f1_gaps={key: mean_interval(f1["wmf"] - f1[key]) for key in KNNS},
+                iknn_curve=iknn_sweep.table(at) if iknn_sweep else None,
+            )
         )
-        for at in repeats
-    ]
     table2 = bias.labelled(_stacked(split.table2 for split in evidence))
     paired = bias.labelled(paired_tests(results.users(), results.seeds[0]))
     return Replication(bias, table2, _stacked(curves), paired, evidence, skipped)
@@ -96,7 +101,7 @@ def _verdicts(replications: Sequence[Replication]) -> Iterator[dict[str, object]
     present = {run.prepared.name for run in replications}
     absent = [name for name in ("lastfm", "hetrec-ml", "ml-1m", "facebook") if name not in present]
     for claim in CLAIMS:
-        stated = {"statement": claim.statement, "test": claim.test}
+        stated = {"statement": claim.statement, "test": claim.test, "margin_is": claim.margin}
         for run in replications:
             row = judge(claim, run.evidence)
             source = source_label(run.prepared.dataset, claim.study)
@@ -108,8 +113,7 @@ def _verdicts(replications: Sequence[Replication]) -> Iterator[dict[str, object]
             if (name == "ml-1m") == (claim.study == "comparative"):
                 why = "was not part of this run" if name in SOURCES else "is private"
                 for protocol in protocols:
-                    row = {"verdict": UNTESTABLE, "passed": 0, "splits": 0}
-                    row |= {"evidence": f"The data {why}.", "source": Source.PAPER.value}
+                    row = untested(f"The data {why}.") | {"source": Source.PAPER.value}
                     yield {
                         "claim": claim.number,
                         "dataset": name,

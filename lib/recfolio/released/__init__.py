@@ -23,7 +23,7 @@ MOVED = {
     "report.diagrams": "ratings.diagrams",
     "report.page": "released.page",
     "studies": "released",
-    "studies.claims": "paper.claims",
+    "studies.claims": "released.claims",
     "studies.paper": "released.paper",
     "studies.description": "paper.tables",
     **{

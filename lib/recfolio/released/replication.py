@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from recfolio.algorithms.neighbours import IKNN
 from recfolio.data.dataset import Dataset
 from recfolio.experiments import run_experiment
+from recfolio.paper.claims import IKNN_K_VALUES
 from recfolio.paper.printed import ALGORITHMS
 from recfolio.paper.repeated import Replication, against_paper, claims_table, replication, spread  # noqa: F401
 from recfolio.released.choices import choose_algorithms
@@ -26,7 +28,9 @@ def replicate(dataset: Dataset, settings: Settings) -> Replication:
     )
     other = run_filters(dataset, "comparative", settings.but(tune=False))
     swept = None if other.problem else sweep(other, fixed_algorithms(other), settings.splits)
-    return replication(bias, results, other, swept, choices[0].skipped)
+    by_k, series = {k: IKNN(k) for k in IKNN_K_VALUES}, ["f1", "popularity_pct", "diversity"]
+    iknn = run_experiment(bias.interactions, splitters, by_k, [settings.n], series, details=False)
+    return replication(bias, results, other, swept, choices[0].skipped, iknn)
 
 
 def replicate_all(datasets: Sequence[Dataset], settings: Settings) -> list[Replication]:

@@ -4,9 +4,8 @@ import pandas as pd
 
 from recfolio.paper.claims import UNTESTABLE
 from recfolio.paper.printed import published
-from recfolio.paper.tables import differences, table1_beside, three_ks  # noqa: F401
+from recfolio.paper.tables import differences, marked, table1_beside, three_ks  # noqa: F401
 from recfolio.paper.tables import figure2_shown as figure2  # noqa: F401
-from recfolio.paper.tables import marked
 from recfolio.paper.tables import table1_shown as table1  # noqa: F401
 from recfolio.report.tables import number, wide
 

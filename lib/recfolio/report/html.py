@@ -2,12 +2,14 @@
 
 import copy
 import re
+from collections.abc import Collection
 from typing import Any
 
 import jinja2
 from markupsafe import Markup, escape
 
 FORMULA = re.compile(r"(`+)[^`]*\1|\$\$(?P<block>.+?)\$\$|\$(?P<inline>[^$\n]+)\$", re.DOTALL)
+NOTEBOOK_LINK = re.compile(r"\[([^\]]+)\]\((\w+)\.ipynb\)")
 
 
 def _text(value: str) -> Markup:
@@ -37,14 +39,19 @@ def _mathml(found: re.Match[str]) -> str:
     return mathml.replace("_", "&#95;").replace("*", "&#42;")
 
 
-def notebook_page(notebook: Any, title: str) -> str:
+def notebook_page(notebook: Any, title: str, beside: Collection[str] = ()) -> str:
+    """``beside`` names the other notebooks that have a page, and so can be linked to."""
+
+    def link(found: re.Match[str]) -> str:
+        return f"[{found[1]}]({found[2]}.html)" if found[2] in beside else found[1]
+
     from nbconvert import HTMLExporter
     from pygments.formatters import HtmlFormatter
 
     notebook = copy.deepcopy(notebook)
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            cell.source = FORMULA.sub(_mathml, cell.source)
+            cell.source = NOTEBOOK_LINK.sub(link, FORMULA.sub(_mathml, cell.source))
         for output in cell.get("outputs", ()):
             if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
                 source = f"data:image/png;base64,{output.data['image/png']}"
@@ -56,15 +63,3 @@ def notebook_page(notebook: Any, title: str) -> str:
     return TEMPLATES.get_template("notebook.html").render(
         title=title, body=body, highlighting=highlighting
     )
-
-
-def index_page(manifest: dict[str, Any]) -> str:
-    # The analyses first, and then what led up to them.
-    records = sorted(manifest["notebooks"].values(), key=lambda r: (r["name"] < "03", r["name"]))
-    datasets = {
-        name + ("" if data["in_paper"] else " (not the paper's data)"): None
-        for record in records
-        for name, data in record["data"].items()
-    }
-    template = TEMPLATES.get_template("index.html")
-    return template.render(records=records, datasets=datasets, skipped=manifest["skipped"])

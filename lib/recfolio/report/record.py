@@ -15,10 +15,14 @@ from matplotlib.figure import Figure
 from recfolio.data.dataset import Dataset
 from recfolio.data.splits import Split
 from recfolio.data.topn import TopN
+from recfolio.evaluation.metric import as_metrics
+from recfolio.evaluation.results import Results
 from recfolio.locations import RECORD, STAGING
 from recfolio.report import html
+from recfolio.report.glossary import meaning_of
 from recfolio.report.images import SCREEN_DPI, render
-from recfolio.report.style import use_style
+from recfolio.report.leaders import TIES, leaders, the_choice
+from recfolio.report.style import name_of, use_style
 from recfolio.report.tables import View, write_csv
 
 Texts = str | Iterable[str]
@@ -75,10 +79,39 @@ class Record:
             display(shown | {"text/plain": "\n".join(sentences)}, raw=True)
 
     def findings(self, *texts: Texts) -> None:
-        """Show sentences, and put them at the top of the report."""
+        """Show sentences, and put them at the top of this notebook's part of the report."""
         sentences = _sentences(texts)
         self.say(sentences)
         self._note("findings", sentences)
+
+    def summary(self, *texts: Texts, title: str | None = None) -> None:
+        """Say what was studied and found, on the first screen of the report."""
+        self._record |= {"summary": _sentences(texts), "report_title": title}
+        self._save_record()
+
+    def verdict(self, *texts: Texts) -> None:
+        """Show sentences, and add them to the report's first screen, whichever notebook leads."""
+        self._record["verdict"] = _sentences(texts)
+        self.say(self._record["verdict"])
+        self._save_record()
+
+    def best_at_what(self, runs: Mapping[str, Results], metrics: Iterable[Any]) -> None:
+        """Show each dataset's leaders, and what the choice comes down to. Accuracy comes first."""
+        metrics = list(dict.fromkeys(as_metrics(metrics)))
+        table = pd.DataFrame(
+            {f"Best on {name}": leaders(run, metrics) for name, run in runs.items()}
+        )
+        view = self._view(table.rename_axis("metric"), TIES)
+        said = {name: " ".join(the_choice(run, metrics)) for name, run in runs.items()}
+        choice = [f"On {name}, {text}" for name, text in said.items() if text]
+        self.show(table.rename_axis("metric"), TIES)
+        self.say(choice)
+        algorithms = dict.fromkeys(key for run in runs.values() for key in run.names)
+        view.glossary.extend(
+            [name_of(key), text] for key in algorithms if (text := meaning_of(key))
+        )
+        self._record |= {"leaders": asdict(view), "choice": choice}
+        self._save_record()
 
     def skip(self, reasons: Mapping[str, str], where: str = "") -> None:
         """Say what was left out, and why."""
@@ -123,12 +156,12 @@ class Record:
         """Show a figure without saving it."""
         display(Image(render(figure), alt=description))
 
-    def figure(self, name: str, figure: Figure, caption: str) -> None:
-        """Save ``figures/NAME.png`` and ``.pdf``, and show it here and in the report."""
+    def figure(self, name: str, figure: Figure, caption: str, lead: bool = False) -> None:
+        """Save ``figures/NAME.png`` and ``.pdf``. A ``lead`` figure opens the report."""
         files = [f"figures/{name}.png", f"figures/{name}.pdf"]
         display(Image(render(figure, self._out and self._out / files[0]), alt=caption))
         width = round(figure.get_figwidth() * SCREEN_DPI)
-        self._note("blocks", [{"caption": caption, "files": files, "width": width}])
+        self._note("blocks", [{"caption": caption, "files": files, "width": width, "lead": lead}])
 
     def _export(self, name: str, split: Split, lists: Mapping[Any, TopN]) -> None:
         if not self._out:

@@ -45,6 +45,11 @@ COLUMNS = {
     "difference_pct": "Difference (%)",
     "best_f1": "F-1 at the best",
     "paper_f1": "F-1 at the paper's",
+    "gap": "Difference (95% interval)",
+    "holm_p": "Paired p",
+    "settings": "Hyperparameters",
+    "algorithm_a": "First",
+    "algorithm_b": "Second",
     "k": "k",
     "p": "p",
 }
@@ -81,6 +86,8 @@ def label_of(column: str) -> str:
     if column in COLUMNS:
         return COLUMNS[column]
     first, _, rest = column.partition("_")
+    if algorithm_of(column):
+        return name_of(column)
     if first in built_in():
         return f"{name_of(first)} {label_of(rest).lower()}".strip()
     if not column.isidentifier() or not column.islower():
@@ -138,6 +145,8 @@ def shared_legend(figure: Figure) -> None:
         for ax in figure.axes
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
+    if not entries:
+        return
     columns = min(len(entries), int(figure.get_figwidth() / 1.4))
     figure.legend(
         entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False

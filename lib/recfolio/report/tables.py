@@ -1,7 +1,7 @@
 """Tables for people. Whatever users wrote stays text in HTML, LaTeX and spreadsheets."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recfolio.report.glossary import meaning_of
 from recfolio.report.style import label_of, name_of
 
 ALGORITHM_COLUMNS = ("algorithm", "algorithm_a", "algorithm_b")
@@ -48,7 +49,7 @@ def number(value: Any) -> str:
         return str(value)
     size = abs(float(value))
     if 0 < size < 0.0001:
-        return f"{value:.0e}"
+        return "< 0.0001" if value > 0 else f"{value:.0e}"
     decimals = 0 if size >= 1000 else 2 if size >= 10 else 4 if 0 < size < 0.01 else 3
     return f"{value:,.{decimals}f}"
 
@@ -61,6 +62,7 @@ class View:
     header: list[str]
     rows: list[list[str]]
     numeric: list[bool]
+    glossary: list[list[str]] = field(default_factory=list)
 
     @classmethod
     def of(cls, table: pd.DataFrame, caption: str) -> "View":
@@ -73,7 +75,10 @@ class View:
             all(re.match(r"$|[-+−]?\d[^A-Za-z]*(e-\d+)?$", c) for c in col) for col in columns
         ]
         rows = [list(row) for row in zip(*columns, strict=True)]
-        return cls(caption, [label_of(str(name)) for name in table], rows, numeric)
+        named = (cell for name in shown if name in table for cell in table[name])
+        terms = {label_of(key): meaning_of(key) for key in map(str, (*table, *named))}
+        glossary = [[label, meaning] for label, meaning in terms.items() if meaning]
+        return cls(caption, [label_of(str(name)) for name in table], rows, numeric, glossary)
 
     def to_text(self) -> str:
         return (
@@ -103,6 +108,14 @@ class View:
             r"\end{table}",
         ]
         return "\n".join(lines) + "\n"
+
+
+def interval(table: pd.DataFrame, middle: str = "difference", form: str = "{:+.4f}") -> list[str]:
+    """Cells such as "+0.0116 (+0.0076 to +0.0155)", from the columns ``low`` and ``high``."""
+    return [
+        f"{form} ({form} to {form})".format(*row)
+        for row in table[[middle, "low", "high"]].to_numpy()
+    ]
 
 
 def in_usual_order(summary: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,54 @@
+"""The columns that are no metric, and one line on any column or algorithm."""
+
+from typing import Any
+
+from recfolio.report.style import algorithm_of, metric_of
+
+MEANINGS = {
+    "dataset": "The data that the row is about.",
+    "algorithm": "The recommender.",
+    "algorithm_a": "The first recommender of a pair.",
+    "algorithm_b": "The second recommender of the pair.",
+    "settings": "Its hyperparameters: the dials that are set before it learns.",
+    "chosen_by": "Where those values come from.",
+    "metric": "What is measured.",
+    "study": "bias compares four algorithms; comparative varies UKNN's neighbours.",
+    "protocol": "The recipe: as_written follows the paper's text, and as_run gives its numbers.",
+    "step": "The filter that was applied.",
+    "users": "How many users there are.",
+    "items": "How many items there are.",
+    "interactions": "How many pairs of a user and an item there are.",
+    "dropped": "Interactions that this step removed.",
+    "per_user": "Interactions for each user: the mean (and standard deviation).",
+    "per_item": "Interactions for each item: the mean (and standard deviation).",
+    "sparsity": "The share of all possible pairs that are absent.",
+    "best": "The hyperparameters that did best on validation data.",
+    "best_f1": "Their F-1 there. Higher is better.",
+    "paper": "What the paper prints.",
+    "paper_f1": "The F-1 of the paper's choice on the same validation data.",
+    "k": "UKNN's number of neighbours.",
+    "uknn_precision": "The share of UKNN's list that the user went on to choose. Higher is better.",
+    "iknn_precision": "The same for IKNN, which does not depend on UKNN's k.",
+    "uknn_popularity_pct": "How much UKNN's lists lean on bestsellers. Lower is better.",
+    "uknn_diversity": "How unlike each other the items of UKNN's lists are. Higher is better.",
+    "common_items": "How many items UKNN's list shares with IKNN's.",
+    "common_hit_share": "The share of those common items that are hits.",
+    "unique_hit_share": "The share of UKNN's other items that are hits.",
+    "change": "What is changed, on top of the rows above.",
+    "variant": "The one thing that is changed.",
+    "members": "The algorithms whose lists are merged.",
+    "gap": "The mean difference, with its 95% interval. One that spans 0 may be chance.",
+    "p": "The chance of so large a difference if there were none. Under 0.05 counts as real.",
+    "holm_p": "The same from a paired test, corrected for the number of comparisons.",
+    "predictor": "The way of predicting a rating.",
+    "rmse": "The typical error of a predicted rating, in stars. Lower is better.",
+}
+
+
+def meaning_of(key: Any) -> str | None:
+    if metric := metric_of(key):
+        return f"{metric.meaning} {'Higher' if metric.higher_is_better else 'Lower'} is better."
+    if kind := algorithm_of(key):
+        name = vars(kind).get("full_name")
+        return f"{name[0].upper()}{name[1:]}." if name and isinstance(name, str) else None
+    return MEANINGS.get(key)
