@@ -1,4 +1,4 @@
-"""Rewrite the committed notebooks' outputs and the README's results from the real datasets.
+"""Rewrite the committed notebooks' outputs, docs/tables and the README's table from real data.
 
     python scripts/publish.py [RUN_FOLDER]
 
@@ -13,13 +13,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from recfolio import RecfolioError, load, notebooks, runner
-from recfolio.paper.claims import FAILS, HOLDS, UNRESOLVED, UNTESTABLE
-from recfolio.released import sentences, views
+from recfolio import RecfolioError, load, notebooks, paper, runner
+from recfolio.discussion import PUBLISHED_DATA
 from recfolio.report.tables import View
 
 ROOT = Path(__file__).resolve().parents[1]
-NEEDED = ("lastfm", "ml-1m", "ml-100k", "ml-latest-small")
+# Not kept: a real user's lists, and tables that the docs and the discussion do not draw on.
+LEFT_OUT = (
+    "example_lists",
+    "before_and_after",
+    "tuning_curves",
+    "table2_splits",
+    "beyond_accuracy",
+)
 
 
 def markdown(table: pd.DataFrame) -> str:
@@ -30,33 +36,13 @@ def markdown(table: pd.DataFrame) -> str:
 
 def headline(tables: Path) -> str:
     table2 = pd.read_csv(tables / "table2_comparison.csv").query("dataset == 'lastfm'")
-    figure2 = pd.read_csv(tables / "figure2_comparison.csv")
-    said = [
-        *sentences.against_paper(table2, "Table 2", "algorithm"),
-        *sentences.against_paper(figure2, "Figure 2", "k"),
-    ]
-    shown = views.differences(table2, "algorithm").drop(columns="dataset")
-    return f"{markdown(shown)}\n\n{' '.join(said)}"
-
-
-def verdicts(tables: Path) -> str:
-    claims = pd.read_csv(tables / "claims.csv")
-    claims = claims[claims["source"].eq("the paper's data") & claims["verdict"].ne(UNTESTABLE)]
-    rows = [
-        {"dataset": dataset, "protocol": protocol}
-        | {
-            verdict.capitalize(): ", ".join(map(str, judged["claim"][judged["verdict"] == verdict]))
-            for verdict in (HOLDS, FAILS, UNRESOLVED)
-        }
-        for (dataset, protocol), judged in claims.groupby(["dataset", "protocol"])
-    ]
-    return markdown(pd.DataFrame(rows))
+    return markdown(paper.differences(table2, "algorithm").drop(columns="dataset"))
 
 
 def check_defaults(out: Path) -> None:
     records = json.loads((out / "manifest.json").read_text(encoding="utf-8"))["notebooks"]
-    if not set(NEEDED) <= {name for record in records.values() for name in record["data"]}:
-        raise RecfolioError(f"Publishing needs a run on all of {', '.join(NEEDED)}.")
+    if not set(PUBLISHED_DATA) <= {name for record in records.values() for name in record["data"]}:
+        raise RecfolioError(f"Publishing needs a run on all of {', '.join(PUBLISHED_DATA)}.")
     for path in notebooks.shipped_notebooks():
         ran, current = (notebooks.read(p).cells for p in (out / "notebooks" / path.name, path))
         if [cell.source for cell in ran] != [cell.source for cell in current]:
@@ -66,18 +52,20 @@ def check_defaults(out: Path) -> None:
 def main() -> None:
     out = Path(sys.argv[1]) if sys.argv[1:] else ROOT / "results"
     if not sys.argv[1:]:
-        for name in NEEDED:
+        for name in PUBLISHED_DATA:
             load(name)
         runner.run([], {}, out)
     check_defaults(out)
     for path in notebooks.shipped_notebooks():
         shutil.copyfile(out / "notebooks" / path.name, path)
-    shutil.copyfile(out / "figures" / "figure2.png", ROOT / "docs" / "figure2.png")
+    shutil.copyfile(out / "figures" / "table2.png", ROOT / "docs" / "table2.png")
+    shutil.rmtree(ROOT / "docs" / "tables", ignore_errors=True)
+    unwanted = shutil.ignore_patterns("*.tex", "*.txt", *(f"{name}.csv" for name in LEFT_OUT))
+    shutil.copytree(out / "tables", ROOT / "docs" / "tables", ignore=unwanted)
+    start, end = "<!-- headline -->", "<!-- /headline -->"
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    for block in (headline, verdicts):
-        start, end = f"<!-- {block.__name__} -->", f"<!-- /{block.__name__} -->"
-        text = f"{start}\n{block(out / 'tables')}\n{end}"
-        readme = re.sub(f"{start}.*{end}", text, readme, flags=re.DOTALL)
+    text = f"{start}\n{headline(out / 'tables')}\n{end}"
+    readme = re.sub(f"{start}.*{end}", text, readme, flags=re.DOTALL)
     (ROOT / "README.md").write_text(readme, encoding="utf-8")
 
 

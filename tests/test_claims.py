@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from recfolio.studies.claims import CLAIMS, FAILS, HOLDS, UNRESOLVED, UNTESTABLE, Evidence, judge
+
+from recfolio.paper.claims import CLAIMS, FAILS, HOLDS, UNRESOLVED, UNTESTABLE, Evidence
+from recfolio.paper.verdicts import MISSED, REVERSED, judge
 
 K = np.arange(10, 201, 10)
 RISING = np.linspace(0, 1, len(K))
@@ -34,13 +36,22 @@ AGREEING = Evidence(
             "algorithm": ["popular", "uknn", "iknn", "wmf"],
             "popularity_pct": [0.5, 0.3, 0.2, 0.1],
             "diversity": [0.5, 0.6, 0.7, 0.8],
-            "f1": [0.1, 0.2, 0.2, 0.3],
+            "f1_per_user": [0.1, 0.2, 0.2, 0.2],
             "catalog_coverage_pct": [1, 8, 30, 5],
             "user_item_coverage_pct": [99, 10, 40, 99],
         }
     ),
     significance=undivided("user_item_coverage_pct wmf popular", "f1 uknn wmf", "f1 iknn wmf"),
     figure1=peaked(10, 0.5),
+    f1_gaps=dict.fromkeys(("uknn", "iknn"), (0.001, -0.004, 0.006)),
+    iknn_curve=pd.DataFrame(
+        {
+            "algorithm": [10, 100, 300],
+            "f1": [1, 2, 3],
+            "popularity_pct": [1, 2, 3],
+            "diversity": [3, 2, 1],
+        }
+    ),
     figure2=pd.DataFrame(
         {
             "k": K,
@@ -55,9 +66,18 @@ AGREEING = Evidence(
         }
     ),
 )
-MOVIELENS = replace(
-    AGREEING, family="movielens", density=0.03, significance=undivided("f1 uknn iknn")
-)
+
+
+def gaps(base, *uknn):
+    return replace(base, f1_gaps={**base.f1_gaps, "uknn": uknn})
+
+
+def iknn(**columns):
+    return replace(AGREEING, iknn_curve=AGREEING.iknn_curve.assign(**columns))
+
+
+AHEAD = dict.fromkeys(("uknn", "iknn"), (0.02, 0.01, 0.03))
+MOVIELENS = replace(AGREEING, family="movielens", density=0.03, f1_gaps=AHEAD)
 
 
 def table2(base=AGREEING, **columns):
@@ -72,11 +92,15 @@ CASES = [
     (1, AGREEING, table2(popularity_pct=[0.5, 0.3, 0.31, 0.1])),
     (1, AGREEING, table2(popularity_pct=[0.5, 0.3, 0.2, 0.31])),
     (2, AGREEING, table2(diversity=[0.9, 0.6, 0.7, 0.8])),
-    (3, AGREEING, replace(AGREEING, significance=undivided("f1 iknn wmf"))),
-    (3, MOVIELENS, table2(MOVIELENS, f1=[0.1, 0.4, 0.2, 0.3])),
-    (3, MOVIELENS, replace(MOVIELENS, significance=undivided("f1 iknn wmf"))),
+    (3, AGREEING, gaps(AGREEING, 0.005, 0.002, 0.008)),
+    (3, AGREEING, gaps(AGREEING, 0.0, -0.05, 0.05)),  # no difference found, and no equality
+    (3, MOVIELENS, gaps(MOVIELENS, 0.01, -0.01, 0.03)),
+    (13, AGREEING, table2(popularity_pct=[0.5, 0.3, 0.2, 0.21])),
+    (14, AGREEING, iknn(diversity=[3, 1, 2])),
+    (15, AGREEING, iknn(f1=[1, 3, 2])),
+    (4, AGREEING, table2(catalog_coverage_pct=[1, 4, 30, 5])),
     (4, AGREEING, table2(catalog_coverage_pct=[1, 20, 30, 5])),
-    (4, AGREEING, table2(catalog_coverage_pct=[1, 8, 30, 10])),
+    (4, AGREEING, table2(catalog_coverage_pct=[1, 8, 30, 4])),
     (4, table2(MOVIELENS, catalog_coverage_pct=[1, 2, 3, 9]), MOVIELENS),
     (5, AGREEING, table2(user_item_coverage_pct=[99, 50, 40, 99])),
     (5, AGREEING, table2(user_item_coverage_pct=[97, 10, 40, 97])),
@@ -114,8 +138,21 @@ def test_the_verdict_flips(number, for_it, against):
     assert verdict(number, *[for_it] * 7, *[against] * 3) == UNRESOLVED
 
 
+@pytest.mark.parametrize(
+    ("iknn_precision", "finding", "margin"), [(0.1, MISSED, "+10%"), (0.22, REVERSED, "−50%")]
+)
+def test_a_missed_number_is_told_from_a_contradiction(iknn_precision, finding, margin):
+    judged = judge(CLAIMS[7], [figure2(iknn_precision=iknn_precision)])
+    assert (judged["verdict"], judged["finding"], judged["margin_text"]) == (FAILS, finding, margin)
+
+
+def test_an_undefined_number_is_no_verdict():
+    assert verdict(2, table2(diversity=np.nan)) == UNTESTABLE
+    assert verdict(8, figure2(uknn_precision=0.0, iknn_precision=0.0)) == UNTESTABLE
+
+
 def test_every_claim_has_a_case():
-    assert {case[0] for case in CASES} == {claim.number for claim in CLAIMS} == set(range(1, 13))
+    assert {case[0] for case in CASES} == {claim.number for claim in CLAIMS} == set(range(1, 16))
 
 
 @pytest.mark.parametrize(

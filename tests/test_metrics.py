@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import pytrec_eval
-from recfolio.evaluation.summary import Evaluation
 from scipy import sparse
 
 import recfolio as rf
 import reference
 from helpers import likes, random_interactions
 from recfolio.data.splits import RandomSplit
+from recfolio.evaluation.summary import Evaluation
 
 
 def ranked(**users):

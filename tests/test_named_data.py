@@ -10,8 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import recfolio as rf
-from recfolio.data import download, named
 from recfolio.errors import Unavailable
+from recfolio.io import download, named
 
 LAYOUTS = {
     "ml-1m": {

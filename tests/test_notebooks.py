@@ -8,7 +8,6 @@ import sys
 
 import pandas as pd
 import pytest
-from recfolio.studies.paper import published
 
 import pinning
 import recfolio as rf
@@ -23,6 +22,7 @@ from helpers import (
     write_documented_algorithm,
 )
 from recfolio import notebooks
+from recfolio.studies.paper import published
 
 SHIPPED = notebooks.shipped_notebooks()
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x_1$ and $y$", "50%", "007", "7", "NA", 'a,"b"']
@@ -34,6 +34,15 @@ def assert_released_columns(out):
     assert len(both) > 10
     for path in both:
         assert set(read_csv(released / path.name)) <= set(read_csv(path)), path.name
+
+
+def assert_columns_are_explained(out):
+    records = json.loads((out / "manifest.json").read_text())["notebooks"].values()
+    for block in (block for record in records for block in record["blocks"] if "view" in block):
+        if "example_lists" not in block["files"][0]:
+            assert set(block["view"]["header"]) <= set(dict(block["view"]["glossary"])), block[
+                "files"
+            ]
 
 
 def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli):
@@ -57,7 +66,17 @@ def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli
     assert table2["f1"].tolist() == rf.bias_analysis(ratings_file).table2["f1"].tolist()
 
     page = (out / "index.html").read_text()
-    assert page.index("<table") < page.index('id="settings"')
+    assert page.index("the most accurate") < page.index("Contents") < page.index('id="settings"')
+    assert (
+        "Recommenders on stars" in page
+        and "2015" not in page
+        and "u1" not in re.findall(r"\w+", re.sub('src="[^"]*"', "", page))
+    )
+    assert page.count("<img") == page.count('<img src="data:image/png') > 3
+    assert_columns_are_explained(out)
+    for path in ran:
+        assert "published run" not in path.read_text()
+        assert printed(path).count("not the paper's data") <= 1
     links = set(re.findall(r'(?:src|href)="(?!#|data:)([^"]+)"', page))
     assert {"figures/figure2.pdf", "tables/table2.tex", "notebooks/01_data.html"} <= links
     assert all((out / link).is_file() for link in links)
@@ -99,7 +118,8 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
 
     for page in out.rglob("*.html"):
         assert "<script" not in page.read_text()
-    assert "&lt;script&gt;" in (out / "index.html").read_text()
+    assert "&lt;script&gt;" in (out / "notebooks/02_algorithms.html").read_text()
+    assert "alert(1)" not in (out / "index.html").read_text()  # a user's id
     assert {"'=1+1", "007", "7", "NA"} <= set(read_csv(out / "tables/figure1.csv")["item"])
     splits = out / "splits/odd_name_"
     assert set(HOSTILE) <= set(read_csv(splits / "train.csv")["item"])
@@ -120,9 +140,10 @@ def test_the_later_notebooks_with_default_parameters(ratings_file, tmp_path):
     for path in SHIPPED[5:]:
         assert_solved(tmp_path / "notebooks" / path.name)
     assert read_csv(tmp_path / "tables/table2_splits.csv")["split"].nunique() == 10
-    assert set(read_csv(tmp_path / "tables/claims.csv")["claim"]) == set(range(1, 13))
+    assert set(read_csv(tmp_path / "tables/claims.csv")["claim"]) == set(range(1, 16))
     assert len(read_csv(tmp_path / "tables/beyond.csv")) == 7
     assert_released_columns(tmp_path)
+    assert_columns_are_explained(tmp_path)
 
 
 def test_the_tutorial_falls_back_to_the_sample(tmp_path):
@@ -178,6 +199,8 @@ def test_the_committed_notebook_is_a_clean_executed_lesson(path):
     cells = notebooks.read(path).cells
     assert "**You will learn**" in cells[0].source and "**You need**" in cells[0].source
     assert [notebooks.has_tag(cell, "parameters") for cell in cells].count(True) == 1
+    headings = re.findall("^## (.*)", "\n".join(cell.source for cell in cells), re.MULTILINE)
+    assert headings[-3:] == ["What we found", "Exercises", "References"]
     assert_solved(path)
     assert "image/png" in path.read_text()
     assert not re.search(r"/(tmp|home|Users|root|work)/|ipykernel_|it/s|job/s", printed(path))

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from recfolio.data.preparation import run_filters
 
 import recfolio as rf
 from helpers import likes, random_interactions
 from recfolio.data.dataset import Dataset
+from recfolio.data.preparation import run_filters
 from recfolio.data.splits import Fold, PerUserSplit, RandomSplit, TimeSplit
 
 

@@ -6,10 +6,10 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from recfolio.data.reading import files
 from scipy import sparse
 
 import recfolio as rf
+from recfolio.io import files
 
 IDS = ["007", "7", "NA", "null", "1e3", "Zoë", "=1+1", "<b>", "$x_1$", "50%", "10", "1.0"]
 AWKWARD = ["a b", "a,b", "a;b", 'say "hi"']

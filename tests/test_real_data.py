@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from recfolio.evaluation.summary import PAPER_METRICS
-from recfolio.studies.paper import figure2_beside
 
 import recfolio as rf
+from recfolio.evaluation.summary import PAPER_METRICS
+from recfolio.studies.paper import figure2_beside
 
 # Mean and standard deviation over 12 splits of Last.fm, from an independent dense implementation.
 REFERENCE = {

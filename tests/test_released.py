@@ -64,6 +64,13 @@ def test_a_notebook_keeps_its_parameters_and_their_defaults(name):
 
 def assert_same_table(path):
     then, now = pd.read_csv(RELEASE / "tables" / path.name), pd.read_csv(path)
+    if path.name == "claims.csv":  # the tests of 3 and 4 were corrected, and all are reworded
+        assert set(then) <= set(now)
+        kept = ["claim", "dataset", "protocol", "verdict", "passed"]
+        then, now = (
+            t.query("claim <= 12 and claim not in (3, 4)")[kept].reset_index(drop=True)
+            for t in (then, now)
+        )
     assert set(then) <= set(now) and len(then) == len(now), path.name
     about_wmf = then.map(lambda cell: "wmf" in str(cell).lower()).any(axis=1).to_numpy()
     for column in then:
@@ -77,8 +84,7 @@ def assert_same_table(path):
             )
             np.testing.assert_allclose(ours, theirs, err_msg=where, **WMF_ROUNDING)
         else:
-            exact = ~about_wmf if column == "evidence" else slice(None)
-            assert now[column][exact].equals(then[column][exact]), where
+            assert now[column].equals(then[column]), where
 
 
 def test_copies_of_the_released_notebooks_give_the_released_tables(tmp_path):

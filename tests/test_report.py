@@ -4,14 +4,14 @@ import re
 
 import pandas as pd
 import pytest
-from recfolio.report.page import Page
-from recfolio.studies.paper import published, table2_beside
 
 import recfolio as rf
 from helpers import ROOT, likes
 from recfolio.data.dataset import Dataset
-from recfolio.report import figures, html, sentences, sentences_beyond, views
+from recfolio.report import figures, html, leaders, sentences, sentences_beyond, views
+from recfolio.report.page import Page
 from recfolio.report.tables import View, inert
+from recfolio.studies.paper import published, table2_beside
 
 NAMES = pd.DataFrame({"name": ["<script>", "=1+1", "$x_1$", "50%", "a\\b&c"], "gain": -1.5})
 
@@ -67,6 +67,23 @@ def test_an_idea_that_does_not_help_is_said_not_to(gain, word):
         table.assign(difference=gain, low=gain - 0.1, high=gain + 0.1)
     )
     assert f"(WMF and IKNN) {word}:" in said
+
+
+def test_a_tie_is_named_as_a_tie(dataset):
+    data = rf.apply_filters(dataset, [rf.Likes()]).interactions
+    named = {"a": rf.IKNN(30), "b": rf.IKNN(31), "popular": rf.Popular(), "random": rf.Random()}
+    results, f1, reach = (
+        rf.experiment(data, [rf.RandomSplit()], named),
+        rf.METRICS["f1"],
+        rf.METRICS["diversity"],
+    )
+    assert set(leaders.best_at(results, f1)) == {"a", "b"}
+    assert leaders.leaders(results, [f1])["f1"].endswith(", tied")
+    first, second = leaders.the_choice(results, [f1, reach])
+    assert (
+        "tie as the most accurate" in first
+        and "For more diversity, take Most Popular, and give up" in second
+    )
 
 
 def test_an_id_that_papermill_made_a_number_is_restored_or_refused():

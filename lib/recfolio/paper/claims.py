@@ -319,7 +319,7 @@ def _iknn_trade_off(e: Evidence) -> Outcome:
     "bias", "IKNN's accuracy rises with k, up to 300.", "F-1 at k = 300 above that at 10", "{:+.0%}"
 )
 def _iknn_rises(e: Evidence) -> Outcome:
-    """Its F-1 is higher at k = 300 than at 10, and over the same k, Spearman's ρ is at least 0.9."""
+    """Its F-1 is higher at k = 300 than at 10. Over the same k, Spearman's ρ is at least 0.9."""
     f1 = e.iknn()["f1"]
     trend = _correlation(f1.index, f1)
     return Outcome(f1[300] > f1[10], trend >= 0.9, f1[300] / f1[10] - 1, {"ρ": trend})
