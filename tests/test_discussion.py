@@ -84,15 +84,12 @@ def bias_analysis(text):
     popular = beside.loc["popularity_pct"]
     places = both("figure1")[0].groupby("algorithm")["frequency"].sum()
     return [
-        *music.f1[[(
-"iknn"
-), "wmf", "uknn"]], *music[reach][["iknn", "wmf"]], movies.at["iknn", reach],
+        *music.f1[["iknn", "wmf", "uknn"]], *music[reach][["iknn", "wmf"]], movies[reach]["iknn"],
         under(close, 2), *popular.difference_pct.agg(["min", "max"]),
         *[QUOTED] * 3, *popular.ours[["popular", "iknn", "wmf"]],
         *[QUOTED] * 4, *popular.paper[["popular", "uknn", "iknn"]],
-        *beside.loc[(reach, "uknn"), ["ours", "paper"]], table(
-"table1"
-)["items"][0], *places[THREE],
+        *beside.loc[(reach, "uknn"), ["ours", "paper"]], table("table1")["items"][0],
+        *places[THREE],
     ]  # fmt: skip
 
 
@@ -102,7 +99,8 @@ def comparative_analysis(text):
     assert precision.max() < 1.01 * precision[100] and t.uknn_popularity_pct.is_monotonic_increasing
     assert steps[3] == pytest.approx(precision[100])
     return [
-        *precision[[10, 100]], at.common_items, 100 * at.common_hit_share, 100 * at.unique_hit_share,
+        *precision[[10, 100]], at.common_items,
+        *100 * at[["common_hit_share", "unique_hit_share"]].astype(float),
         100 * precision[50] / precision.max(), *t.uknn_popularity_pct[[50, 100]],
         *t.uknn_diversity[[50, 100]], steps[3], steps[0], *steps[:3], steps[3] - steps[2],
     ]  # fmt: skip
@@ -115,6 +113,7 @@ def replication(text):
     assert failing == {"contradicted": [3], "number missed": [5, 7, 8, 12, 14]} and len(own) == 15
     music, movies = (t.query("protocol == 'as_written'") for t in both("claims", "claim"))
     assert movies.query("finding == 'contradicted'").index.tolist() == [1, 5, 15]
+    assert music.finding[8] == "contradicted"
     assert set(claims.query("claim in (2, 13)")["finding"]) == {"holds"}
 
     def facts(evidence):

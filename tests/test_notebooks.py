@@ -40,9 +40,9 @@ def assert_columns_are_explained(out):
     records = json.loads((out / "manifest.json").read_text())["notebooks"].values()
     for block in (block for record in records for block in record["blocks"] if "view" in block):
         if "example_lists" not in block["files"][0]:
-            assert set(block["view"]["header"]) <= set(dict(block["view"]["glossary"])), block[
-                "files"
-            ]
+            plain = {"Dataset", "Algorithm", "Metric", "Users", "Items"}
+            explained = plain | set(dict(block["view"]["glossary"]))
+            assert set(block["view"]["header"]) <= explained, block["files"]
 
 
 def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli):

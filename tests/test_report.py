@@ -80,9 +80,8 @@ def test_a_tie_is_named_as_a_tie(dataset):
     assert set(leaders.best_at(results, f1)) == {"a", "b"}
     assert leaders.leaders(results, [f1])["f1"].endswith(", tied")
     first, second = leaders.the_choice(results, [f1, reach])
-    assert (
-        "tie as the most accurate" in first
-        and "For more diversity, take Most Popular, and give up" in second
+    assert "tie as the most accurate" in first and re.match(
+        "Most Popular has more diversity, but at [5-9].% less F-1", second
     )
 
 

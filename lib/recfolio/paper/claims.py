@@ -137,10 +137,10 @@ def _most_diverse(e: Evidence) -> Outcome:
 )
 def _wmf_accuracy(e: Evidence) -> Outcome:
     """Each user's F-1 is paired. MovieLens: both 95% intervals of WMF less a kNN are above zero.
-    Last.fm: both hold zero, and lie within 5% of WMF's F-1."""
+    Last.fm: both contain zero, and lie within 5% of WMF's F-1."""
     if e.family == "other" or not e.f1_gaps:
         raise Untestable("It is about MovieLens and Last.fm.")
-    own, facts = e.metric("f1_per_user")["wmf"], {}
+    own, facts = e.metric("f1_per_user")["wmf"], dict[str, float]()
     for key in KNNS:
         names = (f"WMF − {key.upper()}{part}" for part in ("", " from", " to"))
         facts |= dict(zip(names, e.f1_gaps[key], strict=True))
@@ -171,8 +171,8 @@ def _catalog_lead(e: Evidence) -> Outcome:
 @claim(
     "bias",
     "UKNN can score the fewest items for a user, and WMF over 98%.",
-    "UKNN's per-user coverage over the next lowest",
-    "{:.2f}×",
+    "UKNN's per-user coverage over the next lowest; WMF's own",
+    "{:.2f}×; {WMF %:.0f}%",
 )
 def _user_coverage(e: Evidence) -> Outcome:
     """UKNN's mean per-user coverage is the lowest, and WMF's is above 98%."""
@@ -217,7 +217,7 @@ def _plateau(e: Evidence) -> Outcome:
 @claim(
     "comparative",
     "UKNN overtakes IKNN in precision between k = 10 and k = 20.",
-    "UKNN's precision above IKNN's at k = 10",
+    "UKNN's precision above IKNN's at k = 10, where it should be behind",
     "{:+.0%}",
 )
 def _overtakes(e: Evidence) -> Outcome:
@@ -231,7 +231,7 @@ def _overtakes(e: Evidence) -> Outcome:
 @claim(
     "comparative",
     "As UKNN's k grows, popularity rises and diversity falls, in step.",
-    "their correlation",
+    "their correlation, to be −0.9 or lower",
     "r = {:.2f}",
 )
 def _trade_off(e: Evidence) -> Outcome:
@@ -248,8 +248,8 @@ def _trade_off(e: Evidence) -> Outcome:
 @claim(
     "comparative",
     "UKNN's lists grow more like IKNN's with k, and share over half at 100.",
-    "items in common at k = 100",
-    "{:.1f} of 10",
+    "items in common at k = 100; the trend of the unique ones, to be −0.9 or lower",
+    "{:.1f}; {ρ:.2f}",
 )
 def _lists_converge(e: Evidence) -> Outcome:
     """Fewer items are unique at k = 200 than at 10. Spearman's ρ with k is at most −0.9, and more
@@ -306,7 +306,7 @@ def _least_popular_bias(e: Evidence) -> Outcome:
 @claim(
     "bias",
     "For IKNN too, popularity and diversity move in opposite ways.",
-    "their correlation over IKNN's k",
+    "their correlation over IKNN's k, to be −0.9 or lower",
     "r = {:.2f}",
 )
 def _iknn_trade_off(e: Evidence) -> Outcome:

@@ -57,6 +57,18 @@ def table2(results: Results, split: int = 0) -> pd.DataFrame:
     return in_usual_order(results.table(split))
 
 
+def _groups(pairs: np.ndarray) -> list[set[str]]:
+    """The pairs, joined into groups in which every two are a pair."""
+    linked, groups = {frozenset(pair) for pair in pairs}, list[set[str]]()
+    for group in map(set, pairs):
+        if not any(group <= earlier for earlier in groups):
+            for other in dict.fromkeys(pairs.ravel()):
+                if all({other, member} in linked for member in group):
+                    group.add(other)
+            groups.append(group)
+    return groups
+
+
 def marked(
     table: pd.DataFrame, not_different: pd.DataFrame, metrics: Sequence[str] = METRICS
 ) -> pd.DataFrame:
@@ -65,8 +77,8 @@ def marked(
     shown = shown.set_index(["dataset", "algorithm"]).map(number)
     for (dataset, metric), pairs in not_different.groupby(["dataset", "metric"]):
         names = pairs[["algorithm_a", "algorithm_b"]].to_numpy()
-        for mark, pair in zip(cycle(MARK_LETTERS), names):
-            for algorithm in pair:
+        for mark, group in zip(cycle(MARK_LETTERS), _groups(names)):
+            for algorithm in group:
                 if (dataset, algorithm) in shown.index and metric in shown:
                     shown.at[(dataset, algorithm), metric] += mark
     return shown.reset_index()

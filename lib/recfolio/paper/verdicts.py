@@ -44,5 +44,5 @@ def judge(claim: Claim, splits: Sequence[Evidence]) -> dict[str, Any]:
         "evidence": f"Passed on {passed} of {total} splits. Means: {shown}.",
         "finding": finding,
         "margin": margin,
-        "margin_text": claim.form.format(margin).replace("-", "−"),
+        "margin_text": claim.form.format(margin, **means).replace("-", "−"),
     }

@@ -40,7 +40,7 @@ def index_page(manifest: dict[str, Any], locate: Callable[[Record, str], Path]) 
         blocks = [inside(record, block) for block in public]
         sections.append(record | {"blocks": blocks, "parameters": parameters})
 
-    lead = next((one for one in sections if one.get("summary")), sections[0] if sections else {})
+    lead: Record = next((s for s in sections if s.get("summary")), sections[0] if sections else {})
     picture = next((block for block in lead.get("blocks", ()) if block.get("lead")), None)
     data = lead.get("data", {})
     files = [file for record in sections for file in record["files"]]

@@ -13,6 +13,7 @@ from recfolio.report.style import name_of
 from recfolio.report.tables import number
 from recfolio.report.words import listed, metric_name
 
+TOO_DEAR = 0.5  # a loss of accuracy beyond which nothing is advised
 TIES = "Algorithms are named together where a paired test over the users cannot tell them apart."
 
 
@@ -79,4 +80,8 @@ def the_choice(results: Results, metrics: list[Metric]) -> Iterator[str]:
         wanted = listed(
             ("more " if aim.higher_is_better else "less ") + metric_name(aim.name) for aim in better
         )
-        yield f"For {wanted}, take {name_of(name)}{cost}."
+        if loss > TOO_DEAR:
+            price = f"{loss:.0%} less {metric_name(accuracy.name)}"
+            yield f"{name_of(name)} has {wanted}, but at {price}."
+        else:
+            yield f"For {wanted}, take {name_of(name)}{cost}."

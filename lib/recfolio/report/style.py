@@ -147,7 +147,7 @@ def shared_legend(figure: Figure) -> None:
     }
     if not entries:
         return
-    columns = min(len(entries), int(figure.get_figwidth() / 1.4))
+    columns = min(len(entries), int(figure.get_figwidth() / 1.5))
     figure.legend(
         entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False
     )

@@ -49,7 +49,7 @@ def number(value: Any) -> str:
         return str(value)
     size = abs(float(value))
     if 0 < size < 0.0001:
-        return "< 0.0001" if value > 0 else f"{value:.0e}"
+        return "< 0.0001" if float(value) > 0 else f"{value:.0e}"
     decimals = 0 if size >= 1000 else 2 if size >= 10 else 4 if 0 < size < 0.01 else 3
     return f"{value:,.{decimals}f}"
 
