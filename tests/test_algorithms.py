@@ -166,7 +166,7 @@ def test_lists_hold_no_seen_item_and_shorter_ones_are_prefixes(algorithm):
     data = random_interactions(7)
     model = algorithm.fit(data)
     five = model.recommend(5)
-    assert five.to_frame().merge(data.to_frame(), on=["user", "item"]).empty
+    assert rf.find_hits(five, data).any() == algorithm.offers_seen
     assert five.filled.any() and (model.recommend(2).ranked == five.ranked[:, :2]).all()
     assert (model.recommend(5, data.users[[9, 2]]).ranked == five.ranked[[9, 2]]).all()
 
@@ -174,8 +174,16 @@ def test_lists_hold_no_seen_item_and_shorter_ones_are_prefixes(algorithm):
 @every_algorithm
 def test_lists_are_short_rather_than_padded(algorithm):
     lists = algorithm.fit(likes(ann="a b c", bo="a b c d", cy="a d")).recommend(3)
-    assert items_for(lists, "ann") == ["d"]
-    assert items_for(lists, "bo") == []
+    if algorithm.offers_seen:
+        assert sorted(items_for(lists, "cy")) == ["a", "d"]
+    else:
+        assert items_for(lists, "ann") == ["d"] and items_for(lists, "bo") == []
+
+
+@every_algorithm
+def test_lists_may_hold_seen_items_where_repeats_are_allowed(algorithm):
+    data = replace(random_interactions(7), repeatable=True)
+    assert rf.find_hits(algorithm.fit(data).recommend(5), data).any()
 
 
 @every_algorithm

@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 import recfolio as rf
-from recfolio.io import files
+from recfolio.io import limits
 
 IDS = ["007", "7", "NA", "null", "1e3", "Zoë", "=1+1", "<b>", "$x_1$", "50%", "10", "1.0"]
 AWKWARD = ["a b", "a,b", "a;b", 'say "hi"']
@@ -198,7 +198,7 @@ MANY = "".join(f"u{at % 7},i{at},4\n" for at in range(400))
         ("user,item,date\nu,a,01/02/2024\n", "line 2.*day first or month first"),
         ("user,item,date\nu,a,2024-01-02\nv,a,soon\n", "line 3.*'soon'"),
         ('{"user": "u", "item": "a"}\n{"user": \n', "line 2: not valid JSON"),
-        ("é,ü\nö,ä\n".encode() + b"\xff,a\n", "line 3.*not valid UTF-8"),
+        ("\ufeffé,ü\nö,ä\n".encode() + b"\xff,a\n", "marked as utf-8.*encoding"),
         (gzip.compress(MANY.encode())[:-20], "damaged"),
         (b"PK\x03\x04 and no more", "damaged"),
         (b"PAR1 and no more", "damaged"),
@@ -212,13 +212,13 @@ def test_ambiguous_and_broken_files_get_a_message(load, content, message):
 
 
 def test_size_limits_apply_to_the_unpacked_data(load, monkeypatch, tmp_path):
-    monkeypatch.setattr(files, "MAX_BYTES", 2000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 2000)
     with zipfile.ZipFile(tmp_path / "packed", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("data.csv", "u,a\n" * 1000)
     for content in (MANY, gzip.compress(b"u,a\n" * 1000), (tmp_path / "packed").read_bytes()):
         with pytest.raises(rf.RecfolioError, match="beyond the limit"):
             load(content)
-    monkeypatch.setattr(files, "MAX_ROWS", 3)
+    monkeypatch.setattr(limits, "MAX_ROWS", 3)
     with pytest.raises(rf.RecfolioError, match="3 rows"):
         load("u,a\n" * 4)
 

@@ -1,4 +1,5 @@
 from .algorithms.base import Algorithm as Algorithm
+from .algorithms.baselines import BuyAgain as BuyAgain
 from .algorithms.baselines import Popular as Popular
 from .algorithms.baselines import Random as Random
 from .algorithms.ensemble import Ensemble as Ensemble
@@ -9,12 +10,15 @@ from .algorithms.neighbours import IKNN as IKNN
 from .algorithms.neighbours import UKNN as UKNN
 from .api import experiment as experiment
 from .comparison import evaluate as evaluate
+from .data.filters import Core as Core
 from .data.filters import ItemsWith as ItemsWith
 from .data.filters import Likes as Likes
 from .data.filters import Ratings as Ratings
 from .data.filters import UsersWith as UsersWith
 from .data.filters import apply_filters as apply_filters
+from .data.filters import own_filters as own_filters
 from .data.interactions import Interactions as Interactions
+from .data.splits import LastSplit as LastSplit
 from .data.splits import PerUserSplit as PerUserSplit
 from .data.splits import RandomSplit as RandomSplit
 from .data.splits import Split as Split

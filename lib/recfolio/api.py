@@ -1,6 +1,7 @@
 """The experiment for people: it also takes names, files and DataFrames."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +16,30 @@ from recfolio.errors import RecfolioError
 from recfolio.evaluation.results import Results
 from recfolio.experiments import run_experiment
 from recfolio.io.code import resolve, resolve_all, resolve_metrics
-from recfolio.io.lists import read_lists
+from recfolio.io.lists import read_named_lists
 
 
-def _algorithm(given: Any) -> Algorithm:
+def _is_lists(given: Any) -> bool:
     is_file = isinstance(given, Path) or (isinstance(given, str) and Path(given).is_file())
-    if is_file or isinstance(given, pd.DataFrame | TopN):
-        return GivenLists(read_lists(given))
-    return resolve(given)
+    return is_file or isinstance(given, pd.DataFrame | TopN)
 
 
-def _named(given: Any) -> dict[Any, Algorithm]:
-    if isinstance(given, Mapping):
-        return {name: _algorithm(one) for name, one in given.items()}
-    return {algorithm.key: algorithm for algorithm in resolve_all(given)}
+def _named(given: Any, data: Interactions | None) -> dict[Any, Algorithm]:
+    if not isinstance(given, Mapping):
+        return {algorithm.key: algorithm for algorithm in resolve_all(given)}
+    named: dict[Any, Algorithm] = {}
+    for name, source in given.items():
+        if not _is_lists(source):
+            named[name] = resolve(source)
+            continue
+        read = read_named_lists({name: source})
+        if data is not None:
+            read.match(data.users, data.items)
+        for part, table in read.tables.items():
+            named[f"{name}-{part}" if part != name and part in (*given, *named) else part] = (
+                GivenLists(table)
+            )
+    return named
 
 
 def experiment(
@@ -56,7 +67,14 @@ def experiment(
         )
     splits = [splits] if isinstance(splits, Split) or callable(splits) else list(splits)
     for_each = isinstance(algorithms, Sequence) and all(isinstance(a, Mapping) for a in algorithms)
-    named = [_named(one) for one in algorithms] if for_each and algorithms else _named(algorithms)
+    known = [split.train if isinstance(split, Split) else interactions for split in splits] or [
+        None
+    ]
+    named: Any = (
+        [_named(one, data) for one, data in zip(algorithms, cycle(known))]
+        if for_each and algorithms
+        else _named(algorithms, known[0])
+    )
     measures = None if metrics is None else resolve_metrics(metrics)
     cutoffs = cutoffs if isinstance(cutoffs, Iterable) else [cutoffs]
     return run_experiment(interactions, splits, named, cutoffs, measures, seed, details, label)

@@ -6,13 +6,15 @@ import json
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from recfolio.errors import RecfolioError, unknown
+from recfolio.errors import RecfolioError, show_warnings, unknown
 
 # Each command imports what it needs, so that --help answers at once.
 if TYPE_CHECKING:
@@ -23,10 +25,13 @@ if TYPE_CHECKING:
 Pairs = Sequence[tuple[str, str]]
 READING = (
     *("user_column", "item_column", "rating_column", "time_column", "date_format"),
-    *("feedback", "items_file", "min_rating"),
+    *("feedback", "items_file", "min_rating", "encoding", "layout", "event_column", "events"),
+    *("skip_incomplete", "users_file"),
 )
 ENSEMBLE_POOL = ("popular", "uknn", "iknn", "wmf", "random", "ease", "rp3beta")
-FILTERS = ("protocol", "min_user_items", "min_item_users", "test_items")
+FILTERS = ("protocol", "min_user_items", "min_item_users", "test_items", "core")
+SPLITTING = ("split", "test_fraction", "test_from", "repeats", "seed")
+LISTING = ("score_column", "rank_column", "algorithm_column")
 
 
 def _environment(variable: str, *names: str, **details: Any) -> Callable[[Any], Any]:
@@ -56,15 +61,6 @@ def _settings(pairs: Pairs, accepted: Sequence[str], n: int | None = None) -> "S
     return Settings(**{**dict(pairs), **({} if n is None else {"n": n})})
 
 
-def _name_and_file(given: str) -> tuple[str, str]:
-    """NAME=FILE, where either side may hold an equals sign, or FILE alone."""
-    from recfolio.io.loading import file_label
-
-    readings = [(given[:at], given[at + 1 :]) for at in range(1, len(given)) if given[at] == "="]
-    readings.append((file_label(given), given))
-    return next((one for one in readings if Path(one[1]).exists()), readings[0])
-
-
 def _print_csv(table: "pd.DataFrame") -> None:
     table.to_csv(sys.stdout, index=False, lineterminator="\n")
 
@@ -72,7 +68,9 @@ def _print_csv(table: "pd.DataFrame") -> None:
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                show_warnings(lambda text: click.echo(text, err=True))
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (RecfolioError, OSError) as error:
@@ -124,34 +122,13 @@ def run(names: Sequence[str], data: Sequence[str], pairs: Pairs, out: Path, stri
 @offline
 def describe(data: str, as_json: bool, pairs: Pairs) -> None:
     """Show how DATA is read, and what each filter drops."""
+    from recfolio.description import as_text, facts_of
     from recfolio.io.loading import load
-    from recfolio.paper.protocols import prepare_by
 
-    settings = _settings(pairs, READING + FILTERS)
-    dataset = load(data, settings)
-    bias, comparative = (
-        prepare_by(dataset, study, settings, strict=False) for study in ("bias", "comparative")
-    )
-    notes = [*dataset.notes, *dict.fromkeys(bias.notes + comparative.notes)]
-    problems = [one.problem for one in (bias, comparative) if one.problem]
-    if as_json:
-        facts = {
-            "read": dataset.interactions.size(),
-            "prepared": bias.interactions.size(),
-            "prepared_comparative": comparative.interactions.size(),
-            "feedback": dataset.feedback,
-            "protocol": bias.protocol,
-            "steps": bias.steps.to_dict("records"),
-            "notes": notes + problems,
-        }
-        click.echo(json.dumps(facts, indent=1))
-        return
-    click.echo("\n".join(notes))
-    for one in (bias, comparative):
-        click.echo(
-            f"\nThe {one.study} analysis ({one.protocol}):\n{one.steps.to_string(index=False)}"
-        )
-    for problem in problems:
+    settings = _settings(pairs, READING + FILTERS + SPLITTING)
+    facts = facts_of(load(data, settings), settings)
+    click.echo(json.dumps(facts, indent=1) if as_json else as_text(facts))
+    for problem in facts["problems"]:
         click.echo(problem, err=True)
 
 
@@ -182,13 +159,13 @@ def recommend(data: str, key: str, n: int | None, users: Sequence[str], pairs: P
     from recfolio.io.loading import load
     from recfolio.tuning import choose
 
-    algorithm, general = code.resolve(key), (*READING, "seed", "n")
+    algorithm, general = code.resolve(key), (*READING, "seed", "n", "repeats")
     pairs = [(name.removeprefix(f"{algorithm.key}."), value) for name, value in pairs]
     own = {name: value for name, value in pairs if name in vars(algorithm)}
     others = [pair for pair in pairs if pair[0] not in own]
     settings = _settings(others, [*general, *vars(algorithm)], n)
     algorithm, dataset = code.configure(algorithm, own), load(data, settings)
-    train = all_likes(dataset, settings.min_rating)
+    train = replace(all_likes(dataset, settings.min_rating), repeatable=settings.repeats == "allow")
     positions(train.users, users, "user")
     click.echo(
         f"{' '.join(dataset.notes)} Training on {len(train):,} liked interactions.", err=True
@@ -226,15 +203,12 @@ def evaluate(
     """Score any tool's lists, and print the summary as CSV."""
     from recfolio import comparison
     from recfolio.evaluation.significance import paired_tests
+    from recfolio.io.lists import named_files
     from recfolio.io.loading import file_label
     from recfolio.report.tables import View, inert, write_csv
 
-    settings, files = _settings(pairs, ("user_column", "item_column", "seed", "n"), n), {}
-    for given in (*first, *more):
-        name, file = _name_and_file(given)
-        if name in files:
-            raise RecfolioError(f"Two sets of lists are called {name!r}. Give each as NAME=FILE.")
-        files[name] = file
+    settings = _settings(pairs, (*READING, *LISTING, "repeats", "seed", "n"), n)
+    files = named_files((*first, *more))
     if out and (out / "manifest.json").exists():
         raise RecfolioError(f"{out} holds a run, whose tables would be lost. Choose another --out.")
 
@@ -243,7 +217,7 @@ def evaluate(
     summary.insert(0, "dataset", file_label(test))
     tables = {"table2": summary, "checks": result.checks, "per_user": result.per_user}
     notes = result.notes
-    if len(files) > 1:
+    if len(result.lists) > 1:
         tests = paired_tests(result.per_user, settings.seed)
         tables |= {"uniqueness": result.uniqueness, "significance": tests}
         brief = ["metric", "algorithm_a", "algorithm_b", "p", "significant", "holm_p"]

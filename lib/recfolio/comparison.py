@@ -9,7 +9,6 @@ import pandas as pd
 
 from recfolio.algorithms.base import Algorithm
 from recfolio.algorithms.given import GivenLists
-from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Split
 from recfolio.data.topn import TopN
 from recfolio.errors import RecfolioError
@@ -18,7 +17,8 @@ from recfolio.evaluation.metric import as_metrics
 from recfolio.evaluation.results import Results, measure
 from recfolio.evaluation.significance import significance
 from recfolio.experiments import run_experiment
-from recfolio.io.lists import read_lists, read_pairs
+from recfolio.io.lists import read_named_lists
+from recfolio.io.pairs import read_split
 from recfolio.report.tables import in_usual_order
 from recfolio.settings import Settings, combine
 
@@ -84,19 +84,20 @@ class CheckedEvaluation(Evaluation):
     """An `Evaluation` with ``checks``: a count of each kind of flaw in each set of lists."""
 
     checks: pd.DataFrame = field(default_factory=pd.DataFrame)
+    reading: tuple[str, ...] = ()
 
     @property
     def notes(self) -> list[str]:
-        notes = [
-            f"{row['algorithm']}: {row[problem]:,} {meaning}."
-            for row in self.checks.to_dict("records")
-            for problem, meaning in PROBLEMS.items()
-            if row[problem]
+        """How the files were read, and then the flaws."""
+        return [
+            *self.reading,
+            *(
+                f"{row['algorithm']}: {row[problem]:,} {meaning}."
+                for row in self.checks.to_dict("records")
+                for problem, meaning in PROBLEMS.items()
+                if row[problem] and not (problem == "seen_items" and self.split.train.repeatable)
+            ),
         ]
-        train, test = self.split.train.binary().matrix, self.split.test.binary().matrix
-        if shared := train.multiply(test).nnz:
-            notes.append(f"{shared:,} test pair(s) are also in the training set.")
-        return notes
 
 
 def _flaws(table: pd.DataFrame, lists: TopN, split: Split) -> dict[str, int]:
@@ -116,28 +117,19 @@ def evaluate(
     settings: Settings | None = None,
     **parameters: Any,
 ) -> CheckedEvaluation:
-    """Score each named set of lists, cut to the top ``n``. No filter is applied to anything.
+    """Score each named set of lists, cut to the top ``n``. No filter on activity is applied.
 
-    ``train`` and ``test`` are files, DataFrames or `Interactions`. Lists are files, DataFrames
-    or `TopN`, with a user, an item, and a rank or a score.
+    ``train`` and ``test`` are files, DataFrames, sparse matrices or `Interactions`. Lists are
+    files, DataFrames, mappings from users, `TopN`, or implicit's arrays of items and scores.
     """
     settings = combine(settings, parameters)
     if not lists:
         raise RecfolioError("There are no lists to evaluate.")
-    split = Split.of(
-        *(p if isinstance(p, Interactions) else read_pairs(p, settings) for p in (train, test))
-    )
-    if not len(split.train) or not len(split.test):
-        raise RecfolioError("The training set and the test set must each have an interaction.")
-    tables = {name: read_lists(given, settings) for name, given in lists.items()}
-    users, items = split.train.users, split.train.items
-    for name, table in tables.items():
-        for role, ids in (("user", users), ("item", items)):
-            if not table[role].isin(ids).any():
-                raise RecfolioError(
-                    f"No {role} id in the lists {name!r} (such as {table[role].iloc[0]!r}) is in "
-                    f"the training or test set (such as {ids[0]!r}). Ids are compared as text."
-                )
+    read = read_named_lists(lists, settings)
+    split = read_split(train, test, settings, read.tables.values())
+    users, items, tables = split.train.users, split.train.items, read.tables
+    read.match(users, items)
+    notes = tuple(filter(None, [split.note, *read.notes]))
     # Unknown items get columns of their own: dropping them would flatter the precision.
     for table in tables.values():
         items = items.union(pd.Index(table["item"].unique()))
@@ -148,4 +140,4 @@ def evaluate(
         {"algorithm": name, **_flaws(table, results.lists(name), split)}
         for name, table in tables.items()
     )
-    return CheckedEvaluation.of(results, checks=checks)
+    return CheckedEvaluation.of(results, checks=checks, reading=notes)

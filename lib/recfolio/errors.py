@@ -1,7 +1,9 @@
 """Errors that are the input's fault, and so are shown without a traceback."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class RecfolioError(ValueError):
@@ -18,6 +20,22 @@ class Unavailable(RecfolioError):
 
 class RecfolioWarning(UserWarning):
     """Something was left out or looks wrong, and the work goes on."""
+
+
+def show_warnings(show: Callable[[str], Any]) -> None:
+    """From now on, each distinct `RecfolioWarning` goes to ``show`` as a plain sentence."""
+    usual, shown = getattr(warnings.showwarning, "usual", warnings.showwarning), set()
+
+    def route(message: Any, category: type[Warning], *place: Any) -> None:
+        if not issubclass(category, RecfolioWarning):
+            usual(message, category, *place)
+        elif str(message) not in shown:
+            shown.add(str(message))
+            show(f"Warning: {message}")
+
+    route.usual = usual  # type: ignore[attr-defined]
+    warnings.showwarning = route  # type: ignore[assignment]
+    warnings.simplefilter("always", RecfolioWarning)
 
 
 def unknown(what: str, name: str, choices: Iterable[str]) -> RecfolioError:

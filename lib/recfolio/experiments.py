@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from recfolio.algorithms.base import Algorithm, require
@@ -12,6 +13,7 @@ from recfolio.compute.job import Job
 from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Split, Splitter, is_built_in_split
 from recfolio.errors import RecfolioError, RecfolioWarning
+from recfolio.evaluation.accuracy import find_hits
 from recfolio.evaluation.metric import Metric, as_metrics
 from recfolio.evaluation.results import Measured, Results, measure
 
@@ -33,7 +35,24 @@ def _run(
         made = first.sweep(split.train, first.swept, values, n, seed)
     else:
         made = [first.fit(split.train, seed).recommend(n)]
-    return [measure(lists, split, cutoffs, metrics, details) for lists in made]
+    measured = [measure(lists, split, cutoffs, metrics, details) for lists in made]
+    if any(part.offers_seen for part in first.parts()) and not split.test.among(split.train).any():
+        seen = find_hits(made[0], split.widened(made[0].items).train).sum()
+        measured[0] = replace(measured[0], doomed=seen / max(1, made[0].filled.sum()))
+    return measured
+
+
+def _warn_of_seen_items(measured: Mapping[tuple[int, Hashable], Measured]) -> None:
+    for name, share in {name: run.doomed for (_, name), run in measured.items()}.items():
+        if share > 0.5:
+            which = "every item is a seen one" if share == 1 else f"{share:.0%} are seen items"
+            warnings.warn(
+                f"In the lists of {name} {which}, from the user's training set, and "
+                "the test set has none of those. To test on repeats too, split by time and set "
+                "repeats to allow.",
+                RecfolioWarning,
+                stacklevel=4,
+            )
 
 
 def _families(algorithms: Named) -> list[dict[Hashable, Algorithm]]:
@@ -111,4 +130,5 @@ def run_experiment(
             places += [(number, name) for name in family]
     found = dict(zip(places, (one for job in run_jobs(jobs, label) for one in job), strict=True))
     in_order = {(at, name): found[at, name] for at, named in enumerate(entered) for name in named}
+    _warn_of_seen_items(in_order)
     return Results(data, splits, entered, cutoffs, measures, seeds, in_order, skipped)

@@ -79,14 +79,20 @@ class Page(DataRecord):
     def user(self, dataset: Dataset) -> str | None:
         return find_user(dataset, self._parameters.typed.get("user") or self._parameters.now.user)
 
-    def entrants(self, *algorithms: Iterable[Any]) -> dict[str, Entrant]:
-        """`recfolio.entrants`, with the hyperparameters that the parameters fix."""
+    def entrants(self, *algorithms: Iterable[Any], at_random: bool = False) -> dict[str, Entrant]:
+        """`recfolio.entrants`, with the hyperparameters that the parameters fix.
+
+        A study that always splits ``at_random`` leaves out those that offer only seen items.
+        """
         now = self._parameters.now
         found = code.entrants((one for group in algorithms for one in group), now.fixed)
         if STAGING not in os.environ:  # the runner checks them against all its notebooks
             code.refuse_unused(now.hyperparameters, found)
         style.introduce(entrant.algorithm for entrant in found.values())
-        return found
+        idle = [key for key, one in found.items() if at_random and one.algorithm.offers_seen]
+        why = "It offers only seen items, which a random split never tests on."
+        self.skip(dict.fromkeys(idle, why), "the paper's random splits")
+        return {key: one for key, one in found.items() if key not in idle}
 
     def metrics(self, *metrics: Iterable[Any]) -> tuple[Metric, ...]:
         """Metrics from their names, ``FILE.py:FUNCTION`` or functions, ready for the tables."""

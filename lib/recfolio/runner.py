@@ -184,6 +184,7 @@ def summary(records: Sequence[dict[str, Any]]) -> list[str]:
                 named = listed(found).replace("facebook", "facebook (private data)")
                 lines.append(f"{heading}: the paper's {what} for {named}.")
     skipped = {name: why for record in records for name, why in record["skipped"].items()}
+    lines += dict.fromkeys(text for record in records for text in record.get("warnings", ()))
     return lines + [f"Skipped {name}: {why}" for name, why in skipped.items()]
 
 

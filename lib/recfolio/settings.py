@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -90,6 +91,21 @@ class Reading(Checked):
     feedback: Literal["stars", "counts", "likes"] | None = _is(None, "stars, counts or likes")
     items_file: Text | None = _is(None, "A table of the items' names and genres")
     min_rating: float | None = _is(None, "The least rating or count that is a like")
+    encoding: str | None = _is(None, "Such as cp1251, where the text comes out garbled")
+    layout: Literal["rows", "user_per_line"] | None = _is(None, "rows or user_per_line")
+    event_column: Text | None = _is(None, "The column with each row's kind of event, or none")
+    events: Annotated[tuple[Text, ...], Listed] = _is((), "The kinds that count, such as purchase")
+    skip_incomplete: bool = _is(False, "True leaves out the rows with an empty cell that is needed")
+    users_file: Text | None = _is(None, "A table of what is known about the users")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            "a".encode(name or "utf-8")
+        except LookupError:
+            raise ValueError("No such encoding. Some are utf-8, latin-1 and cp1251") from None
+        return name
 
 
 class Settings(Reading):
@@ -106,7 +122,14 @@ class Settings(Reading):
     protocol: Literal["as_run", "as_written"] | None = _is(None, "as_run or as_written")
     min_user_items: Count | None = _is(None, "The least items that a user must have")
     min_item_users: Count | None = _is(None, "The least users that an item must have")
-    split: Literal["random", "per_user", "time"] = _is("random", "random, per_user or time")
+    core: Count | None = _is(None, "Keeps the k-core, in place of the usual filters on activity")
+    split: Literal["random", "per_user", "time", "last"] = _is(
+        "random", "random, per_user, time or last"
+    )
+    test_from: str | None = _is(None, "A date, as 2017-11-01. The rows before it are for training")
+    repeats: Literal["exclude", "allow"] | None = _is(
+        None, "allow tests on what a user has had too"
+    )
     test_fraction: float = _is(0.2, "The share that is held out for the test", gt=0, lt=1)
     test_items: Count = _is(10, "Items held out for each user, in a per-user split")
 
@@ -127,6 +150,12 @@ class Settings(Reading):
     )
     splits: int = _is(10, "How often the split is repeated", ge=2, le=1000)
 
+    score_column: Text | None = _is(None, "In a file of lists, the column of scores")
+    rank_column: Text | None = _is(None, "In a file of lists, the column of ranks")
+    algorithm_column: Text | None = _is(
+        None, "In a file of lists, the column that tells them apart"
+    )
+
     user: Text | None = _is(None, "Whose lists to show")
     movie: Text | None = None
     favourites: tuple[Text, ...] = ()
@@ -140,6 +169,18 @@ class Settings(Reading):
         if not all("." in str(name) for name in value):
             raise ValueError('Each name should be an algorithm and a hyperparameter, as "iknn.k"')
         return value
+
+    @field_validator("test_from", mode="before")
+    @classmethod
+    def _date(cls, value: Any) -> Any:
+        if value in (None, "", "None", "auto"):
+            return None
+        if (text := str(value)).isdecimal() and len(text) in (9, 10):
+            text = str(datetime.fromtimestamp(int(text), UTC))
+        try:
+            return str(datetime.fromisoformat(text)).removesuffix(" 00:00:00")
+        except ValueError:
+            raise ValueError("Write the date as year-month-day, such as 2017-11-01") from None
 
     @field_validator("favourites", mode="before")
     @classmethod
@@ -167,8 +208,9 @@ class Settings(Reading):
 
 ALIASES = ("uknn_k", "iknn_k", "wmf_factors", "wmf_iterations")
 GROUPS = {
-    "filters": ("protocol", "min_rating", "min_user_items", "min_item_users"),
-    "splitting": ("split", "test_items"),
+    "filters": ("protocol", "min_rating", "min_user_items", "min_item_users", "core"),
+    "splitting": ("split", "test_items", "test_from", "repeats"),
+    "listing": ("score_column", "rank_column", "algorithm_column"),
     "fixing": ("hyperparameters", *ALIASES),
     "reading": tuple(Reading.model_fields),
 }

@@ -10,7 +10,7 @@ import pandas as pd
 from recfolio.algorithms.base import Algorithm, Grid
 from recfolio.algorithms.ensemble import Ensemble
 from recfolio.data.interactions import Interactions
-from recfolio.data.splits import Splitter
+from recfolio.data.splits import Nested, Splitter
 from recfolio.errors import RecfolioError
 from recfolio.evaluation.metric import as_metrics
 from recfolio.experiments import run_experiment
@@ -88,7 +88,7 @@ class GridSearch:
     objective: Any = "f1"
 
     def describe(self, folds: int) -> str:
-        return f"{folds}-fold cross-validation"
+        return f"{folds}-fold cross-validation" if folds > 1 else "a validation split"
 
     def __call__(
         self, data: Interactions, folds: Sequence[Splitter], entrants: Mapping[str, Entrant], n: int
@@ -164,6 +164,7 @@ def choose(
         origin = entrant.origin or ("default" if algorithm.describe() else "")
         if search and key in choices.tunings:
             algorithm, origin = choices.tunings[key][-1].best, search.describe(len(folds))
+            origin += " by time" * isinstance(folds[0], Nested)
         if entrant.fixed and origin != "given":
             whole = key not in choices.tunings and entrant.fixed >= set(algorithm.grid)
             origin = "given" if whole else f"in part given; {origin}"

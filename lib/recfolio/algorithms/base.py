@@ -52,8 +52,8 @@ class Model:
 
     def _rank(self, rows: np.ndarray, n: int) -> Ranking:
         if isinstance(self.scorer, Product):
-            return rank_product(self.scorer, self.train.matrix, rows, n, self.seed)[0]
-        return rank_blocks(self.scorer, self.train.matrix, rows, n, self.seed)
+            return rank_product(self.scorer, self.train.seen, rows, n, self.seed)[0]
+        return rank_blocks(self.scorer, self.train.seen, rows, n, self.seed)
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,7 @@ class Algorithm:
     label: ClassVar[str] = ""
     full_name: ClassVar[str] = ""
     personalised: ClassVar[bool] = True
+    offers_seen: ClassVar[bool] = False  # even where the training set is not repeatable
     grid: ClassVar[Grid] = {}
 
     def __init_subclass__(cls) -> None:
@@ -87,8 +88,14 @@ class Algorithm:
         """
         raise RecfolioError(f"{type(self).__name__} must define scorer(self, train, seed).")
 
-    def fit(self, train: Interactions, seed: int = 0) -> Model:
-        """A new fitted model. The seed settles ties and any other chance."""
+    def fit(self, train: Any, seed: int = 0) -> Model:
+        """A new model, from `Interactions`, a DataFrame or a sparse matrix.
+
+        The seed settles ties and any other chance.
+        """
+        train = Interactions.of(train)
+        if self.offers_seen:
+            train = replace(train, repeatable=True)
         return Model(train, self.scorer(train, seed), seed)
 
     def skip_reason(self, data: Interactions) -> str | None:

@@ -1,6 +1,7 @@
-"""The two recommenders that ignore taste."""
+"""The recommenders that any other should beat."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -26,7 +27,7 @@ class _PopularModel(Model):
         tiers = sparse.csr_array((counts[rated], (tier, rated)), (len(sizes), len(counts)))
         needed = np.searchsorted(sizes.cumsum(), self.train.user_counts + n) + 1
         product = Product(_ones_up_to(np.minimum(needed, len(sizes)), len(sizes)), tiers)
-        (ranking,) = rank_product(product, self.train.matrix, rows, n, self.seed)
+        (ranking,) = rank_product(product, self.train.seen, rows, n, self.seed)
         return ranking._replace(candidates=np.full(len(rows), len(rated), np.int32))
 
 
@@ -42,7 +43,8 @@ class Popular(Algorithm):
         counts = np.where(train.item_counts > 0, train.item_counts, np.nan)
         return lambda users: np.tile(counts, (len(users), 1))
 
-    def fit(self, train: Interactions, seed: int = 0) -> Model:
+    def fit(self, train: Any, seed: int = 0) -> Model:
+        train = Interactions.of(train)
         kind = _PopularModel if type(self) is Popular else Model  # a subclass may score otherwise
         return kind(train, self.scorer(train, seed), seed)
 
@@ -58,3 +60,25 @@ class Random(Algorithm):
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         level = np.where(train.item_counts > 0, 1, np.nan).astype(np.float32)
         return lambda users: np.broadcast_to(level, (len(users), len(level)))
+
+
+@dataclass(frozen=True)
+class BuyAgain(Algorithm):
+    """score(u, i) = how many rows u has with i, or its amount if no pair repeats.
+
+    It offers only seen items, so it can hit only under ``repeats="allow"``.
+    """
+
+    label = "Buy Again"
+    full_name = "each user's own most frequent items"
+    offers_seen = True
+
+    @property
+    def key(self) -> str:
+        return "buy_again" if type(self) is BuyAgain else super().key
+
+    def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
+        log, counts = train.events, train.counts
+        scores = counts if counts.max(initial=0) > 1 else log.values[log.entries >= 0]
+        parts = scores.astype(float), train.matrix.indices, train.matrix.indptr
+        return sparse.csr_array(parts, train.matrix.shape).__getitem__

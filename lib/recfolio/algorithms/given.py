@@ -33,6 +33,7 @@ class GivenLists(Algorithm):
     """
 
     table: pd.DataFrame = field(repr=False, compare=False)
+    offers_seen = True
 
     def _scores(self, users: pd.Index, items: pd.Index) -> ScoreBlock:
         best = self.table.sort_values("score", ascending=False).drop_duplicates(["user", "item"])

@@ -79,7 +79,7 @@ class UKNN(_KNN):
             return super().sweep(train, setting, values, n, seed)
         stops = sorted({replace(self, k=k).k for k in values})
         widest = replace(self, k=stops[-1]).scorer(train, seed)
-        rankings = rank_product(widest, train.matrix, np.arange(len(train.users)), n, seed, stops)
+        rankings = rank_product(widest, train.seen, np.arange(len(train.users)), n, seed, stops)
         return [top_n(rankings[stops.index(k)], train) for k in values]
 
 
@@ -124,4 +124,4 @@ class IKNN(_KNN):
         )
         products = (self._product(train, _first_of_each_row(widest, k)) for k in values)
         everyone = np.arange(len(train.users))
-        return [top_n(rank_product(p, train.matrix, everyone, n, seed)[0], train) for p in products]
+        return [top_n(rank_product(p, train.seen, everyone, n, seed)[0], train) for p in products]

@@ -15,7 +15,9 @@ Feedback = Literal["stars", "counts", "likes"]
 class Dataset:
     """``items`` is indexed by item id, and may have ``name``, ``genres`` and ``tags`` (a count).
 
-    ``notes`` say how the data was read. ``named`` is true for the datasets known by name.
+    ``users`` is indexed by user id. ``notes`` say how the data was read, ``warnings`` what may
+    have been misread, and ``preview`` has the first rows as they were understood. ``named`` is
+    true for the datasets known by name.
     """
 
     name: str
@@ -24,6 +26,9 @@ class Dataset:
     items: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: tuple[str, ...] = ()
     named: bool = False
+    warnings: tuple[str, ...] = ()
+    preview: pd.DataFrame = field(default_factory=pd.DataFrame)
+    users: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __repr__(self) -> str:
         return f"Dataset({self.name!r}, {self.feedback}, {self.interactions})"

@@ -61,6 +61,13 @@ class Prepared:
         before = self.interactions
         return self.step(before if keep.all() else before.select(keep).compact(), step, remedy)
 
+    def passing(self, rule: Callable[[np.ndarray], np.ndarray], step: str, remedy: str) -> Self:
+        """Like `keep`, for a rule on the values."""
+        left = self.interactions.passing(rule)
+        return self.step(
+            left if len(left) == len(self.interactions) else left.compact(), step, remedy
+        )
+
     def step(self, left: Interactions, step: str, remedy: str) -> Self:
         problem, size = self.problem, left.size()
         if not problem and min(left.matrix.shape) < FEWEST_USERS_OR_ITEMS:
@@ -93,15 +100,17 @@ class Likes:
     at_least: float | None = None
 
     def __call__(self, prepared: Prepared) -> Prepared:
-        feedback, values = prepared.dataset.feedback, prepared.interactions.matrix.data
+        feedback = prepared.dataset.feedback
         least = LIKED_STARS if self.at_least is None and feedback == "stars" else self.at_least
         if feedback == "likes":
             if least is not None:
                 prepared = prepared.noted("min_rating does not apply: the data has no ratings.")
         elif least is None:
-            prepared = prepared.keep(values > 0, "counts above 0", "Check rating_column.")
+            prepared = prepared.passing(lambda v: v > 0, "counts above 0", "Check rating_column.")
         else:
-            prepared = prepared.keep(values >= least, f"ratings ≥ {least:g}", "Lower min_rating.")
+            prepared = prepared.passing(
+                lambda v: v >= least, f"ratings ≥ {least:g}", "Lower min_rating."
+            )
         return replace(prepared, interactions=prepared.interactions.binary())
 
 
@@ -112,8 +121,8 @@ class Ratings:
     liked_from: float
 
     def __call__(self, prepared: Prepared) -> Prepared:
-        if not (rated := prepared.interactions.matrix.data > 0).all():
-            prepared = prepared.keep(rated, "ratings above 0", "Check rating_column.")
+        if (prepared.interactions.events.values <= 0).any():
+            prepared = prepared.passing(lambda v: v > 0, "ratings above 0", "Check rating_column.")
         return replace(prepared, liked_from=self.liked_from)
 
 
@@ -144,6 +153,33 @@ class ItemsWith:
             prepared.interactions.matrix.indices
         ]
         return prepared.keep(keep, f"items with ≥ {self.users} users", "Lower min_item_users.")
+
+
+@dataclass(frozen=True)
+class Core:
+    """Drop users and items with fewer than ``k`` interactions, again and again until none is."""
+
+    k: int
+
+    def __call__(self, prepared: Prepared) -> Prepared:
+        data = prepared.interactions
+        rows, columns = data.rows, data.matrix.indices
+        keep, before = np.ones(len(data), bool), None
+        while before != (before := keep.sum()):
+            keep &= np.bincount(rows, keep)[rows] >= self.k
+            keep &= np.bincount(columns, keep)[columns] >= self.k
+        return prepared.keep(keep, f"the {self.k}-core", "Lower core.")
+
+
+def own_filters(
+    min_rating: float | None = None,
+    min_user_items: int | None = None,
+    min_item_users: int | None = None,
+    core: int | None = None,
+) -> list[Filter]:
+    """The likes, and then only the filters on activity that are asked for."""
+    asked = (UsersWith, min_user_items), (ItemsWith, min_item_users), (Core, core)
+    return [Likes(min_rating), *(kind(least) for kind, least in asked if least)]
 
 
 def all_likes(dataset: Dataset, at_least: float | None = None) -> Interactions:

@@ -1,7 +1,7 @@
 """Training and test sets. A splitter is a small description of how to make them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import Any
@@ -10,17 +10,20 @@ import numpy as np
 import pandas as pd
 
 from recfolio.data.interactions import Interactions
+from recfolio.data.log import Log
 from recfolio.errors import RecfolioError, unknown
 
+REPEATS = ("exclude", "allow")
 REMEMBERED_SIZE = 1_500_000  # many jobs make the same split, and most of that is the shuffle
 
 
 @dataclass(frozen=True)
 class Split:
-    """Training and test interactions over the same users and items."""
+    """Training and test interactions over the same users and items. ``note`` is for readers."""
 
     train: Interactions
     test: Interactions
+    note: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         if not (
@@ -59,7 +62,9 @@ class Split:
         """Over the same items and then some more, which nobody has."""
         if len(items) == len(self.train.items):
             return self
-        return Split(*(part.over(part.users, items) for part in (self.train, self.test)))
+        return Split(
+            self.train.over(self.train.users, items), self.test.over(self.test.users, items)
+        )
 
 
 def _hold_out(data: Interactions, held: np.ndarray) -> Split:
@@ -109,27 +114,121 @@ class PerUserSplit:
         return _hold_out(data, held)
 
 
+def _timed(data: Interactions, repeats: str) -> tuple[Log, np.ndarray]:
+    if repeats not in REPEATS:
+        raise unknown("repeats", repeats, REPEATS)
+    if (log := data.events).times is None:
+        raise RecfolioError(
+            "A split by time needs timestamps, and this data has none. If the file has them, "
+            "name their time_column."
+        )
+    return log, log.times
+
+
+def _cut(data: Interactions, past: np.ndarray, future: np.ndarray, repeats: str) -> Split:
+    """Train on the matrix as the ``past`` events left it, and test on the ``future`` ones."""
+    train, test = (Interactions.from_log(data.events.select(part)) for part in (past, future))
+    train = replace(
+        train, log=None if data.log is None else train.log, repeatable=repeats == "allow"
+    )
+    test = replace(test, log=None)
+    returning, again = (train.user_counts > 0)[test.rows], test.among(train)
+    new_users = ((train.user_counts == 0) & (test.user_counts > 0)).sum()
+    test = test.select(returning & (train.repeatable | ~again))
+    if not len(test):
+        raise RecfolioError(
+            "A split by time leaves no test user: nobody is active on both sides of the cut"
+            + (
+                ", except with items that they have had. Set repeats to allow." * bool(again.any())
+                or "."
+            )
+        )
+    new_items = ((train.item_counts == 0) & (test.item_counts > 0)).sum()
+    note = (
+        f"{len(train):,} pairs are for training, and {len(test):,} pairs of "
+        f"{np.count_nonzero(test.user_counts):,} users for the test. Users who are new after the "
+        f"cut, and so left out of the test: {new_users:,}. Items that are new, and so stay in the "
+        f"test as certain misses: {new_items:,}."
+    )
+    if again.any():
+        fate = "tested too" if train.repeatable else "left out, unless repeats is set to allow"
+        note += f" Pairs that recur after the cut: {again.sum():,}. They are {fate}."
+    past_only = train.compact()  # a like that was later taken back may bring ids of its own
+    users, items = data.users.union(past_only.users), data.items.union(past_only.items)
+    return Split(train.over(users, items), test.over(users, items), note)
+
+
+def _last_second(times: np.ndarray, until: Any) -> float:
+    if isinstance(until, float | int):
+        return np.quantile(times, until, method="lower")
+    return np.ceil(pd.Timestamp(until).timestamp()) - 1
+
+
 @dataclass(frozen=True)
 class TimeSplit:
-    """Train on the earliest ``start`` share, and test on what follows, up to the ``end`` share.
+    """Train on the rows before ``start``, and test on what follows, up to ``end``.
 
-    Users who first appear after the cut are left out of the test set: nothing is known of them.
+    Each is a share of the rows, or a date such as "2017-11-01". With ``repeats="allow"``, a pair
+    that recurs is tested too, and lists may hold what their users have had.
     """
 
-    start: float
-    end: float = 1.0
+    start: Any
+    end: Any = 1.0
+    repeats: str = "exclude"
 
     def __call__(self, data: Interactions) -> Split:
-        if data.times is None:
-            raise RecfolioError("A split by time needs timestamps, and this data has none.")
-        cut, end = np.quantile(data.times, [self.start, self.end], method="lower")
-        train = data.select(data.times <= cut)
-        held = (data.times > cut) & (data.times <= end) & (train.user_counts > 0)[data.rows]
-        if not held.any():
+        _, times = _timed(data, self.repeats)
+        cut, end = (_last_second(times, until) for until in (self.start, self.end))
+        if isinstance(self.start, str) and not times.min() <= cut < times.max():
+            first, last = np.array([times.min(), times.max()], "datetime64[s]")
             raise RecfolioError(
-                "A split by time leaves no test user: nobody is active on both sides of the cut."
+                f"test_from is {self.start}, but the data runs from {first} to {last}."
             )
-        return Split(train, data.select(held))
+        return _cut(data, times <= cut, (times > cut) & (times <= end), self.repeats)
+
+
+@dataclass(frozen=True)
+class LastSplit:
+    """Each user's latest new item is the test set, or with ``repeats="allow"`` their latest of any.
+
+    The seed decides between items of the same time. A user with only one is not tested.
+    """
+
+    seed: int = 0
+    repeats: str = "exclude"
+
+    def __call__(self, data: Interactions) -> Split:
+        log, times = _timed(data, self.repeats)
+        pairs, liked = log.pairs, np.flatnonzero(log.liked)
+        is_final = np.diff(pairs[liked], append=-1) != 0
+        chosen = liked[is_final if self.repeats == "allow" else np.roll(is_final, 1)]
+        # The tie-break is among those events alone, so that it does not depend on the row order.
+        chosen = chosen[_permutation(len(chosen), self.seed, 3)]
+        chosen = chosen[np.lexsort((times[chosen], log.rows[chosen]))]
+        held = chosen[np.diff(log.rows[chosen], append=-1) != 0]
+        cut, pair = np.full(len(log.users), times.max()), np.full(len(log.users), -1)
+        cut[log.rows[held]], pair[log.rows[held]] = times[held], pairs[held]
+        future = (pairs == pair[log.rows]) & (times == cut[log.rows])
+        past = (times <= cut[log.rows]) & ~future
+        alone = np.bincount(log.rows, past & log.liked)[log.rows] == 0
+        return _cut(data, past | alone, future & ~alone, self.repeats)
+
+
+@dataclass(frozen=True)
+class Nested:
+    """The split ``inner``, made inside the training set of ``outer``."""
+
+    outer: "Splitter"
+    inner: "Splitter"
+
+    def __call__(self, data: Interactions) -> Split:
+        train = self.outer(data).train
+        try:
+            return self.inner(train)
+        except RecfolioError as error:
+            raise RecfolioError(
+                f"The training set cannot be split again for tuning. {error} Or set tune to false."
+            ) from None
 
 
 @dataclass(frozen=True)
@@ -153,23 +252,42 @@ def is_built_in_split(splitter: Splitter | None) -> bool:
     """Whether its ``repr`` says all about it, so that results on it may be cached."""
     if type(splitter) is Fold:
         return is_built_in_split(splitter.outer)
-    return splitter is None or type(splitter) in (RandomSplit, PerUserSplit, TimeSplit)
+    if type(splitter) is Nested:
+        return is_built_in_split(splitter.outer) and is_built_in_split(splitter.inner)
+    return splitter is None or type(splitter) in (RandomSplit, PerUserSplit, TimeSplit, LastSplit)
 
 
 def splitter(
-    kind: str, test_fraction: float = 0.2, test_items: int = 10, seed: int = 0
+    kind: str,
+    test_fraction: float = 0.2,
+    test_items: int = 10,
+    seed: int = 0,
+    test_from: str | None = None,
+    repeats: str | None = None,
 ) -> Splitter:
-    """The splitter that the parameter ``split`` names."""
+    """The splitter that the parameter ``split`` names. ``test_from`` makes it one by time."""
     kinds: dict[str, Splitter] = {
         "random": RandomSplit(test_fraction, seed),
         "per_user": PerUserSplit(test_items, seed),
-        "time": TimeSplit(1 - test_fraction),
+        "time": TimeSplit(test_from or 1 - test_fraction, repeats=repeats or "exclude"),
+        "last": LastSplit(seed, repeats or "exclude"),
     }
     if kind not in kinds:
         raise unknown("split", kind, kinds)
-    return kinds[kind]
+    if test_from and kind not in ("random", "time"):
+        raise RecfolioError(f"test_from cuts at a date, which split {kind} does not. Give one.")
+    if repeats == "allow" and not test_from and kind not in ("time", "last"):
+        raise RecfolioError("repeats allow needs a split by time. Set test_from, or split.")
+    return kinds["time" if test_from else kind]
 
 
 def folds(outer: Splitter | None, count: int = 5, seed: int = 0) -> list[Splitter]:
-    """Validation splits for tuning, inside the training set that ``outer`` makes."""
+    """Validation splits for tuning, inside the training set that ``outer`` makes.
+
+    Under a split by time there is only one, by time too: the last of ``count`` parts.
+    """
+    if isinstance(outer, TimeSplit):
+        return [Nested(outer, TimeSplit(1 - 1 / count, repeats=outer.repeats))]
+    if isinstance(outer, LastSplit):
+        return [Nested(outer, outer)]
     return [Fold(outer, index, count, seed) for index in range(count)]

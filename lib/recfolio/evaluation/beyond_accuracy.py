@@ -82,7 +82,7 @@ def _obvious_from(train: Interactions, n: int) -> np.ndarray:
     order = np.argsort(-counts)
     place, rows = np.argsort(order)[train.matrix.indices], train.rows
     # The user's own items push the n-th unseen one further down, until no more do.
-    near = place < n + train.user_counts[rows]
+    near = (place < n + train.user_counts[rows]) & (not train.repeatable)
     place, rows = place[near], rows[near]
     last = np.full(len(train.users), n - 1)
     while (passed := place <= last[rows]).any():

@@ -26,6 +26,7 @@ class Measured:
     lists: Any = None
     hits: Any = None
     tested: Any = None
+    doomed: float = 0  # the share of the listed items that are seen, where no such item is tested
 
 
 def measure(

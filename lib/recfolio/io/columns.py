@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from recfolio.io import names
+from recfolio.data import names
+from recfolio.io import layouts, values
 from recfolio.io.sheet import Sheet
 
 TOP_ROWS = 30
@@ -13,7 +14,12 @@ TOP_ROWS = 30
 def _header_line(top: pd.DataFrame, given: set[str]) -> int | None:
     """The line of the header among the first rows, if there is one."""
     named = top.head(TOP_ROWS).map(lambda cell: names.plain(cell) in given or names.known([cell]))
-    counts = named.astype(bool).sum(axis=1)
+    # A row of data may hold such words too, as titles, but it starts with an id.
+    is_data = top[0].head(TOP_ROWS).str.contains(r"\d") & ~named[0].astype(bool)
+    counts = (
+        named.astype(bool).sum(axis=1).mask(is_data & (top.index[0] != top.index)[:TOP_ROWS], 0)
+    )
+    counts = counts.mask(top[0].head(TOP_ROWS).str.isdecimal(), 0)
     return counts.idxmax() if counts.max() > 1 else None
 
 
@@ -25,9 +31,29 @@ def _looks_like_header(top: pd.DataFrame, given: set[str]) -> bool:
     return len(top) > 2 and not digits.iloc[0].any() and digits.iloc[1:].all().any()
 
 
+def _drop_numbering(sheet: Sheet) -> None:
+    """pandas writes 0,1,2 above a table whose columns have no names."""
+    first, rest = sheet.cells.iloc[0], sheet.cells.iloc[1:1000]
+    numbers = first[first != ""]
+    if (
+        len(rest) == 0
+        or len(numbers) < 2
+        or numbers.tolist() != list(map(str, range(len(numbers))))
+    ):
+        return
+    unlike = any(not rest[at].str.fullmatch(r"\d{1,8}").any() for at in numbers.index)
+    if unlike or first.iloc[0] == "":
+        sheet.cells = sheet.cells.iloc[1:, numbers.index[0] :]
+        sheet.cells = sheet.cells.set_axis(range(sheet.cells.shape[1]), axis=1)
+        sheet.notes.append("The first row only numbers the columns.")
+    elif len(numbers) > 2:
+        sheet.warn("the first row is 0, 1, 2, and is read as data. If it is a header, remove it.")
+
+
 def find_header(sheet: Sheet, given: Iterable[str | None] = ()) -> None:
     """Take the header and any title above it out of the cells, and check the rows' width."""
     if sheet.header is None and len(sheet.cells):
+        _drop_numbering(sheet)
         wanted = {names.plain(name) for name in given if name and not name.isdecimal()} - {""}
         top = sheet.cells.head(300)
         line = _header_line(top, wanted)
@@ -100,24 +126,72 @@ def column_for(sheet: Sheet, role: str, given: str | None = None) -> int | None:
     raise sheet.error(f"{role}_column is {given!r}, but the columns are {have}.")
 
 
+def _refuse_grid(sheet: Sheet, item: int | None) -> None:
+    """A table of users × items, with the ratings in its cells."""
+    top = sheet.cells.head(300)
+    numbers = [values.as_numbers(top[at]) for at in top.columns[1:]]
+    rated = [at for at, column in enumerate(numbers, 1) if column.abs().max() <= 100]
+    if len(rated) < max(3, len(numbers)):
+        return
+    if item is not None:
+        ids = values.as_numbers(top[item])
+        is_crowded = len(rated) > 4 and max(column.max() for column in numbers) <= 10
+        if not (((ids % 1 > 0) | (ids < 0)).any() or (is_crowded and not sheet.header)):
+            return
+    raise sheet.error(f"{layouts.NOT_ROWS}: it has a column for each item. {layouts.REWRITE}")
+
+
 def id_columns(sheet: Sheet, user: str | None, item: str | None) -> tuple[int, int]:
     """The user and item columns: the first two, if nothing else says which."""
     found = [column_for(sheet, "user", user), column_for(sheet, "item", item)]
     free = (at for at in range(sheet.cells.shape[1]) if at not in found)
-    columns = []
-    for role, column in zip(("user", "item"), found, strict=True):
-        if column is None and sheet.header is None:
-            column = next(free, None)
-        if column is None or column in columns:
-            have = ", ".join(map(repr, sheet.header or sheet.cells.iloc[0]))
-            raise sheet.error(
-                f"cannot tell which column holds the {role}: the first {sheet.unit} of the table "
-                f"has {have}. Name the columns with user_column and item_column, or give the "
-                "file a header with user and item."
-            )
+    columns = [next(free, None) if at is None and sheet.header is None else at for at in found]
+    _refuse_grid(sheet, columns[1])
+    if columns[0] is None or columns[1] is None or columns[0] == columns[1]:
+        have = ", ".join(map(repr, sheet.header or sheet.cells.iloc[0]))
+        raise sheet.error(
+            f"cannot tell which column holds the {'user' if columns[0] is None else 'item'}: the "
+            f"first {sheet.unit} of the table has {have}. Name the columns with user_column and "
+            "item_column, or give the file a header with user and item."
+        )
+    return columns[0], columns[1]
+
+
+def check_ids(sheet: Sheet, user: int, item: int) -> None:
+    for role, column in (("user", user), ("item", item)):
         ids = sheet.cells[column]
-        sheet.refuse(ids == "", column, f"but each row needs its {role}. Fill it in or remove it.")
+        remedy = "Fill it in, or set skip_incomplete to true to leave such rows out."
+        sheet.refuse(ids == "", column, f"but each row needs its {role}. {remedy}")
         broken = ids.str.contains("\n", regex=False)
         sheet.refuse(broken, column, "an id with a line break. Look for a stray quotation mark.")
-        columns.append(column)
-    return columns[0], columns[1]
+
+
+def skip_incomplete(sheet: Sheet, columns: Iterable[int | None]) -> None:
+    incomplete = (sheet.cells[[at for at in columns if at is not None]] == "").any(axis=1)
+    if incomplete.all():
+        raise sheet.error("every row has an empty cell that is needed.")
+    if incomplete.any():
+        sheet.cells = sheet.cells[~incomplete]
+        sheet.notes.append(f"Incomplete rows that were left out: {incomplete.sum():,}.")
+
+
+def list_column(sheet: Sheet, item: str | None) -> int | None:
+    """The column that has all of a user's items in one cell, if the header names one."""
+    has_items = item is not None or any(names.match(name, "item") for name in sheet.header or ())
+    return None if has_items else column_for(sheet, "list")
+
+
+def as_rows(sheet: Sheet, user: str | None, lists: int) -> Sheet:
+    column = column_for(sheet, "user", user) or int(lists == 0)
+    return layouts.from_lists(sheet, sheet.cells[column], sheet.cells[lists])
+
+
+def spelt_like(ids: pd.Index, known: pd.Index) -> pd.Index:
+    """The ids with or without a final ".0", where one side went through floating point."""
+    if len(ids) and len(known):
+        ours, theirs = (each.unique().str.fullmatch(r"-?\d+\.0").all() for each in (ids, known))
+        if ours and not known.isin(ids).any():
+            return ids.str.removesuffix(".0")
+        if theirs and not known.isin(ids).any() and known.isin(ids + ".0").any():
+            return ids + ".0"
+    return ids

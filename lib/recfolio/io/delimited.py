@@ -1,4 +1,4 @@
-"""Delimited text, in whichever encoding and dialect."""
+"""Delimited text, in whichever dialect."""
 
 import codecs
 import csv
@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 import pyarrow.csv
 
+from recfolio.data import names
 from recfolio.errors import RecfolioError
-from recfolio.io import names
+from recfolio.io import layouts
 from recfolio.io.sheet import Sheet
 
 DOUBLE_COLON = "\x1f"  # stands in for '::', since fast parsers take one character
@@ -26,39 +27,6 @@ SEPARATORS = {
     " ": "spaces",
 }
 SPACED_RATING = re.compile(r"([^\s,;|:]+ +){2}\d+([.,]\d+)?( +[\d\"][^\t]*)?")
-
-
-def to_utf8(raw: bytes, source: str) -> tuple[bytes, str]:
-    """The text as UTF-8 with plain line ends, and the name of the encoding it had."""
-    head = raw[:1000]
-    encoding = "UTF-8"
-    if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "UTF-32"
-    elif raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "UTF-16"
-    elif head.count(0) > len(head) / 4:
-        encoding = "UTF-16-LE" if head[1::2].count(0) > head[::2].count(0) else "UTF-16-BE"
-    try:
-        text = raw.decode(encoding)
-    except UnicodeDecodeError as error:
-        valid = raw.decode(encoding, errors="ignore")
-        damaged = len(raw) - len(valid.encode()) < len(valid.encode()) - len(valid)
-        if encoding != "UTF-8" or damaged:
-            line = raw.count(b"\n", 0, error.start) + 1
-            raise RecfolioError(
-                f"{source}, line {line}: the text is not valid {encoding} here, though the rest "
-                "is. Save the file again as UTF-8."
-            ) from None
-        try:
-            text, encoding = raw.decode("cp1252"), "Latin-1"
-        except UnicodeDecodeError:
-            text, encoding = raw.decode("latin-1"), "Latin-1"
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise RecfolioError(f"{source}, line {line}: this is not text. Save it as CSV or xlsx.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.lstrip("\ufeff").encode(), encoding
 
 
 def _fields(line: str, separator: str) -> list[str]:
@@ -74,6 +42,8 @@ def _separator(lines: list[str]) -> str:
     share = {mark: np.mean([len(row) > 1 for row in rows[mark]]) for mark in rows}
     usual_width = {mark: mode(map(len, rows[mark][::-1])) for mark in rows}
     marks = [mark for mark in rows if mark != " " and share[mark] > 0.3]
+    if marks == ["\t"] and layouts.is_trec(rows[" "]):
+        return " "  # trec_eval takes any white space
     for mark in (*marks, " "):
         headers = (row for row in rows[mark][:30] if names.known(row) > 1)
         if any(mark != " " or len(row) == usual_width[mark] for row in headers):
@@ -151,14 +121,25 @@ def _any_rows(text: bytes, separator: str, quoting: int, width: int, source: str
         raise RecfolioError(f"{source}{where}. Mend the line, or quote its text.") from None
 
 
-def read_delimited(text: bytes, encoding: str, source: str) -> Sheet:
+def read_delimited(text: bytes, encoding: str, source: str, layout: str | None = None) -> Sheet:
     filled = (line.decode().rstrip("\n") for line in io.BytesIO(text) if line.strip())
     lines = list(islice(filled, 300))
     separator = _separator(lines)
+    notes = [f"Read as {encoding} text, separated by {SEPARATORS[separator]}."]
+    if codecs.lookup(encoding).name == "cp1252":
+        notes.append("If names look garbled, set encoding.")
+    rows = [[cell.strip() for cell in _fields(line, separator)] for line in lines]
+    if not any(names.known(row[:50]) > 1 for row in rows[:30]):
+        rows_in_use = [[cell for cell in row if cell] for row in rows if any(row)]
+        spaced = separator in " \t"
+        if rows_in_use and layouts.is_user_per_line(lines, rows_in_use, spaced, source, layout):
+            return layouts.from_lines(text.decode(), source, notes)
     # One spare column, so that a row which is too long shows up instead of being cut.
-    width = max(len(_fields(line, separator)) for line in lines) + 1
+    width = max(map(len, rows)) + 1
     if width > 2000:
-        raise RecfolioError(f"{source}: it has {width - 1:,} columns. Give one row an interaction.")
+        raise RecfolioError(
+            f"{source}: it has {width - 1:,} columns, so {layouts.NOT_ROWS}. {layouts.REWRITE}"
+        )
     if separator == DOUBLE_COLON:
         text = text.replace(b"::", DOUBLE_COLON.encode())
     quoting = _quoting(text, separator, source)
@@ -169,4 +150,4 @@ def read_delimited(text: bytes, encoding: str, source: str) -> Sheet:
     if quoting != csv.QUOTE_NONE and text.rstrip().count(b"\n") >= len(cells):
         breaks = pd.DataFrame({at: cells[at].str.count("\n") for at in cells}).sum(axis=1)
         cells.index += (breaks.cumsum() - breaks).to_numpy()
-    return Sheet(source, cells, [f"Read as {encoding} text, separated by {SEPARATORS[separator]}."])
+    return Sheet(source, cells, notes)

@@ -1,18 +1,17 @@
 """One way in for every kind of data, and the choice of datasets for a study."""
 
 import re
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-from scipy import sparse
-
 from recfolio.data.dataset import Dataset
 from recfolio.data.interactions import Interactions
-from recfolio.errors import RecfolioError, Unavailable, unknown
-from recfolio.io.files import from_frame, open_sheet
+from recfolio.errors import RecfolioWarning, Unavailable, unknown
+from recfolio.io.attributes import read_items, read_users
+from recfolio.io.files import open_sheet
 from recfolio.io.named import SOURCES, load_named
 from recfolio.io.ratings import read_dataset
 from recfolio.settings import Reading, combine
@@ -25,6 +24,34 @@ def file_label(path: str | Path) -> str:
     return f"{name}-file" if name.lower() in (*SOURCES, "facebook") else name
 
 
+def described(dataset: Dataset, settings: Reading) -> Dataset:
+    """With what ``items_file`` and ``users_file`` say."""
+    data, notes = dataset.interactions, list(dataset.notes)
+    if settings.items_file and not dataset.named:
+        dataset = replace(dataset, items=read_items(settings.items_file, settings, data.items))
+        named = data.items.isin(dataset.items.index).sum()
+        notes.append(f"The items file names {named:,} of the {len(data.items):,} items.")
+    if settings.users_file:
+        dataset = replace(dataset, users=read_users(settings.users_file, settings, data.users))
+        known = data.users.isin(dataset.users.index).sum()
+        notes.append(f"The users file has {known:,} of the {len(data.users):,} users.")
+    return replace(dataset, notes=tuple(notes))
+
+
+def _read(source: Any, settings: Reading) -> Dataset:
+    if isinstance(source, str) and source in SOURCES:
+        return load_named(source)
+    if isinstance(source, Interactions):
+        dataset = read_dataset(open_sheet(source.to_frame()), "data", settings)
+        whole = source.log is not None and len(dataset.interactions) == len(source)
+        return replace(dataset, interactions=source) if whole else dataset
+    if not isinstance(source, str | Path):
+        return read_dataset(open_sheet(source), "data", settings)
+    if not Path(source).expanduser().exists() and re.fullmatch(r"[\w-]+", str(source)):
+        raise unknown("dataset or file", str(source), SOURCES)
+    return read_dataset(open_sheet(source, settings), file_label(source), settings)
+
+
 def load(source: Any, settings: Reading | None = None, **parameters: Any) -> Dataset:
     """Read a named dataset, a file, a DataFrame, a sparse matrix or `Interactions`.
 
@@ -33,25 +60,10 @@ def load(source: Any, settings: Reading | None = None, **parameters: Any) -> Dat
     settings = combine(settings, parameters)
     if isinstance(source, Dataset):
         return source
-    if isinstance(source, str) and source in SOURCES:
-        return load_named(source)
-    if isinstance(source, Interactions):
-        source = source.to_frame()
-    if isinstance(source, pd.DataFrame):
-        return read_dataset(open_sheet(source), "data", settings)
-    if sparse.issparse(source):
-        cells = source.tocoo()
-        frame = pd.DataFrame({"user": cells.row, "item": cells.col, "value": cells.data})
-        sheet = from_frame(frame[cells.data != 0], "The matrix", "Read from a sparse matrix.")
-        return read_dataset(sheet, "data", settings)
-    if not isinstance(source, str | Path):
-        raise RecfolioError(
-            f"Cannot read a {type(source).__name__}. Give a dataset's name, a path, a DataFrame "
-            "or a sparse matrix."
-        )
-    if not Path(source).expanduser().exists() and re.fullmatch(r"[\w-]+", str(source)):
-        raise unknown("dataset or file", str(source), SOURCES)
-    return read_dataset(open_sheet(source), file_label(source), settings)
+    dataset = described(_read(source, settings), settings)
+    for warning in dataset.warnings:
+        warnings.warn(warning, RecfolioWarning, stacklevel=2)
+    return dataset
 
 
 def load_available(

@@ -16,6 +16,7 @@ from recfolio.data.dataset import Dataset, Feedback
 from recfolio.data.interactions import Interactions
 from recfolio.errors import Unavailable
 from recfolio.io.download import GROUPLENS, download
+from recfolio.io.text import decode
 from recfolio.locations import data_folder, shipped, user_data_folder
 
 Member = Callable[[str], bytes]
@@ -24,10 +25,7 @@ RATING_COLUMNS = ["user", "item", "rating", "time"]
 
 
 def _table(raw: bytes, sep: str = "\t", **options: Any) -> pd.DataFrame:
-    try:
-        text = raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("latin-1")
+    text, _ = decode(raw, "a file of it", errors="replace")  # a few names are damaged at source
     if sep == "::":
         text, sep = text.replace("::", "\t"), "\t"
     quoting = csv.QUOTE_MINIMAL if sep == "," else csv.QUOTE_NONE

@@ -1,6 +1,7 @@
 """A table of text that remembers where each row came from."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pandas as pd
 
@@ -11,7 +12,8 @@ from recfolio.errors import RecfolioError
 class Sheet:
     """``cells`` has the columns 0, 1, … and is indexed by line or row number, from 1.
 
-    Cells are stripped and empty rows are dropped. ``header`` is None until one is known.
+    Cells are stripped and empty rows are dropped. ``header`` is None until one is known. If
+    ``in_order``, the rows came from one list for each user, and are in its order.
     """
 
     source: str
@@ -19,6 +21,8 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     unit: str = "line"
     header: list[str] | None = None
+    in_order: bool = False
+    warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         columns = {at: cells.str.strip() for at, (_, cells) in enumerate(self.cells.items())}
@@ -34,10 +38,13 @@ class Sheet:
         where = self.source if line is None else f"{self.source}, {self.unit} {line}"
         return RecfolioError(f"{where}: {problem}")
 
+    def warn(self, problem: str) -> None:
+        self.warnings.append(f"{Path(self.source).name}: {problem}")
+
     def refuse(self, bad: pd.Series, column: int, problem: str) -> None:
         """Raise for the first bad row, if there is one. ``problem`` follows the cell's value."""
         if bad.any():
-            line = int(bad.idxmax())
-            value = self.cells.at[line, column]
+            first = int(bad.to_numpy().argmax())
+            line, value = int(bad.index[first]), self.cells[column].iloc[first]
             found = f"{value[:60]!r}" if value else "an empty cell"
             raise self.error(f"{self.title(column)} has {found}, {problem}", line)

@@ -9,7 +9,16 @@ import pandas as pd
 
 from recfolio.algorithms.catalog import is_built_in
 from recfolio.data.dataset import Dataset
-from recfolio.data.filters import Filter, ItemsWith, Likes, Prepared, Ratings, UsersWith
+from recfolio.data.filters import (
+    Core,
+    Filter,
+    ItemsWith,
+    Likes,
+    Prepared,
+    Ratings,
+    UsersWith,
+    own_filters,
+)
 from recfolio.data.splits import PerUserSplit, Splitter, splitter
 from recfolio.errors import unknown
 from recfolio.paper.printed import ALGORITHMS, printed_hyperparameters
@@ -70,9 +79,12 @@ def recipe(
     min_user_items: int | None = None,
     min_item_users: int | None = None,
     test_items: int = 10,
+    core: int | None = None,
 ) -> list[Filter]:
     """The filters of an analysis. Notebooks 03 and 04 spell the same ones out."""
     as_run = (protocol or usual_protocol(dataset, study)) == "as_run"
+    if study == "bias" and core:  # in place of the paper's limits
+        return own_filters(min_rating, min_user_items, min_item_users, core)
     if study == "bias":
         users = UsersWith(min_user_items or 12, "Lower min_user_items.")
         if as_run:
@@ -83,6 +95,7 @@ def recipe(
     least = max(min_user_items or test_items + (3 if on_ratings else 2), test_items + 1)
     return [
         Ratings(5 if min_rating is None else min_rating) if on_ratings else Likes(min_rating),
+        *([Core(core)] if core else []),
         UsersWith(least, "Lower min_rating, test_items or min_user_items."),
         ItemsWith(min_item_users or (2 if on_ratings else 1)),
     ]
@@ -134,7 +147,7 @@ def prepare(
 def prepare_by(dataset: Dataset, study: str, settings: Settings, strict: bool = True) -> StudyData:
     """`prepare` with the `recipe` that the parameters ask for."""
     limits = settings.min_rating, settings.min_user_items, settings.min_item_users
-    filters = recipe(dataset, study, settings.protocol, *limits, settings.test_items)
+    filters = recipe(dataset, study, settings.protocol, *limits, settings.test_items, settings.core)
     return prepare(dataset, study, settings.protocol, filters, strict)
 
 
@@ -143,7 +156,8 @@ def splitter_by(prepared: StudyData, settings: Settings, repeat: int = 0) -> Spl
     seed = settings.seed + repeat
     if prepared.study == "comparative":
         return PerUserSplit(settings.test_items, seed, prepared.liked_from)
-    return splitter(settings.split, settings.test_fraction, settings.test_items, seed)
+    sizes = settings.test_fraction, settings.test_items
+    return splitter(settings.split, *sizes, seed, settings.test_from, settings.repeats)
 
 
 def with_presets(

@@ -16,6 +16,7 @@ MOVED = {
     "data.named": "io.named",
     "data.preparation": "released.preparation",
     "data.reading": "io",
+    "data.reading.names": "data.names",
     "evaluation.external": "comparison",
     "evaluation.metrics": "released.metrics",
     "evaluation.summary": "released.summary",
@@ -28,7 +29,7 @@ MOVED = {
     "studies.description": "paper.tables",
     **{
         f"data.reading.{m}": f"io.{m}"
-        for m in ["columns", "delimited", "files", "lists", "names", "ratings", "sheet", "values"]
+        for m in ["columns", "delimited", "files", "lists", "ratings", "sheet", "values"]
     },
     **{
         f"report.{m}": f"released.{m}"

@@ -7,7 +7,7 @@ from recfolio.algorithms.base import Algorithm, Grid
 from recfolio.algorithms.catalog import is_built_in
 from recfolio.comparison import Evaluation
 from recfolio.data.interactions import Interactions
-from recfolio.data.splits import Splitter, folds
+from recfolio.data.splits import Fold, Splitter, TimeSplit, folds
 from recfolio.experiments import run_experiment
 from recfolio.io.code import entrants
 from recfolio.paper.protocols import with_presets
@@ -78,6 +78,10 @@ def choose_algorithms(
     ours = (key for key, entrant in entered.items() if fair and is_built_in(entrant.algorithm))
     search = GridSearch({key: FAIR_GRIDS[key] for key in ours if key in FAIR_GRIDS})
     validation = folds(splitter or prepared.splitter(), settings.folds, settings.seed)
+    if isinstance(splitter, TimeSplit):  # the windows of `over_time`, whose folds are random
+        validation = [
+            Fold(splitter, at, settings.folds, settings.seed) for at in range(settings.folds)
+        ]
     return tuning.choose(
         prepared.interactions,
         validation,

@@ -48,6 +48,7 @@ def index_page(manifest: dict[str, Any], locate: Callable[[Record, str], Path]) 
         title=lead.get("report_title")
         or f"Recommenders on {listed(data) if data else 'your data'}",
         lead=lead,
+        warnings=dict.fromkeys(text for s in sections for text in s.get("warnings", ())),
         picture=picture,
         sections=sections,
         skipped=manifest["skipped"],

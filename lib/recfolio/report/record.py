@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from recfolio.data.dataset import Dataset
 from recfolio.data.splits import Split
 from recfolio.data.topn import TopN
+from recfolio.errors import show_warnings
 from recfolio.evaluation.metric import as_metrics
 from recfolio.evaluation.results import Results
 from recfolio.locations import RECORD, STAGING
@@ -46,6 +47,12 @@ class Record:
         self._save_record()
         use_style()
         warnings.filterwarnings("ignore", "Glyph .* missing")  # names in any script may be drawn
+        show_warnings(self._warn)
+
+    def _warn(self, text: str) -> None:
+        self.say(text)
+        self._record.setdefault("warnings", []).append(text)
+        self._save_record()
 
     def _chosen_folder(self) -> str | None:
         return self._record["parameters"].get("out")

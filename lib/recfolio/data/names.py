@@ -1,0 +1,68 @@
+"""The usual names of columns."""
+
+import re
+from collections.abc import Iterable
+
+PLAYS = "count counts plays playcount listens listencount views clicks freq"
+COUNTS = f"{PLAYS} weight quantity"
+_ITEMS = "movie film product artist track song album book isbn asin article game video anime doc"
+# Names that are taken only if their column turns out to hold times.
+MAYBE_TIMES = """eventtime eventdate eventtimestamp invoicedate orderdate ordertime orderedat tdat
+    purchasedate purchasetime purchasedat transactiondate transactiontime transactiontimestamp
+    reviewdate reviewtime ratingdate playedat watchedat"""
+LABELS = "like liked label relevance vote target clicked relevant rel"
+
+# For each role, the better names come first: `rating` wins over `weight` if a file has both.
+_TIERS = {
+    "user": [
+        "user uid",
+        "customer member listener reviewer visitor client person account qid",
+        "household shopper buyer query",
+    ],
+    "item": ["item iid", f"{_ITEMS} business recipe content sku", "stockcode productcode", "title"],
+    "rating": [
+        "rating ratings stars star rate overall bookrating",
+        f"score {COUNTS}",
+        "value",
+        "like liked label relevance",
+        f"qty {LABELS}",
+    ],
+    "time": [
+        "timestamp unixtime unixreviewtime",
+        "datetime ts createdat ratedat",
+        "date time",
+        MAYBE_TIMES,
+    ],
+    "event": [
+        "eventtype behaviortype behaviourtype actiontype interactiontype",
+        "event action behavior behaviour",
+    ],
+    "rank": ["rank position pos"],
+    "score": ["score prediction", "est estimate pred predicted predictedrating predictedscore"],
+    "algorithm": ["algorithm algo", "model method recommender system run runid"],
+    "list": [
+        "items itemlist itemids products recommendations recs predictions prediction predicted"
+    ],
+    "name": ["name title itemname", f"label {_ITEMS}"],
+    "genres": ["genres genre", "category categories productcategory", "department"],
+}
+
+
+def plain(header: str) -> str:
+    """Lower-case letters and digits, without RecBole's type suffix."""
+    return re.sub(r"[\W_]", "", re.sub(r":(token|float)(_seq)?$", "", header).lower())
+
+
+def match(header: str, role: str) -> tuple[int, bool] | None:
+    """How well a header fits a role, lower being better, or None if it does not fit."""
+    name = plain(header)
+    stem = re.sub(r"(ids?|idx|name)$", "", name) if role in ("user", "item") else name
+    for tier, names in enumerate(_TIERS[role]):
+        if {name, stem} & set(names.split()):
+            return tier, not name.endswith("id")
+    return None
+
+
+def known(cells: Iterable[str]) -> int:
+    """How many of the cells are usual column names."""
+    return sum(plain(c) == "id" or any(match(c, role) for role in _TIERS) for c in cells)
