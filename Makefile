@@ -8,7 +8,7 @@ install = $(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(1)]' |
 	{ echo "The pinned versions cannot be installed here. Trying without pins."; \
 	  $(BIN)/python -m pip install --quiet -e '.[$(1)]'; }
 
-.PHONY: reproduce test env env-bench lab lint bench scale publish
+.PHONY: reproduce test env env-bench lab lint bench scale baselines publish
 
 reproduce: env
 	$(BIN)/recfolio run $(ARGS)
@@ -30,6 +30,9 @@ bench: env-bench
 
 scale: env
 	$(BIN)/python benchmarks/scale.py $(ARGS)
+
+baselines: env
+	$(BIN)/python scripts/check_baselines.py $(ARGS)
 
 publish: env
 	$(BIN)/python scripts/publish.py $(ARGS)

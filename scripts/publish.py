@@ -25,6 +25,7 @@ LEFT_OUT = (
     "tuning_curves",
     "table2_splits",
     "beyond_accuracy",
+    "study_trials",
 )
 
 

@@ -60,6 +60,14 @@ def recfolio(*arguments, code=0, cwd=None, **environment):
     return done
 
 
+def write_notebook(path, code, parameters=None):
+    cells = [nbformat.v4.new_code_cell(code)]
+    if parameters:
+        cells.insert(0, nbformat.v4.new_code_cell(parameters, metadata={"tags": ["parameters"]}))
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), path)
+    return path
+
+
 def printed(path):
     """Everything that a notebook shows as text. It must show no warning and no error."""
     outputs = [out for cell in nbformat.read(path, 4).cells for out in cell.get("outputs", ())]

@@ -3,9 +3,9 @@
 import numpy as np
 
 
-def cosines(vectors):
+def cosines(vectors, shrink=0):
     norms = np.linalg.norm(vectors, axis=1)
-    similarity = vectors @ vectors.T / np.maximum(np.outer(norms, norms), 1e-300)
+    similarity = vectors @ vectors.T / np.maximum(np.outer(norms, norms) + shrink, 1e-300)
     np.fill_diagonal(similarity, 0)
     return similarity
 
@@ -30,12 +30,13 @@ def popular(ratings):
     return only_positive(np.tile((ratings > 0).sum(axis=0), (len(ratings), 1)))
 
 
-def uknn(ratings, k):
-    return only_positive(top_k(cosines(ratings), k) @ (ratings > 0))
+def uknn(ratings, k, side="forward", shrink=0):
+    neighbours = top_k(cosines(ratings, shrink), k)
+    return only_positive((neighbours if side == "forward" else neighbours.T) @ (ratings > 0))
 
 
-def iknn(ratings, k, side="source"):
-    neighbours = top_k(cosines(ratings.T), k)
+def iknn(ratings, k, side="source", shrink=0):
+    neighbours = top_k(cosines(ratings.T, shrink), k)
     return only_positive(ratings @ (neighbours if side == "source" else neighbours.T))
 
 
@@ -50,12 +51,25 @@ def ease(ratings, ridge):
     return only_rated(scores, ratings)
 
 
-def rp3beta(ratings, alpha, beta):
+def rp3beta(ratings, alpha, beta, k=10**6, normalize=False, side="source"):
     likes = (ratings > 0) * 1.0
     users, items = np.maximum(likes.sum(axis=1), 1), np.maximum(likes.sum(axis=0), 1)
     walks = (likes / items).T ** alpha @ (likes / users[:, None]) ** alpha / items**beta
     np.fill_diagonal(walks, 0)
-    return only_positive(likes @ walks)
+    walks = top_k(walks, k)
+    if normalize:
+        walks /= np.maximum(walks.sum(axis=1, keepdims=True), 1e-300)
+    return only_positive(likes @ (top_k(walks.T, k).T if side == "both" else walks))
+
+
+def slim(ratings, k, alpha, l1_ratio):
+    from sklearn.linear_model import ElasticNet
+
+    likes, weights = (ratings > 0) * 1.0, []
+    net = ElasticNet(alpha, l1_ratio=l1_ratio, positive=True, fit_intercept=False, tol=1e-9)
+    for item, target in enumerate(likes.T):
+        weights.append(net.fit(likes * (np.arange(likes.shape[1]) != item), target).coef_.copy())
+    return likes @ top_k(np.array(weights), k).T
 
 
 def conjugate_gradient(system, target, x, steps=3):

@@ -50,6 +50,45 @@ def test_knn_equals_the_dense_reference(shape, seed, k):
 
 
 @shapes
+@pytest.mark.parametrize("shrink", [0, 7])
+def test_shrinkage_and_reverse_neighbours_equal_the_reference(shape, shrink):
+    data, dense = untied(0, shape)
+    for side in ("forward", "reverse"):
+        lists = rf.UKNN(4, side=side, shrink=shrink).fit(data).recommend(7)
+        reference.assert_ranks(lists, reference.uknn(dense, 4, side, shrink), dense)
+    lists = rf.IKNN(4, shrink=shrink).fit(data).recommend(7)
+    reference.assert_ranks(lists, reference.iknn(dense, 4, shrink=shrink), dense)
+
+
+@pytest.mark.parametrize("side", ["source", "both"])
+@pytest.mark.parametrize("normalize", [False, True])
+def test_the_variants_of_rp3beta_equal_the_reference(normalize, side):
+    data = random_interactions(2, 200, 25, 0.4)  # dense enough for no two weights to tie
+    dense = data.matrix.toarray()
+    lists = rf.RP3beta(5, 0.7, 0.5, normalize=normalize, side=side).fit(data).recommend(6)
+    reference.assert_ranks(lists, reference.rp3beta(dense, 0.7, 0.5, 5, normalize, side), dense)
+
+
+@pytest.mark.parametrize(("k", "l1_ratio"), [(100, 0.01), (100, 0.5), (3, 0.1)])
+def test_slim_equals_an_elastic_net_on_all_the_other_items(k, l1_ratio):
+    data = random_interactions(3, 150, 25)
+    left, right = rf.SLIM(k, 0.05, l1_ratio).fit(data).scorer
+    expected = reference.slim(data.matrix.toarray(), k, 0.05, l1_ratio)
+    assert expected.max() > 0.3
+    np.testing.assert_allclose((left @ right).toarray(), expected, atol=2e-3)
+
+
+def test_bpr_is_that_of_implicit():
+    from implicit.cpu.bpr import BayesianPersonalizedRanking
+
+    data = random_interactions(4)
+    plain = BayesianPersonalizedRanking(8, 0.05, 0.01, iterations=9, num_threads=1, random_state=3)
+    plain.fit(sparse.csr_matrix(data.matrix, copy=True), show_progress=False)
+    lists = rf.BPR(8, 9, 0.05).fit(data, seed=3).recommend(5)
+    reference.assert_ranks(lists, plain.user_factors @ plain.item_factors.T, data.matrix.toarray())
+
+
+@shapes
 @pytest.mark.parametrize("k", [3, 12])
 def test_binary_neighbours_are_a_true_top_k_despite_ties(shape, k):
     matrix = random_interactions(1, *shape).matrix
@@ -138,7 +177,12 @@ def test_ease_and_rp3beta_agree_with_irspack():
 @shapes
 @pytest.mark.parametrize(
     ("algorithm", "setting"),
-    [(rf.UKNN(), "k"), (rf.IKNN(), "k"), (rf.WMF(factors=3), "iterations")],
+    [
+        (rf.UKNN(), "k"),
+        (rf.UKNN(side="reverse"), "k"),
+        (rf.IKNN(shrink=2), "k"),
+        (rf.WMF(factors=3), "iterations"),
+    ],
 )
 def test_a_sweep_equals_separate_fits(shape, algorithm, setting):
     data, values = random_interactions(6, *shape), [7, 1, 3, 45]

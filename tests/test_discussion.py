@@ -37,6 +37,10 @@ def under(value, bound):
     return bound
 
 
+def cost(values, key):
+    return 100 - 100 * values[key] / values.max()
+
+
 def tutorial(text):
     t = rows("tutorial_evaluation", by="predictor")
     assert t["rmse"].idxmax() == t["precision"].idxmax() == "Plain SVD"
@@ -160,18 +164,37 @@ def beyond_the_paper(text):
         both("iknn_sweep", "k"),
         "catalog_coverage_pct",
     )
-    assert set(movies.drop("random")[["diversity", "novelty", reach]].idxmax()) == {"wmf"}
-    groups = both("user_groups", ["group", "algorithm"])[0]
-    assert groups.loc["niche"].drop("popular")["popularity_lift"].idxmax() == "uknn"
-    unique = rows("ensembles").loc["ensemble by uniqueness"]
-    assert (unique["high"] < 0).all()
+    assert set(movies.drop("random")[["diversity", "novelty"]].idxmax()) == {"wmf"}
+    assert (music.ndcg.idxmax(), movies.ndcg.idxmax()) == ("wmf", "ease")
+    assert all("side=reverse" in t.settings["uknn"] for t in (music, movies))
+    assert "side=candidate" in movies.settings["iknn"]
+    groups, film_groups = both("user_groups", ["group", "algorithm"])
+    assert groups.loc["niche"].drop("popular")["popularity_lift"].idxmax() == "ease"
+    assert (film_groups.ndcg["niche"] > film_groups.ndcg["mainstream"]).drop("popular").all()
+    (sparse, dense), teams = both("ensembles"), ["ensemble by uniqueness", "ensemble by accuracy"]
+    assert (sparse.low[teams] < 0).all() and (sparse.high[teams] > 0).all()
+    assert dense.high[teams[0]] < 0 < dense.low[teams[1]]
     timed = table("over_time").groupby("algorithm")["ndcg"].mean()
+    assert timed.idxmax() == "ease"
     return [
-        *music.ndcg[["wmf", "ease"]], movies.ndcg["wmf"], both("table2")[0].at["wmf", reach],
-        music.at["wmf", reach], near.f1[300], *far.f1[[10, 300]],
-        100 - 100 * music.ndcg["iknn"] / music.ndcg["wmf"],
+        *music.ndcg[["wmf", "ease"]], *movies.ndcg[["ease", "wmf"]],
+        both("table2")[0].at["wmf", reach], music.at["wmf", reach],
+        near.f1[300], *far.f1[[10, 300]], movies.f1["iknn"], cost(movies.ndcg, "wmf"),
+        *music[reach][["rp3beta", "wmf"]], cost(music.ndcg, "rp3beta"),
         groups.ndcg["niche", "wmf"], groups.ndcg["mainstream", "wmf"],
-        groups.popularity_lift["niche", "uknn"], *-unique["difference"], *timed[["wmf", "popular"]],
+        groups.popularity_lift["niche", "ease"], -dense.difference[teams[0]],
+        *timed[["popular", "ease", "wmf"]],
+    ]  # fmt: skip
+
+
+def your_study(text):
+    ndcg, reach = (rows("study", f"metric == '{m}'") for m in ("ndcg", "catalog_coverage_pct"))
+    pairs = rows("study_tests", "metric == 'ndcg'", ["algorithm_a", "algorithm_b"])
+    assert ndcg["mean"].idxmax() == "wmf" and pairs.significant["ease", "wmf"]
+    assert ndcg.low["wmf"] < ndcg.high["ease"]
+    return [
+        *ndcg["mean"][["wmf", "ease"]], cost(ndcg["mean"], "ease"),
+        *reach["mean"][["rp3beta", "wmf"]], cost(ndcg["mean"], "rp3beta"),
     ]  # fmt: skip
 
 

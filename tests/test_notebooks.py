@@ -90,6 +90,7 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     table.to_csv(tmp_path / "odd $name$.csv", index=False)
     parameters = {
         **{"seed": 7, "n": 5, "protocol": "as_written", "min_rating": 3, "folds": 2, "splits": 2},
+        "trials": 2,
         **{"k_values": "5,10,20", "user": HOSTILE[0], "split": "time", "test_items": 4},
         **{"wmf_factors": 4, "wmf_iterations": 3},
         "extra_algorithms": write_documented_algorithm(tmp_path),
@@ -99,7 +100,7 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     (tmp_path / "measures.py").write_text(python_blocks("own-algorithm.md")[-1])
     flags = [part for pair in parameters.items() for part in ("-p", *pair)]
     out = tmp_path / "{braces} and spaces"
-    recfolio("run", *"123456", "--data", tmp_path / "odd $name$.csv", "--out", out, *flags)
+    recfolio("run", *"1234567", "--data", tmp_path / "odd $name$.csv", "--out", out, *flags)
 
     manifest = json.loads((out / "manifest.json").read_text())
     assert manifest["format_version"] == 1
@@ -109,9 +110,9 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     for path in (out / "notebooks").glob("*.ipynb"):
         assert_solved(path)
     for name in ("settings", "example_lists", "table2", "figure1", "significance", "figure2",
-                 "table2_spread", "paired_tests", "beyond", "over_time"):  # fmt: skip
+                 "table2_spread", "paired_tests", "beyond", "over_time", "study"):  # fmt: skip
         assert "secondlook" in (out / "tables" / f"{name}.csv").read_text(), name
-    for name in ("table2", "figure2", "beyond_accuracy"):
+    for name in ("table2", "figure2", "beyond_accuracy", "study"):
         assert "rarest" in (out / "tables" / f"{name}.csv").read_text(), name
     assert "damping=0.4" in (out / "tables/beyond.csv").read_text()
     assert read_csv(out / "tables/figure2.csv")["k"].tolist() == [5, 10, 20]
@@ -136,7 +137,7 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
 
 
 def test_the_later_notebooks_with_default_parameters(ratings_file, tmp_path):
-    recfolio("run", "replication", "06", "--data", ratings_file, "--out", tmp_path)
+    recfolio("run", *"567", "--data", ratings_file, "-p", "trials", 4, "--out", tmp_path)
     for path in SHIPPED[5:]:
         assert_solved(tmp_path / "notebooks" / path.name)
     assert read_csv(tmp_path / "tables/table2_splits.csv")["split"].nunique() == 10
@@ -207,7 +208,7 @@ def test_the_committed_notebook_is_a_clean_executed_lesson(path):
 
     declared = notebooks.parameters(path)
     changed = {k for k, v in rf.Settings(**declared) if v != getattr(rf.Settings(), k)}
-    assert changed <= {"algorithms", "movie", "user", "favourites"}
+    assert changed <= {"algorithms", "splits", "movie", "user", "favourites"}
     # A variable named like a parameter would be taken for it when the first cells are rerun.
     code = "\n".join(cell.source for cell in cells[2:] if cell.cell_type == "code")
     names = (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name))

@@ -2,12 +2,15 @@ from .algorithms.base import Algorithm as Algorithm
 from .algorithms.baselines import BuyAgain as BuyAgain
 from .algorithms.baselines import Popular as Popular
 from .algorithms.baselines import Random as Random
+from .algorithms.bpr import BPR as BPR
 from .algorithms.ensemble import Ensemble as Ensemble
 from .algorithms.factorisation import WMF as WMF
 from .algorithms.graph import RP3beta as RP3beta
 from .algorithms.linear import EASE as EASE
 from .algorithms.neighbours import IKNN as IKNN
 from .algorithms.neighbours import UKNN as UKNN
+from .algorithms.slim import SLIM as SLIM
+from .algorithms.space import Range as Range
 from .api import experiment as experiment
 from .comparison import evaluate as evaluate
 from .data.filters import Core as Core
@@ -25,6 +28,7 @@ from .data.splits import Split as Split
 from .data.splits import TimeSplit as TimeSplit
 from .data.splits import folds as folds
 from .data.splits import splitter as splitter
+from .data.splits import validation as validation
 from .data.topn import TopN as TopN
 from .errors import RecfolioError as RecfolioError
 from .evaluation import USUAL_METRICS as USUAL_METRICS
@@ -38,6 +42,7 @@ from .page import Page as Page
 from .released.bias import bias_analysis as bias_analysis
 from .released.comparative import comparative_analysis as comparative_analysis
 from .released.preparation import prepare as prepare
+from .search import OptunaSearch as OptunaSearch
 from .settings import Settings as Settings
 from .tuning import GridSearch as GridSearch
 from .tuning import choose as choose

@@ -93,23 +93,61 @@ def main() -> None:
 @click.argument("names", metavar="[NOTEBOOK]...", nargs=-1)
 @click.option("--data", multiple=True, metavar="NAME_OR_PATH", help="A dataset. May be repeated.")
 @parameter
-@click.option("--out", type=folder, default="results", show_default=True, help="The run's folder.")
+@click.option(
+    "-f",
+    "files",
+    multiple=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.yml",
+    help="Read parameters from a file.",
+)
+@click.option(
+    "--vary",
+    "varied",
+    nargs=2,
+    multiple=True,
+    metavar="NAME A,B,...",
+    help="Run once for each value. May be repeated.",
+)
+@click.option("--out", type=folder, help="The run's folder.  [default: results]")
 @offline
 @click.option("--strict", is_flag=True, help="Fail if a dataset cannot be had.")
 @_environment("RECFOLIO_SCHEDULER", "--scheduler", metavar="ADDRESS", help="Use a Dask cluster.")
 @_environment("RECFOLIO_THREADS", "--threads", type=click.IntRange(1), help="Local cores to use.")
-def run(names: Sequence[str], data: Sequence[str], pairs: Pairs, out: Path, strict: bool) -> None:
+def run(
+    names: Sequence[str],
+    data: Sequence[str],
+    pairs: Pairs,
+    files: Sequence[Path],
+    varied: Pairs,
+    out: Path | None,
+    strict: bool,
+) -> None:
     """Run notebooks and write a report: all of them, or 01 to 04 with --data.
 
     A NOTEBOOK is a number (03), a name (bias_analysis), or the path of your own copy.
     """
     from recfolio import runner
+    from recfolio.io.parameter_file import read_parameters
+    from recfolio.sweep import sweep
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
+    filed = {name: value for file in files for name, value in read_parameters(file).items()}
+    usual_out = filed.pop("out", None) or "results"
+    out, typed = out or Path(usual_out), {**dict(pairs), **({"data": data} if data else {})}
+    parameters = {k: v for k, v in filed.items() if k not in dict(varied)} | typed
+    if varied:
+        failed = sweep(names, parameters, varied, out, strict)
+        if (out / "index.html").exists():
+            click.echo(f"Report: {out / 'index.html'}")
+        if failed:
+            causes = (f"With {label}: {cause}" for label, cause in failed.items())
+            raise click.ClickException(
+                "\n".join([*causes, "The same command runs only these again."])
+            )
+        return
     try:
-        records = runner.run(
-            names, {**dict(pairs), **({"data": data} if data else {})}, out, strict
-        )
+        records = runner.run(names, parameters, out, strict)
     except runner.NotebookFailed as error:
         raise click.ClickException(str(error)) from None
     click.echo("\n".join([*runner.summary(records), f"Report: {out / 'index.html'}"]))

@@ -12,7 +12,7 @@ from recfolio.algorithms.given import GivenLists
 from recfolio.data.splits import Split
 from recfolio.data.topn import TopN
 from recfolio.errors import RecfolioError
-from recfolio.evaluation.accuracy import find_hits
+from recfolio.evaluation.flaws import PROBLEMS, count_flaws, flaws_as_text  # noqa: F401
 from recfolio.evaluation.metric import as_metrics
 from recfolio.evaluation.results import Results, measure
 from recfolio.evaluation.significance import significance
@@ -21,14 +21,6 @@ from recfolio.io.lists import read_named_lists
 from recfolio.io.pairs import read_split
 from recfolio.report.tables import in_usual_order
 from recfolio.settings import Settings, combine
-
-PROBLEMS = {
-    "seen_items": "recommendation(s) already in the user's training set: kept in place",
-    "duplicates": "repeated recommendation(s): each counts once, at its best place",
-    "unknown_items": "item id(s) in neither the training nor the test set: kept in place as misses",
-    "unknown_users": "user id(s) in neither the training nor the test set: ignored",
-    "users_without_list": "test user(s) with no list: they score zero accuracy",
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,23 +83,8 @@ class CheckedEvaluation(Evaluation):
         """How the files were read, and then the flaws."""
         return [
             *self.reading,
-            *(
-                f"{row['algorithm']}: {row[problem]:,} {meaning}."
-                for row in self.checks.to_dict("records")
-                for problem, meaning in PROBLEMS.items()
-                if row[problem] and not (problem == "seen_items" and self.split.train.repeatable)
-            ),
+            *flaws_as_text(self.checks, self.split),
         ]
-
-
-def _flaws(table: pd.DataFrame, lists: TopN, split: Split) -> dict[str, int]:
-    return {
-        "seen_items": find_hits(lists, split.train).sum(),
-        "duplicates": table.duplicated(["user", "item"]).sum(),
-        "unknown_items": table["item"][~table["item"].isin(lists.items[split.catalog])].nunique(),
-        "unknown_users": table["user"][~table["user"].isin(lists.users)].nunique(),
-        "users_without_list": ((lists.lengths == 0) & split.tested).sum(),
-    }
 
 
 def evaluate(
@@ -137,7 +114,7 @@ def evaluate(
     given = {name: GivenLists(table) for name, table in tables.items()}
     results = run_experiment(None, [split], given, [settings.n], seed=settings.seed)
     checks = pd.DataFrame(
-        {"algorithm": name, **_flaws(table, results.lists(name), split)}
+        {"algorithm": name, **count_flaws(table, results.lists(name), split)}
         for name, table in tables.items()
     )
     return CheckedEvaluation.of(results, checks=checks, reading=notes)

@@ -28,9 +28,7 @@ class Kernel(KernelManager):
     def kernel_spec(self) -> KernelSpec:
         launch = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         quiet = ["--log-level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
-        # Downloads have been tried already, and should not time out again in each notebook.
-        env = {"RECFOLIO_OFFLINE": "1"}
-        return KernelSpec(argv=[*launch, *quiet], language="python", env=env)
+        return KernelSpec(argv=[*launch, *quiet], language="python")
 
     def client(self, **options: Any) -> Any:
         self._clients.append(super().client(**options))
@@ -55,6 +53,8 @@ class Kernel(KernelManager):
             "import gc, os; gc.set_threshold(50_000); "  # imports are mostly collecting otherwise
             f"os.environ[{STAGING!r}] = {str(folder)!r}; get_ipython().reset()"
         )
+        if shared:  # downloads have been tried, and should not time out again in each notebook
+            prologue += "; import os; os.environ['RECFOLIO_OFFLINE'] = '1'; del os"
         client.execute(prologue, silent=True, reply=True, timeout=START_SECONDS)
         self._disconnect()
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,8 @@ import nbformat
 
 from recfolio.errors import RecfolioError, unknown
 from recfolio.locations import shipped
-from recfolio.parameters import assignments, misspelt
-from recfolio.settings import Settings, expand
+from recfolio.parameters import annotations, assignments, kind_of, misspelt
+from recfolio.settings import FIRST_NAMES, Settings, expand
 
 PROGRESS = re.compile(r"\r[^\r\n]*")
 
@@ -53,20 +54,52 @@ def _more(notebook: Any) -> list[str]:
     return expand(found[1].split()) if found else []
 
 
-def parameters(path: Path) -> dict[str, Any]:
-    """The names that a notebook accepts, with their defaults."""
+@dataclass(frozen=True)
+class Declared:
+    """A notebook's parameters. An executed one also has those that were ``injected``.
+
+    `Settings` knows those that are ``checked``. The others are the notebook's own, with ``types``.
+    """
+
+    defaults: dict[str, Any]
+    injected: dict[str, Any]
+    checked: set[str]
+    types: dict[str, Any]
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return self.defaults | self.injected
+
+
+def _source(notebook: Any, tag: str) -> str:
+    return "\n".join(cell.source for cell in notebook.cells if has_tag(cell, tag))
+
+
+def declared(path: Path) -> Declared:
     notebook = read(path)
-    source = "\n".join(cell.source for cell in notebook.cells if has_tag(cell, "parameters"))
     try:
-        declared = {name: ast.literal_eval(value) for name, value in assignments(source).items()}
+        own, injected = (
+            {name: ast.literal_eval(v) for name, v in assignments(_source(notebook, tag)).items()}
+            for tag in ("parameters", "injected-parameters")
+        )
     except (SyntaxError, ValueError):
         raise RecfolioError(f"{path}: the parameters cell may hold only plain values.") from None
-    accepted = Settings().model_dump(mode="json", include=set(_more(notebook))) | declared
+    defaults = Settings().model_dump(mode="json", include=set(_more(notebook))) | own
     rest = "\n".join(cell.source for cell in notebook.cells if not has_tag(cell, "parameters"))
-    unused = set(declared) - set(Settings.model_fields) - set(re.findall(r"\w+", rest))
-    for message in misspelt(unused, set(accepted) - unused):
+    unused = set(own) - set(Settings.model_fields) - set(re.findall(r"\w+", rest))
+    for message in misspelt(unused, set(defaults) - unused):
         raise RecfolioError(f"{path.name}: {message}")
-    return accepted
+    is_current = re.search(r"\b(rf|recfolio)\.Page\(|from recfolio import .*\bPage\b", rest)
+    checked = set(defaults) & set(Settings.model_fields if is_current else FIRST_NAMES)
+    types = {name: kind_of(value) for name, value in own.items()}
+    types |= annotations(_source(notebook, "parameters"))
+    kept = {name: value for name, value in injected.items() if name in defaults and name != "out"}
+    return Declared(defaults, kept, checked, types)
+
+
+def parameters(path: Path) -> dict[str, Any]:
+    """The names that a notebook accepts, with their defaults."""
+    return declared(path).defaults
 
 
 def tidy(notebook: Any) -> None:

@@ -6,12 +6,15 @@ from typing import Any
 
 from IPython.display import display
 
+from recfolio.algorithms.given import GivenLists
 from recfolio.data.dataset import Dataset
+from recfolio.data.filters import Prepared
 from recfolio.data.interactions import positions
+from recfolio.data.splits import Splitter
 from recfolio.errors import RecfolioError
 from recfolio.evaluation.metric import Metric
 from recfolio.evaluation.results import Results
-from recfolio.io import code
+from recfolio.io import code, tasks
 from recfolio.io.loading import load, load_available
 from recfolio.io.named import address
 from recfolio.locations import STAGING
@@ -76,6 +79,28 @@ class Page(DataRecord):
         """Read each, with the reading parameters. `sample` stands in if none can be had."""
         return self._datasets(Settings(data=sources).data, self._parameters.now)
 
+    def task(self, prepared: Prepared, splitters: Sequence[Splitter]) -> tasks.Task:
+        """A dataset's splits, with the ``lists`` that the parameters name."""
+        return self._noted(tasks.divided_task(prepared, splitters, self._parameters.now))
+
+    def given_task(self) -> tasks.Task:
+        """The files ``train`` and ``test``, with the ``lists``."""
+        task = tasks.given_task(self._parameters.now)
+        self._note_data(task.dataset, in_paper=False)
+        return self._noted(task)
+
+    def _noted(self, task: tasks.Task) -> tasks.Task:
+        now = self._parameters.now
+        keys = [one.key for one in code.resolve_all((*now.algorithms, *now.extra_algorithms))]
+        tasks.refuse_same_names(task, keys)
+        self.say(task.method, task.notes)
+        return task
+
+    def objective(self, objective: Any, cutoffs: Sequence[int]) -> tuple[Metric, int]:
+        """The metric that tuning aims at, and its cutoff."""
+        goal, cutoff = code.resolve_objective(objective, cutoffs)
+        return self.metrics([goal])[0], cutoff
+
     def user(self, dataset: Dataset) -> str | None:
         return find_user(dataset, self._parameters.typed.get("user") or self._parameters.now.user)
 
@@ -103,5 +128,8 @@ class Page(DataRecord):
     def export(self, name: str, results: Results) -> None:
         """Save the first split and its lists, with ids exactly as they are, for other tools."""
         if self._out:
-            lists = {key: results.lists(key) for key in results.algorithms[0]}
+            ours = (
+                k for k, one in results.algorithms[0].items() if not isinstance(one, GivenLists)
+            )
+            lists = {key: results.lists(key) for key in ours}
             self._export(name, results.split(), lists)

@@ -3,11 +3,14 @@
 import ast
 import sys
 from collections.abc import Iterable, MutableMapping
+from contextlib import suppress
 from difflib import get_close_matches
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
 
 from recfolio.errors import RecfolioError, unknown
-from recfolio.settings import Settings, expand
+from recfolio.settings import Listed, Settings, expand
 
 INJECTED = "# Parameters\n"  # how papermill's cell begins
 DECLARED = "_recfolio_parameters"
@@ -21,6 +24,36 @@ def assignments(source: str) -> dict[str, ast.expr]:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             found |= {one.id: node.value for one in targets if isinstance(one, ast.Name)}
     return found
+
+
+def kind_of(default: Any) -> Any:
+    """The type that text is converted to, for a notebook's own parameter with this default."""
+    if default is None:
+        return Annotated[Any, BeforeValidator(_literal)]
+    if isinstance(default, list | tuple):
+        inner: Any = kind_of(default[0] if default else None)
+        return Annotated[list[inner], Listed]
+    if type(default) is int:
+        return Annotated[int | float, Field(union_mode="left_to_right")]
+    return type(default)
+
+
+def _literal(text: Any) -> Any:
+    """A number, None, True or False if the text spells one, and else the text."""
+    with suppress(ValueError, SyntaxError, TypeError):
+        return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
+    return text
+
+
+def annotations(source: str) -> dict[str, Any]:
+    """The types that a cell declares, where they are plain ones."""
+    plain = {"int": int, "float": float, "bool": bool, "str": str}
+    return {
+        node.target.id: plain[text] if text == name else plain[name] | None
+        for node in ast.parse(source).body
+        if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name)
+        if (name := (text := ast.unparse(node.annotation)).removesuffix(" | None")) in plain
+    }
 
 
 def _only_assigned(source: str) -> list[str]:

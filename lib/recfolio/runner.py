@@ -18,82 +18,20 @@ import papermill
 from nbclient.exceptions import DeadKernelError
 
 from recfolio import discussion, notebooks, run_folder
-from recfolio.algorithms.catalog import built_in
-from recfolio.compute import threads
 from recfolio.compute.cache import NUMERIC_PACKAGES
-from recfolio.errors import RecfolioError, Unavailable, unknown
-from recfolio.io import code
-from recfolio.io.loading import load, load_available
+from recfolio.errors import RecfolioError, Unavailable
 from recfolio.kernels import Kernel
 from recfolio.locations import RECORD
-from recfolio.paper.protocols import PAPER_DATA, USUAL_DATA, prepare_by, splitter_by
+from recfolio.paper.protocols import PAPER_DATA
+from recfolio.plan import TASK_DATA, DataCheck, Step, note, plan
 from recfolio.report import html
-from recfolio.report.words import listed, preparation
-from recfolio.settings import Settings, gather_dotted
+from recfolio.report.words import listed
 
-STUDY = ("01", "02", "03", "04")
-DATA_USES = {
-    "00_tutorial": ("tutorial",),
-    "01_data": ("bias", "comparative"),
-    "02_algorithms": ("bias",),
-    "03_bias_analysis": ("bias",),
-    "04_comparative_analysis": ("comparative",),
-    "05_replication": ("bias",),
-    "06_beyond_the_paper": ("bias", "time"),
-}
-FIXED_ALGORITHMS = {"04_comparative_analysis": ("iknn",), "05_replication": Settings().algorithms}
-PACKAGES = ("recfolio", *NUMERIC_PACKAGES, "scikit-learn", "papermill")
+PACKAGES = ("recfolio", *NUMERIC_PACKAGES, "optuna", "papermill")
 
 
 class NotebookFailed(Exception):
     """A notebook stopped for a reason other than bad input."""
-
-
-def note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
-
-
-def _check_data(paths: Sequence[Path], settings: Settings, strict: bool) -> None:
-    """Fetch, read and filter everything once, so that bad input stops the run before any work."""
-    outcomes: dict[str, Any] = {}
-
-    def read(source: str) -> Any:
-        if source not in outcomes:
-            try:
-                outcomes[source] = dataset = load(source, settings)
-                note(f"{dataset.name}: {' '.join(dataset.notes)}")
-            except Unavailable as error:
-                if strict:
-                    raise RecfolioError(str(error)) from None
-                outcomes[source] = error
-                note(str(error))
-        if isinstance(outcomes[source], Unavailable):
-            raise outcomes[source]
-        return outcomes[source]
-
-    for use in dict.fromkeys(use for path in paths for use in DATA_USES.get(path.stem, ())):
-        for dataset in load_available(settings.data or USUAL_DATA[use], read)[0]:
-            if use in PAPER_DATA:
-                prepared = prepare_by(dataset, use, settings)
-                try:
-                    splitter_by(prepared, settings)(prepared.interactions)
-                except RecfolioError as error:
-                    raise RecfolioError(f"{dataset.name}: {error}") from None
-                note(preparation(prepared))
-
-
-def _check_code(declared: dict[Path, Any], values: dict[str, Any], settings: Settings) -> None:
-    """Load every algorithm and metric, and try the hyperparameters on them."""
-    code.resolve_metrics(settings.extra_metrics)
-    keys: list[str] = []
-    for path, own in declared.items():
-        usual = FIXED_ALGORITHMS.get(path.stem, () if path.stem in DATA_USES else built_in())
-        names = ("algorithms", "extra_algorithms")
-        chosen = Settings(**{name: values.get(name, own[name]) for name in names if name in own})
-        algorithms = chosen.algorithms if "algorithms" in own else ()
-        keys += code.entrants((*algorithms, *chosen.extra_algorithms), settings.fixed)
-        keys += code.entrants(() if algorithms else usual, settings.fixed)
-    code.refuse_unused(settings.hyperparameters, dict.fromkeys(keys))
 
 
 def _execute(path: Path, parameters: dict[str, Any], kernel: Kernel) -> Any:
@@ -166,7 +104,8 @@ def summary(records: Sequence[dict[str, Any]]) -> list[str]:
     lines = []
     for record in records:
         used = (
-            name + ("" if data["in_paper"] else " (not the paper's data)")
+            name
+            + ("" if data["in_paper"] or record["name"] in TASK_DATA else " (not the paper's data)")
             for name, data in record["data"].items()
         )
         lines.append(f"Ran {record['name']} on {listed(used)}.")
@@ -188,47 +127,31 @@ def summary(records: Sequence[dict[str, Any]]) -> list[str]:
     return lines + [f"Skipped {name}: {why}" for name, why in skipped.items()]
 
 
+def execute(steps: Sequence[Step], out: Path, **facts: Any) -> list[dict[str, Any]]:
+    """Run notebooks that have been checked. ``facts`` go into each one's record."""
+    with run_folder.staging(out) as staged:
+        beside = {step.path.stem for step in steps} | set(
+            run_folder.read_manifest(out)["notebooks"]
+        )
+        kept = []
+        with Kernel() as kernel, ThreadPoolExecutor(1) as meanwhile:
+            for at, step in enumerate(steps, 1):
+                path, parameters = step.path, step.parameters
+                note(f"[{at}/{len(steps)}] {path.stem}")
+                start, folder = time.monotonic(), staged / path.stem
+                notebook = _run_one(path, parameters, folder, kernel)
+                kept.append(meanwhile.submit(_keep, notebook, path, parameters, folder, beside))
+                note(f"      {time.monotonic() - start:.0f} s")
+        records = [future.result() | facts for future in kept]
+        run_folder.commit(staged, out, records)
+    return records
+
+
 def run(
     names: Sequence[str], parameters: dict[str, Any], out: Path, strict: bool = False
 ) -> list[dict[str, Any]]:
     """Run the named notebooks: by default all of them, or 01 to 04 if ``data`` is given."""
-    parameters = gather_dotted(parameters)
-    names = names or (STUDY if parameters.get("data") else ())
-    paths = list({p.stem: p for p in map(notebooks.find, names)}.values())
-    paths = paths or notebooks.shipped_notebooks()
-    declared = {path: notebooks.parameters(path) for path in paths}
-    accepted = dict.fromkeys(name for own in declared.values() for name in own)
-    for name in parameters:
-        if name == "out":
-            raise RecfolioError("Give the folder with --out, not as a parameter.")
-        if name in Settings.model_fields and name not in accepted:
-            raise RecfolioError(f"No notebook of this run has the parameter {name!r}.")
-        if name not in accepted:
-            raise unknown("parameter", name, accepted)
-    checked = {name: value for name, value in parameters.items() if name in Settings.model_fields}
-    settings = Settings(**checked)
-    values = parameters | settings.model_dump(mode="json", include=set(checked))
-    _check_code(declared, values, settings)
-    threads.budget()
-    if address := os.environ.get("RECFOLIO_SCHEDULER"):
-        from recfolio.compute.cluster import connect
-
-        connect(address)
-
-    with run_folder.staging(out) as staged:
-        _check_data(paths, settings, strict)
-        kept, beside = (
-            [],
-            {path.stem for path in paths} | set(run_folder.read_manifest(out)["notebooks"]),
-        )
-        with Kernel() as kernel, ThreadPoolExecutor(1) as meanwhile:
-            for at, path in enumerate(paths, 1):
-                note(f"[{at}/{len(paths)}] {path.stem}")
-                own = {name: value for name, value in values.items() if name in declared[path]}
-                start, folder = time.monotonic(), staged / path.stem
-                notebook = _run_one(path, own, folder, kernel)
-                kept.append(meanwhile.submit(_keep, notebook, path, own, folder, beside))
-                note(f"      {time.monotonic() - start:.0f} s")
-        records = [future.result() for future in kept]
-        run_folder.commit(staged, out, records)
-    return records
+    steps = plan(names, parameters)
+    run_folder.read_manifest(out)
+    DataCheck(strict)(steps)
+    return execute(steps, out)

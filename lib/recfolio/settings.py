@@ -41,6 +41,7 @@ def _as_text(value: Any) -> Any:
 
 Text = Annotated[str, BeforeValidator(_as_text)]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
+Length = Annotated[int, Field(ge=1, le=1000)]
 Listed = BeforeValidator(_as_list)
 
 
@@ -148,7 +149,20 @@ class Settings(Reading):
     k_values: Annotated[tuple[Count, ...], Listed] = _is(
         tuple(range(10, 201, 10)), "UKNN's numbers of neighbours in Figure 2", min_length=1
     )
-    splits: int = _is(10, "How often the split is repeated", ge=2, le=1000)
+    splits: int = _is(10, "How often the split is repeated", ge=1, le=1000)
+
+    train: Annotated[tuple[Text, ...], Listed] = _is((), "A ready training file, in place of data")
+    test: Annotated[tuple[Text, ...], Listed] = _is((), "Its test file")
+    lists: Annotated[tuple[Text, ...], Listed] = _is((), "Other tools' lists, each as NAME=FILE")
+    cutoffs: Annotated[tuple[Length, ...], Listed] = _is((10,), "Lengths of a list", min_length=1)
+    metrics: Annotated[tuple[Any, ...], Listed] = _is(
+        ("ndcg", "recall", "precision", "diversity", "novelty", "catalog_coverage_pct"),
+        "Names, or FILE.py:FUNCTION",
+        min_length=1,
+    )
+    objective: Any = _is("ndcg", "The metric that tuning aims at, such as ndcg or recall@20")
+    trials: int = _is(40, "How many settings tuning tries for each algorithm", ge=1, le=10_000)
+    title: Text | None = _is(None, "The title of the report")
 
     score_column: Text | None = _is(None, "In a file of lists, the column of scores")
     rank_column: Text | None = _is(None, "In a file of lists, the column of ranks")
@@ -190,7 +204,12 @@ class Settings(Reading):
             return [title.strip() for title in value.split(";") if title.strip()]
         return () if value is None else _as_list(value)
 
-    @field_validator("k_values")
+    @field_validator("lists", mode="before")
+    @classmethod
+    def _named(cls, value: Any) -> Any:
+        return [f"{k}={v}" for k, v in value.items()] if isinstance(value, Mapping) else value
+
+    @field_validator("k_values", "cutoffs")
     @classmethod
     def _ascending(cls, values: tuple[int, ...]) -> tuple[int, ...]:
         return tuple(sorted(set(values)))
@@ -206,9 +225,18 @@ class Settings(Reading):
         return fixed
 
 
+# What the first release's `Page` takes. Its notebooks have variables named like later parameters.
+FIRST_NAMES = (
+    *("data", "out", "seed", "n", "user_column", "item_column", "rating_column", "time_column"),
+    *("date_format", "feedback", "items_file", "protocol", "min_rating", "min_user_items"),
+    *("min_item_users", "split", "test_fraction", "test_items", "algorithms", "extra_algorithms"),
+    *("tune", "folds", "uknn_k", "iknn_k", "wmf_factors", "wmf_iterations", "k_values", "splits"),
+    *("user", "movie", "favourites", "distance", "factors"),
+)
 ALIASES = ("uknn_k", "iknn_k", "wmf_factors", "wmf_iterations")
 GROUPS = {
     "filters": ("protocol", "min_rating", "min_user_items", "min_item_users", "core"),
+    "activity": ("min_user_items", "min_item_users", "core"),
     "splitting": ("split", "test_items", "test_from", "repeats"),
     "listing": ("score_column", "rank_column", "algorithm_column"),
     "fixing": ("hyperparameters", *ALIASES),
@@ -222,6 +250,11 @@ def expand(names: Iterable[str]) -> list[str]:
     for name in set(found) - set(Settings.model_fields):
         raise unknown("parameter", name, [*Settings.model_fields, *GROUPS])
     return found
+
+
+def require_repeats(splits: int) -> None:
+    if splits < 2:
+        raise RecfolioError(f"Parameter splits = {splits}: the replication needs at least 2.")
 
 
 def gather_dotted(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from recfolio.algorithms.base import Algorithm, Grid
 from recfolio.algorithms.ensemble import Ensemble
+from recfolio.algorithms.space import Range, at_edge
 from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Nested, Splitter
 from recfolio.errors import RecfolioError
@@ -30,6 +31,12 @@ class Entrant:
     fixed: frozenset[str] = frozenset()
     origin: str | None = None
 
+    @property
+    def open_space(self) -> dict[str, Any]:
+        """The part of its search space that is not fixed."""
+        space = self.algorithm.search_space.items()
+        return {k: v if isinstance(v, Range) else tuple(v) for k, v in space if k not in self.fixed}
+
     def preset(self, origin: str, **values: Any) -> Self:
         """With these values in place of tuning, unless the user has settled them."""
         if self.origin is not None:
@@ -45,6 +52,13 @@ class Tuning:
     best: Algorithm
     curve: pd.DataFrame
     grid: Mapping[str, Any]
+
+    @property
+    def edges(self) -> list[str]:
+        """The hyperparameters whose best value lies at an end of what was searched."""
+        return [
+            name for name, tried in self.grid.items() if at_edge(tried, getattr(self.best, name))
+        ]
 
 
 class Search(Protocol):
@@ -125,7 +139,8 @@ class Choices:
     @property
     def curves(self) -> pd.DataFrame:
         stages = ((key, stage) for key, stages in self.tunings.items() for stage in stages)
-        return pd.concat(stage.curve.assign(algorithm=key) for key, stage in stages)
+        curves = [stage.curve.assign(algorithm=key) for key, stage in stages]
+        return pd.concat(curves) if curves else pd.DataFrame(columns=["algorithm"])
 
 
 def pick_members(f1: pd.Series, uniqueness: pd.DataFrame) -> list[str]:

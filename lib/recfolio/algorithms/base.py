@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from recfolio.algorithms.ranking import Product, Ranking, ScoreBlock, rank_blocks, rank_product
+from recfolio.algorithms.space import Space, as_grid
 from recfolio.data.interactions import Interactions, positions
 from recfolio.data.topn import TopN
 from recfolio.errors import RecfolioError
@@ -61,7 +62,8 @@ class Algorithm:
     """A recommender's hyperparameters. A subclass is a frozen dataclass that defines `scorer`.
 
     ``label`` and ``full_name`` are for tables and glossaries. ``grid`` names the hyperparameters
-    that cross-validation may choose, with the values to try.
+    that cross-validation may choose, with the values to try. ``search_space`` does the same for
+    Optuna, and may hold a `Range` too.
     """
 
     label: ClassVar[str] = ""
@@ -69,8 +71,13 @@ class Algorithm:
     personalised: ClassVar[bool] = True
     offers_seen: ClassVar[bool] = False  # even where the training set is not repeatable
     grid: ClassVar[Grid] = {}
+    search_space: ClassVar[Space] = {}
 
     def __init_subclass__(cls) -> None:
+        if "grid" in vars(cls) and "search_space" not in vars(cls):
+            cls.search_space = cls.grid
+        elif "search_space" in vars(cls) and "grid" not in vars(cls):
+            cls.grid = {name: as_grid(values) for name, values in cls.search_space.items()}
         for given, alias in (("skip_reason", "obstacle"), ("obstacle", "skip_reason")):
             if given in vars(cls) and alias not in vars(cls):
                 setattr(cls, alias, vars(cls)[given])

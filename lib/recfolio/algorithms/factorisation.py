@@ -10,15 +10,17 @@ from scipy import sparse
 from recfolio.algorithms import als
 from recfolio.algorithms.base import Algorithm, Grid, Model, require
 from recfolio.algorithms.ranking import ScoreBlock
+from recfolio.algorithms.space import Range, Space
 from recfolio.compute.threads import budget, serial_blas
 from recfolio.data.interactions import Interactions
 from recfolio.data.topn import TopN
 from recfolio.errors import unknown
 
 SOLVERS = ("numba", "implicit")
+FACTORS = (8, 16, 32, 64, 128, 256)  # few, since each width is compiled
 
 
-def _dot_products(user_factors: np.ndarray, item_factors: np.ndarray) -> ScoreBlock:
+def dot_products(user_factors: np.ndarray, item_factors: np.ndarray) -> ScoreBlock:
     return lambda users: user_factors[users] @ item_factors.T
 
 
@@ -56,6 +58,12 @@ class WMF(Algorithm):
     label = "WMF"
     full_name = "weighted matrix factorisation"
     grid: ClassVar[Grid] = {"factors": (10, 20, 25, 40), "iterations": (10, 20, 30, 40, 50)}
+    search_space: ClassVar[Space] = {
+        "factors": FACTORS,
+        "iterations": (15,),
+        "alpha": Range(1.0, 300.0, log=True),
+        "regularization": Range(0.1, 1000.0, log=True),
+    }
 
     def __post_init__(self) -> None:
         require("factors", self.factors, 1)
@@ -73,7 +81,7 @@ class WMF(Algorithm):
         solve = als.factorise if self.solver == "numba" else _factorise_by_implicit
         for users, items in solve(likes, start, self.alpha, self.regularization, stops):
             items[train.item_counts == 0] = np.nan
-            yield _dot_products(users, items)
+            yield dot_products(users, items)
 
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         return next(self._scorers(train, seed, [self.iterations]))

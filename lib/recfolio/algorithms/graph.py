@@ -1,14 +1,27 @@
 """RP3beta: a random walk on the graph of users and items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from recfolio.algorithms.base import Algorithm, Grid, require
+from recfolio.algorithms.neighbours import NEIGHBOURS
 from recfolio.algorithms.ranking import Product, rank_product
+from recfolio.algorithms.space import Range, Space
 from recfolio.data.interactions import Interactions
+from recfolio.errors import unknown
+
+SIDES = ("source", "both")
+
+
+def _largest(weights: Product, k: int, seed: int) -> sparse.csr_array:
+    """Each row's k largest weights, off the diagonal."""
+    size = weights.left.shape[0]
+    itself, rows = sparse.eye_array(size, format="csr"), np.arange(size)
+    (kept,) = rank_product(weights, itself, rows, min(k, size), seed + 2**32, ordered=False)
+    return kept.to_matrix(kept.scores, size)
 
 
 @dataclass(frozen=True)
@@ -16,20 +29,32 @@ class RP3beta(Algorithm):
     """score(u, i) = the sum of W(j, i) over u's items j (Paudel et al., 2016).
 
     W(j, i) sums (1/|j| · 1/|v|)^alpha over the users v who have both items, and is divided by
-    |i|^beta, where |·| counts interactions. Each item keeps its k largest weights.
+    |i|^beta, where |·| counts interactions. Each item keeps its k largest weights. With
+    ``normalize`` those then sum to 1. With ``side="both"``, each column then keeps its k largest.
     """
 
     k: int = 300
     alpha: float = 1.0
     beta: float = 0.4
+    normalize: bool = field(default=False, kw_only=True)
+    side: str = field(default="source", kw_only=True)
     label = "RP3beta"
     full_name = "a random walk between items and users, with popular items damped"
     grid: ClassVar[Grid] = {"k": (100, 300), "alpha": (0.4, 0.7, 1.0), "beta": (0.2, 0.4, 0.6, 0.8)}
+    search_space: ClassVar[Space] = {
+        "k": NEIGHBOURS,
+        "alpha": Range(0.0, 2.0),
+        "beta": Range(0.0, 2.0),
+        "normalize": (False, True),
+        "side": SIDES,
+    }
 
     def __post_init__(self) -> None:
         require("k", self.k, 1)
         require("alpha", self.alpha, 0, whole=False)
         require("beta", self.beta, 0, whole=False)
+        if self.side not in SIDES:
+            raise unknown("side", self.side, SIDES)
 
     def scorer(self, train: Interactions, seed: int) -> Product:
         likes, size = train.binary().matrix, len(train.items)
@@ -37,12 +62,10 @@ class RP3beta(Algorithm):
         item_counts = np.maximum(train.item_counts, 1.0)
         to_users = (likes * item_counts**-self.alpha).T.tocsr()
         to_items = (likes * user_counts**-self.alpha * item_counts**-self.beta).tocsr()
-        (walks,) = rank_product(
-            Product(to_users, to_items),
-            sparse.eye_array(size, format="csr"),
-            np.arange(size),
-            min(self.k, size),
-            seed + 2**32,
-            ordered=False,
-        )
-        return Product(likes, walks.to_matrix(walks.scores, size))
+        walks = _largest(Product(to_users, to_items), self.k, seed)
+        if self.normalize:
+            walks.data /= np.repeat(walks @ np.ones(size), np.diff(walks.indptr))
+        if self.side == "both":
+            columns = Product(sparse.eye_array(size, format="csr"), walks.T.tocsr())
+            walks = _largest(columns, self.k, seed).T.tocsr()
+        return Product(likes, walks)

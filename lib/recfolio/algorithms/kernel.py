@@ -134,6 +134,7 @@ def rank_product(
     right: Sparse,
     seen: Sparse,
     squared_norms: Array,
+    shrink: float,
     stops: Array,
     rows: Array,
     seed: int,
@@ -148,14 +149,15 @@ def rank_product(
     A row is ranked once for each of `stops`, from that many of its entries in `left`: a sweep
     over k costs one product. If `right` has no values, they are all 1. With `squared_norms`
     the score is product² / norm², which orders columns as the cosine does but keeps equal
-    cosines exactly equal. Unless `ordered`, the same top is returned but left unsorted.
+    cosines exactly equal. With `shrink` as well, it is product / (norm · norm + shrink).
+    Unless `ordered`, the same top is returned but left unsorted.
     """
     (left_starts, left_columns, weights), (starts, columns, values) = left, right
     best, top, candidates = out
     totals, scores = np.zeros(width, np.float32), np.empty(width, np.float32)
     every_column, touched = np.arange(width).astype(np.uint32), np.empty(width + 1, np.uint32)
     place = np.zeros(width, np.uint32)  # 1 + the column's position in `touched`, or 0
-    guess = np.float32(1)
+    guess, norms = np.float32(1), np.sqrt(squared_norms)
 
     for at in range(start, end):
         row = rows[at]
@@ -189,8 +191,13 @@ def rank_product(
             if narrow:
                 for slot in range(size):
                     scores[slot] = total = totals[touched[slot]]
-                    if len(squared_norms):
+                    if shrink:
+                        scores[slot] = total / (norms[row] * norms[touched[slot]] + shrink)
+                    elif len(squared_norms):
                         scores[slot] = total * total / squared_norms[touched[slot]]
+            elif shrink:
+                for slot in range(uint64(width)):
+                    scores[slot] = totals[slot] / (norms[row] * norms[slot] + shrink)
             elif len(squared_norms):
                 for slot in range(uint64(width)):
                     scores[slot] = totals[slot] * totals[slot] / squared_norms[slot]

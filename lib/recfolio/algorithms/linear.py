@@ -14,6 +14,7 @@ from recfolio.algorithms.base import Algorithm, Grid, require
 from recfolio.algorithms.kernel import Array, Sparse, compiled
 from recfolio.algorithms.ranking import ScoreBlock, unpack
 from recfolio.algorithms.simd import LANES, load, store
+from recfolio.algorithms.space import Range, Space
 from recfolio.compute.threads import in_parts, serial_blas
 from recfolio.data.interactions import Interactions
 from recfolio.errors import RecfolioError
@@ -110,6 +111,7 @@ class EASE(Algorithm):
     label = "EASE"
     full_name = "a linear item-to-item model (embarrassingly shallow autoencoder)"
     grid: ClassVar[Grid] = {"regularization": (30.0, 100.0, 300.0, 1000.0, 3000.0)}
+    search_space: ClassVar[Space] = {"regularization": Range(1.0, 10_000.0, log=True)}
 
     def __post_init__(self) -> None:
         require("regularization", self.regularization, 1e-6, whole=False)

@@ -65,6 +65,7 @@ def rank_product(
     stops: Sequence[int] = (2**31,),
     squared_norms: np.ndarray | None = None,
     ordered: bool = True,
+    shrink: float = 0,
 ) -> list[Ranking]:
     """The top n unseen columns of the given rows, once for each of the ascending ``stops``."""
     starts, columns, values = unpack(product.right)
@@ -75,6 +76,7 @@ def rank_product(
         (starts, columns, values[:0] if (values == 1).all() else values),
         unpack(seen),
         np.array(() if squared_norms is None else squared_norms, np.float32),
+        float(shrink),
         np.array(stops, np.int64),
         np.array(rows, np.int64),
         seed,

@@ -13,7 +13,7 @@ from typing import Any
 from platformdirs import user_cache_dir
 
 MAX_BYTES = 2 * 2**30
-NUMERIC_PACKAGES = ("numpy", "scipy", "pandas", "numba", "implicit")
+NUMERIC_PACKAGES = ("numpy", "scipy", "pandas", "numba", "implicit", "scikit-learn")
 CORE = ("algorithms/*.py", "compute/*.py", "data/*.py", "evaluation/*.py", "experiments.py")
 
 

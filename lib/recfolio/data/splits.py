@@ -216,13 +216,13 @@ class LastSplit:
 
 @dataclass(frozen=True)
 class Nested:
-    """The split ``inner``, made inside the training set of ``outer``."""
+    """The split ``inner``, made inside the training set of ``outer`` if there is one."""
 
-    outer: "Splitter"
+    outer: "Splitter | None"
     inner: "Splitter"
 
     def __call__(self, data: Interactions) -> Split:
-        train = self.outer(data).train
+        train = self.outer(data).train if self.outer else data
         try:
             return self.inner(train)
         except RecfolioError as error:
@@ -242,6 +242,8 @@ class Fold:
 
     def __call__(self, data: Interactions) -> Split:
         train = self.outer(data).train if self.outer else data
+        if train.repeatable:  # a random fold never tests on a seen item
+            train = replace(train, repeatable=False)
         return _hold_out(train, _shuffled(train, self.seed, 2) % self.folds == self.index)
 
 
@@ -291,3 +293,25 @@ def folds(outer: Splitter | None, count: int = 5, seed: int = 0) -> list[Splitte
     if isinstance(outer, LastSplit):
         return [Nested(outer, outer)]
     return [Fold(outer, index, count, seed) for index in range(count)]
+
+
+def _like(split: Split) -> Splitter | None:
+    """The splitter by time that a ready split seems to come from, if any."""
+    past, future, repeats = split.train.times, split.test.times, REPEATS[split.train.repeatable]
+    if past is None or future is None:
+        return TimeSplit(0.8, repeats=repeats) if past is not None and repeats == "allow" else None
+    if future.min() >= past.max() > past.min():
+        return TimeSplit(0.8, repeats=repeats)
+    latest = np.full(len(split.train.users), past.min())
+    np.maximum.at(latest, split.train.rows, past)
+    is_later = future >= latest[split.test.rows]
+    return LastSplit(repeats=repeats) if is_later.all() and past.max() > past.min() else None
+
+
+def validation(outer: Splitter, count: int = 5, seed: int = 0) -> Splitter:
+    """The first of `folds`, for use on the training set itself.
+
+    A ready split whose test set comes after its training set is validated by time.
+    """
+    fold: Any = folds(_like(outer) if isinstance(outer, Split) else outer, count, seed)[0]
+    return replace(fold, outer=None)

@@ -96,7 +96,7 @@ def paired_p(differences: Any) -> float:
 
 def mean_interval(values: Any) -> tuple[float, float, float]:
     """The mean of independent values, with Student's 95% interval. NaN is left out."""
-    values = pd.Series(values).dropna()
+    values = pd.Series(values, dtype=float).dropna()
     half = values.sem() * scipy.special.stdtrit(len(values) - 1, 1 - ALPHA / 2)
     return values.mean(), values.mean() - half, values.mean() + half
 

@@ -4,7 +4,7 @@ import ast
 import importlib
 import re
 import runpy
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -13,6 +13,7 @@ import pydantic
 
 from recfolio.algorithms.base import Algorithm
 from recfolio.algorithms.catalog import built_in
+from recfolio.algorithms.space import Range
 from recfolio.errors import RecfolioError, unknown
 from recfolio.evaluation.metric import Metric, as_metrics
 from recfolio.tuning import Entrant
@@ -57,8 +58,12 @@ def resolve(given: Any) -> Algorithm:
         raise RecfolioError(f"{given!r} is not a subclass of recfolio.Algorithm.")
     if not re.fullmatch(r"\w[\w.-]*", found.key):
         raise RecfolioError(f"The key {found.key!r} must be usable as a file name.")
-    if strays := set(found.grid) - {field.name for field in fields(found)}:
+    if strays := {*found.grid, *found.search_space} - {field.name for field in fields(found)}:
         raise RecfolioError(f"{found.key} would tune {min(strays)!r}, which is no field of it.")
+    for name, values in found.search_space.items():
+        is_list = isinstance(values, Collection) and not isinstance(values, str) and len(values)
+        if not (is_list or isinstance(values, Range)):
+            raise RecfolioError(f"{found.key} must give {name} a Range, or values to try.")
     return found
 
 
@@ -125,3 +130,10 @@ def refuse_unused(hyperparameters: Iterable[str], keys: Iterable[str]) -> None:
             raise RecfolioError(
                 f"{name} names no algorithm of this run. {unknown('key', key, keys)}"
             )
+
+
+def resolve_objective(objective: Any, cutoffs: Collection[int]) -> tuple[Metric, int]:
+    """A metric and its cutoff, as in ``ndcg@5``. Without one it is 10, or else the largest."""
+    named = re.fullmatch(r"(.+)@([1-9]\d{0,2})", objective) if isinstance(objective, str) else None
+    (goal,) = resolve_metrics([named[1] if named else objective])
+    return goal, int(named[2]) if named else 10 if 10 in cutoffs else max(cutoffs)

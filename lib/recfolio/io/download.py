@@ -20,18 +20,22 @@ def _writable_folder() -> Path:
     return folder if os.access(existing, os.W_OK) else user_data_folder()
 
 
-def download(name: str, archive: str, sha256: str) -> Path:
+def download(
+    name: str, archive: str, sha256: str | None, site: str = GROUPLENS, save_as: str | None = None
+) -> Path:
     """The checked archive on disk. pooch downloads to a temporary name, so no half file stays."""
-    remedy = f"Download {GROUPLENS}{archive} and put it, zipped or unpacked, in {data_folder()}."
+    place = (data_folder() / save_as).parent if save_as else data_folder()
+    remedy = f"Download {site}{archive} and put it, zipped or unpacked, in {place}."
     if is_offline():
         raise Unavailable(f"{name} is not in the data folder, and downloads are off. {remedy}")
     import pooch
 
-    url = f"{(os.environ.get('RECFOLIO_MIRROR') or GROUPLENS).rstrip('/')}/{archive}"
+    url = f"{(os.environ.get('RECFOLIO_MIRROR') or site).rstrip('/')}/{archive}"
+    target = _writable_folder() / (save_as or Path(archive).name)
     downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)
     try:
         path = pooch.retrieve(
-            url, f"sha256:{sha256}", Path(archive).name, _writable_folder(), downloader=downloader
+            url, sha256 and f"sha256:{sha256}", target.name, target.parent, downloader=downloader
         )
     except OSError as error:  # requests' errors are OSErrors too
         causes = {

@@ -12,20 +12,15 @@ from recfolio.paper.protocols import USUAL_DATA, Source
 from recfolio.parameters import refuse_unknown_injected
 from recfolio.released.bias import BiasAnalysis
 from recfolio.report.tables import View
-from recfolio.settings import Settings
-
-# Only these: the notebooks have other variables, which later parameters may be named like.
-NAMES = """data out seed n user_column item_column rating_column time_column date_format feedback
-    items_file protocol min_rating min_user_items min_item_users split test_fraction test_items
-    algorithms extra_algorithms tune folds uknn_k iknn_k wmf_factors wmf_iterations k_values splits
-    user movie favourites distance factors"""
+from recfolio.settings import FIRST_NAMES, Settings, require_repeats
 
 
 class Page(DataRecord):
     def __init__(self, namespace: Mapping[str, Any]) -> None:
         refuse_unknown_injected(namespace.get("In", []))
-        self._given = {name: namespace[name] for name in NAMES.split() if name in namespace}
+        self._given = {name: namespace[name] for name in FIRST_NAMES if name in namespace}
         self.settings = Settings(**self._given)
+        require_repeats(self.settings.splits)
         resolve_all((*self.settings.algorithms, *self.settings.extra_algorithms))
         super().__init__({name: getattr(self.settings, name) for name in self._given})
 

@@ -38,6 +38,8 @@ MEANINGS = {
     "gap": "The mean difference, with its 95% interval. One that spans 0 may be chance.",
     "p": "The chance of so large a difference if there were none. Under 0.05 counts as real.",
     "holm_p": "The same from a paired test, corrected for the number of comparisons.",
+    "split": "Which of the repeated splits, from 0.",
+    "at_edge": "Hyperparameters chosen at an end of their range. A wider range might do better.",
     "predictor": "The way of predicting a rating.",
     "rmse": "The typical error of a predicted rating, in stars. Lower is better.",
 }

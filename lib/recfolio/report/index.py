@@ -15,9 +15,9 @@ PERSONAL_PARAMETERS = ("user", "favourites")
 ORDER = ("03", "04", "05", "06", "08", "07")
 
 
-def _place(record: Record) -> tuple[int, str]:
-    number = record["name"][:2]
-    return ORDER.index(number) if number in ORDER else len(ORDER), record["name"]
+def _place(record: Record) -> tuple[bool, int, str]:
+    number, is_titled = record["name"][:2], record["parameters"].get("title")
+    return not is_titled, ORDER.index(number) if number in ORDER else len(ORDER), record["name"]
 
 
 def _shown(value: Any) -> bool:
@@ -28,7 +28,7 @@ def index_page(manifest: dict[str, Any], locate: Callable[[Record, str], Path]) 
     """``locate`` says where one of a record's files is just now."""
 
     def inside(record: Record, block: Record) -> Record:
-        picture = None if "view" in block else locate(record, block["files"][0])
+        picture = locate(record, block["files"][0]) if block["files"][0].endswith(".png") else None
         png = picture.read_bytes() if picture and picture.is_file() else b""
         return block | {"png": base64.b64encode(png).decode()}
 
@@ -41,7 +41,7 @@ def index_page(manifest: dict[str, Any], locate: Callable[[Record, str], Path]) 
         sections.append(record | {"blocks": blocks, "parameters": parameters})
 
     lead: Record = next((s for s in sections if s.get("summary")), sections[0] if sections else {})
-    picture = next((block for block in lead.get("blocks", ()) if block.get("lead")), None)
+    opening = [block for block in lead.get("blocks", ()) if block.get("lead")]
     data = lead.get("data", {})
     files = [file for record in sections for file in record["files"]]
     return TEMPLATES.get_template("index.html").render(
@@ -49,7 +49,7 @@ def index_page(manifest: dict[str, Any], locate: Callable[[Record, str], Path]) 
         or f"Recommenders on {listed(data) if data else 'your data'}",
         lead=lead,
         warnings=dict.fromkeys(text for s in sections for text in s.get("warnings", ())),
-        picture=picture,
+        opening=opening,
         sections=sections,
         skipped=manifest["skipped"],
         personal=[name for name in PERSONAL_FILES if any(f.startswith(name) for f in files)],

@@ -24,7 +24,7 @@ from recfolio.report.glossary import meaning_of
 from recfolio.report.images import SCREEN_DPI, render
 from recfolio.report.leaders import TIES, leaders, the_choice
 from recfolio.report.style import name_of, use_style
-from recfolio.report.tables import View, write_csv
+from recfolio.report.tables import View, as_latex, write_csv
 
 Texts = str | Iterable[str]
 
@@ -145,9 +145,13 @@ class Record:
         table: pd.DataFrame,
         caption: str,
         shown: pd.DataFrame | None = None,
-        latex: bool = False,
+        latex: bool | str = False,
+        lead: bool = False,
     ) -> None:
-        """Save a table, and show it (or ``shown``, its form for reading) here and in the report."""
+        """Save a table, and show it (or ``shown``, its form for reading) here and in the report.
+
+        ``latex`` also saves that form as LaTeX, or is the LaTeX. A ``lead`` table opens the report.
+        """
         self.save(name, table)
         if table.empty:
             return
@@ -156,8 +160,19 @@ class Record:
         view, files = self._view(shown, caption), [f"tables/{name}.csv"]
         if latex and self._out:
             files.append(f"tables/{name}.tex")
-            (self._out / files[1]).write_text(view.to_latex(), encoding="utf-8")
-        self._note("blocks", [{"view": asdict(view), "files": files}])
+            (self._out / files[1]).write_text(view.to_latex() if latex is True else latex, "utf-8")
+        self._note("blocks", [{"view": asdict(view), "files": files, "lead": lead}])
+
+    def paragraphs(self, name: str, *texts: Texts) -> None:
+        """Show text here and in the report, and save it as ``tables/NAME.txt`` and ``.tex``."""
+        sentences, files = _sentences(texts), [f"tables/{name}.txt", f"tables/{name}.tex"]
+        self.say(sentences)
+        if self._out:
+            (self._out / "tables").mkdir(parents=True, exist_ok=True)
+            text = "\n\n".join(sentences) + "\n"
+            for file, form in zip(files, (text, as_latex(text)), strict=True):
+                (self._out / file).write_text(form, encoding="utf-8")
+        self._note("blocks", [{"paragraphs": sentences, "files": files}])
 
     def draw(self, figure: Figure, description: str) -> None:
         """Show a figure without saving it."""

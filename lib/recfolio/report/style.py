@@ -26,6 +26,8 @@ LOOKS = {
     "ease": ("#D55E00", "v"),
     "rp3beta": ("#CC79A7", "P"),
     "ensemble": ("#56B4E9", "*"),
+    "slim": ("#8C510A", "h"),
+    "bpr": ("#7B3294", "<"),
 }
 SPARE_COLOURS = [
     "#882255",
@@ -38,7 +40,7 @@ SPARE_COLOURS = [
     "#117733",
     "#DDCC77",
 ]
-SPARE_MARKERS = "Xp<>hd8H"
+SPARE_MARKERS = "Xp>d8H"
 NEUTRAL = "#5B6B7A"
 COLUMNS = {
     "rmse": "RMSE",

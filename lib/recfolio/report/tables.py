@@ -32,6 +32,8 @@ LATEX = {
     "≥": r"$\geq$",
     "±": r"$\pm$",
     "−": "-",
+    "†": r"$^\dagger$",
+    "↓": r"$\downarrow$",
 }
 MARK_LETTERS = dict(zip("ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ", "abcdefghijklmnoprstuvwxyz", strict=True))
 LATEX |= {mark: f"\\textsuperscript{{{letter}}}" for mark, letter in MARK_LETTERS.items()}
@@ -55,6 +57,20 @@ def number(value: Any) -> str:
 
 
 @dataclass(frozen=True)
+class Bold:
+    """A cell that stands out."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def as_latex(text: str) -> str:
+    return text.translate(str.maketrans(LATEX))
+
+
+@dataclass(frozen=True)
 class View:
     """A table as it is shown: a caption and rows of text."""
 
@@ -63,6 +79,7 @@ class View:
     rows: list[list[str]]
     numeric: list[bool]
     glossary: list[list[str]] = field(default_factory=list)
+    bold: list[list[int]] = field(default_factory=list)
 
     @classmethod
     def of(cls, table: pd.DataFrame, caption: str) -> "View":
@@ -78,31 +95,34 @@ class View:
         named = (cell for name in shown if name in table for cell in table[name])
         terms = {label_of(key): meaning_of(key) for key in map(str, (*table, *named))}
         glossary = [[label, meaning] for label, meaning in terms.items() if meaning]
-        return cls(caption, [label_of(str(name)) for name in table], rows, numeric, glossary)
+        bold = [
+            list(at) for at, cell in np.ndenumerate(table.to_numpy(object)) if type(cell) is Bold
+        ]
+        return cls(caption, [label_of(str(name)) for name in table], rows, numeric, glossary, bold)
 
     def to_text(self) -> str:
         return (
             f"{self.caption}\n{pd.DataFrame(self.rows, columns=self.header).to_string(index=False)}"
         )
 
-    def to_latex(self) -> str:
-        """A ``table`` for a document that loads booktabs and graphicx."""
-
-        def escaped(text: str) -> str:
-            return text.translate(str.maketrans(LATEX))
+    def to_latex(self, fit: bool = True) -> str:
+        """A ``table`` for a document that loads booktabs, and graphicx to ``fit`` the line."""
 
         def stacked(name: str) -> str:
-            return r"\shortstack{" + r"\\".join(map(escaped, name.split())) + "}"
+            return r"\shortstack{" + r"\\".join(map(as_latex, name.split())) + "}"
 
+        cells = [list(map(as_latex, row)) for row in self.rows]
+        for row, column in self.bold:
+            cells[row][column] = f"\\textbf{{{cells[row][column]}}}"
         alignment = "".join("r" if numeric else "l" for numeric in self.numeric)
         lines = [
             r"\begin{table}",
-            r"\caption{" + escaped(re.sub(r"^Table \d\. ", "", self.caption)) + "}",
-            r"\resizebox{\linewidth}{!}{%",
+            r"\caption{" + as_latex(re.sub(r"^Table \d\. ", "", self.caption)) + "}",
+            r"\resizebox{\linewidth}{!}{%" if fit else r"\centering{\footnotesize",
             f"\\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
             " & ".join(map(stacked, self.header)) + r" \\ \midrule",
-            *(" & ".join(map(escaped, row)) + r" \\" for row in self.rows),
+            *(" & ".join(row) + r" \\" for row in cells),
             r"\bottomrule",
             r"\end{tabular}}",
             r"\end{table}",

@@ -1,0 +1,49 @@
+"""The files that a run reads, and whether they have changed."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from recfolio.compute.cache import library_hash
+from recfolio.io.lists import named_files
+from recfolio.locations import PACKAGE
+from recfolio.plan import Step
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from (value, value.rpartition(":")[0])  # FILE.py:CLASS
+    elif isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)
+
+
+def existing(names: Iterable[Any]) -> list[Path]:
+    # os.path.isfile, unlike Path.is_file, takes any text.
+    paths = (
+        Path(name).expanduser() if str(name).startswith("~/") else Path(name) for name in names
+    )
+    return list(dict.fromkeys(path for path in paths if os.path.isfile(path)))  # noqa: PTH113
+
+
+def files_of(step: Step) -> list[Path]:
+    """Every file that one of its parameters names."""
+    values = {**step.accepted, **step.parameters}
+    return existing([*_texts(values), *named_files(step.settings.lists).values()])
+
+
+def stamp(steps: Sequence[Step]) -> str:
+    """A hash of all that a run depends on: parameters, files, and the code beside them."""
+    files = [path for step in steps for path in (step.path, *files_of(step))]
+    beside = (path.parent.glob("*.py") for path in files if path.suffix in (".py", ".ipynb"))
+    code = sorted({*(path for paths in beside for path in paths), *PACKAGE.rglob("*.py")})
+    facts = [step.parameters for step in steps], library_hash(), list(map(digest, files + code))
+    return hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode()).hexdigest()

@@ -1,0 +1,137 @@
+"""What a study of one's own runs on: a dataset's splits, and other tools' lists for them."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from recfolio.algorithms.given import GivenLists
+from recfolio.data.dataset import Dataset
+from recfolio.data.filters import Prepared
+from recfolio.data.splits import (
+    LastSplit,
+    PerUserSplit,
+    RandomSplit,
+    Split,
+    Splitter,
+    TimeSplit,
+    validation,
+)
+from recfolio.errors import RecfolioError, RecfolioWarning
+from recfolio.evaluation.flaws import count_flaws, flaws_as_text
+from recfolio.io.lists import Lists, named_files, read_named_lists
+from recfolio.io.loading import described, file_label
+from recfolio.io.pairs import read_split
+from recfolio.settings import Settings
+
+NOT_FOR_READY_FILES = ("data", "min_user_items", "min_item_users", "core", "split", "test_from")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Task:
+    """Each of the ``validations`` splits the training set of one of the ``splits`` again.
+
+    ``method`` says in words what the data is and how it was split.
+    """
+
+    dataset: Dataset
+    splits: list[Split]
+    validations: list[Splitter]
+    method: str
+    notes: list[str]
+    lists: dict[str, GivenLists] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.dataset.name
+
+
+def _in_words(splitter: Splitter) -> str:
+    match splitter:
+        case RandomSplit(fraction):
+            return f"a random {100 * fraction:g}% of the interactions"
+        case PerUserSplit(count):
+            return f"{count} random items of each user"
+        case TimeSplit(start, _, repeats):
+            when = (
+                f"from {start} on"
+                if isinstance(start, str)
+                else f"in the last {1 - start:.0%} of the rows"
+            )
+            return f"{'all' if repeats == 'allow' else 'the new'} pairs {when}"
+        case LastSplit(_, repeats):
+            return f"each user's latest {'item' if repeats == 'allow' else 'new item'}"
+    return "the choice of a custom splitter"
+
+
+def _with_lists(task: Task, read: Lists, settings: Settings) -> Task:
+    if not read.tables:
+        return task
+    if len(task.splits) > 1:
+        raise RecfolioError(
+            "Lists are made from one training set, which holds the test items of other splits. "
+            "Give their one train and test, or set splits to 1."
+        )
+    split, n = task.splits[0], max(*settings.cutoffs, settings.n)
+    read.match(split.train.users, split.train.items)
+    lists = {name: GivenLists(table) for name, table in read.tables.items()}
+    counts = pd.DataFrame(
+        {"algorithm": name, **count_flaws(one.table, one.fit(split.train).recommend(n), split)}
+        for name, one in lists.items()
+    )
+    for flaw in flaws_as_text(counts, split):
+        warnings.warn(flaw, RecfolioWarning, stacklevel=2)
+    return replace(task, lists=lists, notes=[*task.notes, *read.notes])
+
+
+def divided_task(prepared: Prepared, splitters: Sequence[Splitter], settings: Settings) -> Task:
+    """A dataset under its splitters. Time cannot be drawn again, so it gives only one split."""
+    data, first = prepared.interactions, splitters[0]
+    splitters = splitters[:1] if isinstance(first, TimeSplit | LastSplit) else splitters
+    try:
+        splits = [splitter(data) for splitter in splitters]
+    except RecfolioError as error:
+        raise RecfolioError(f"{prepared.name}: {error}") from None
+    kept = "".join(f", then {step}" for step in prepared.steps["step"][1:]).removeprefix(", then ")
+    method = (
+        f"{prepared.name} (SHA-256 {prepared.dataset.interactions.fingerprint[:12]}) has "
+        f"{len(data.users):,} users, {len(data.items):,} items and {len(data):,} interactions"
+        f"{f' after keeping {kept}' * bool(kept)}. The test set is {_in_words(first)}"
+        f"{f', drawn {len(splits)} times' * (len(splits) > 1)}."
+    )
+    inner = [validation(splitter, settings.folds, settings.seed) for splitter in splitters]
+    task = Task(
+        prepared.dataset, splits, inner, method, [*prepared.notes, *filter(None, [splits[0].note])]
+    )
+    return _with_lists(task, read_named_lists(named_files(settings.lists), settings), settings)
+
+
+def given_task(settings: Settings) -> Task:
+    """The files ``train`` and ``test``, exactly as they are. Several pairs are several splits."""
+    if len(settings.train) != len(settings.test):
+        raise RecfolioError("Give one test file for each train file.")
+    for name in NOT_FOR_READY_FILES:
+        if getattr(settings, name) != getattr(Settings(), name):
+            raise RecfolioError(f"train and test are used as they are, so {name} cannot apply.")
+    read = read_named_lists(named_files(settings.lists), settings)
+    pairs = zip(settings.train, settings.test, strict=True)
+    splits = [read_split(*files, settings, read.tables.values()) for files in pairs]
+    first = splits[0]
+    dataset = described(Dataset(file_label(settings.test[0]), first.train, "likes"), settings)
+    method = (
+        f"{dataset.name} came split (SHA-256 {', '.join(s.fingerprint[:12] for s in splits)}), and "
+        f"was used as it is. {'The first split' if splits[1:] else 'It'} has "
+        f"{len(first.train.users):,} users, {len(first.train.items):,} items, "
+        f"{len(first.train):,} training and {len(first.test):,} test interactions."
+    )
+    inner = [validation(split, settings.folds, settings.seed) for split in splits]
+    notes = list(dict.fromkeys(split.note for split in splits if split.note))
+    return _with_lists(Task(dataset, splits, inner, method, notes), read, settings)
+
+
+def refuse_same_names(task: Task, keys: Sequence[str]) -> None:
+    if same := set(task.lists) & set(keys):
+        raise RecfolioError(
+            f"Lists and an algorithm are both called {min(same)!r}. Name the lists, as NAME=FILE."
+        )

@@ -1,0 +1,117 @@
+"""Tuning by Optuna's tree-structured Parzen estimator, with one budget for every algorithm."""
+
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import pandas as pd
+
+from recfolio.algorithms.base import Algorithm, require
+from recfolio.algorithms.space import Range, Values, is_ordered
+from recfolio.data.interactions import Interactions
+from recfolio.data.splits import Splitter
+from recfolio.errors import RecfolioError
+from recfolio.evaluation.metric import Metric, as_metrics
+from recfolio.experiments import run_experiment
+from recfolio.tuning import Entrant, Tuning
+
+AT_RANDOM = 12  # trials before the estimator takes over
+AT_ONCE = 2  # later trials that run side by side. Fixed, so that the cores change no result
+
+
+def _suggest(trial: Any, name: str, values: Values) -> Any:
+    if isinstance(values, Range):
+        return values.at(trial.suggest_float(name, 0, 1))
+    if is_ordered(values):
+        return sorted(values)[trial.suggest_int(name, 0, len(values) - 1)]
+    return values[trial.suggest_categorical(name, range(len(values)))]
+
+
+class _Trials:
+    """One algorithm's search. A space with no more points than trials is tried whole."""
+
+    def __init__(self, entrant: Entrant, goal: Metric, budget: int, seed: int) -> None:
+        import optuna
+
+        self.algorithm, self.goal = entrant.algorithm, goal
+        self.space: dict[str, Any] = entrant.open_space
+        sizes = (math.inf if isinstance(v, Range) else len(v) for v in self.space.values())
+        self.whole = list(product(*self.space.values())) if math.prod(sizes) <= budget else None
+        self.points: list[dict[str, Any]] = []
+        self.scores: list[float] = []
+        self.asked: list[Any] = []
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        with warnings.catch_warnings(action="ignore"):  # older versions call it experimental
+            sampler = optuna.samplers.TPESampler(
+                n_startup_trials=AT_RANDOM, multivariate=True, seed=seed
+            )
+        self.study = optuna.create_study(sampler=sampler, direction="maximize")
+
+    def ask(self, until: int) -> dict[int, Algorithm]:
+        start = len(self.points)
+        if self.whole is not None:
+            self.points = [dict(zip(self.space, values, strict=True)) for values in self.whole]
+        while self.whole is None and len(self.points) < until:
+            self.asked.append(trial := self.study.ask())
+            self.points.append({name: _suggest(trial, name, v) for name, v in self.space.items()})
+        return {
+            at: replace(self.algorithm, **self.points[at]) for at in range(start, len(self.points))
+        }
+
+    def tell(self, at: int, score: float) -> None:
+        self.scores.append(score)
+        if self.asked:
+            merit = -math.inf if math.isnan(score) else score * self.goal.direction
+            self.study.tell(self.asked[at], merit)
+
+    def tuning(self) -> Tuning:
+        merit = pd.Series(self.scores) * self.goal.direction
+        if merit.isna().all():
+            raise RecfolioError(
+                f"{self.goal.name} is undefined in every trial of {self.algorithm.key}. Choose "
+                "another objective."
+            )
+        curve = pd.DataFrame(self.points).assign(
+            trial=merit.index + 1,
+            score=self.scores,
+            best_score=merit.cummax().ffill() * self.goal.direction,
+        )
+        return Tuning(replace(self.algorithm, **self.points[merit.idxmax()]), curve, self.space)
+
+
+@dataclass(frozen=True)
+class OptunaSearch:
+    """Give each algorithm ``trials`` tries in its ``search_space``. The first of equals wins."""
+
+    trials: int = 40
+    objective: Any = "ndcg"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require("trials", self.trials, 1)
+
+    def describe(self, folds: int) -> str:
+        return f"Optuna on {f'{folds} folds' if folds > 1 else 'a validation split'}"
+
+    def __call__(
+        self, data: Interactions, folds: Sequence[Splitter], entrants: Mapping[str, Entrant], n: int
+    ) -> dict[str, list[Tuning]]:
+        (goal,) = as_metrics([self.objective])
+        searches = {
+            key: _Trials(entrant, goal, self.trials, self.seed)
+            for key, entrant in entrants.items()
+            if entrant.open_space
+        }
+        for until in (*range(AT_RANDOM, self.trials, AT_ONCE), self.trials):
+            asked = ((key, search.ask(until)) for key, search in searches.items())
+            batch = {(key, at): one for key, trials in asked for at, one in trials.items()}
+            if batch:
+                label = f"Tuning, trial {until} of {self.trials}"
+                found = run_experiment(data, folds, batch, [n], [goal], details=False, label=label)
+                for key, at in batch:
+                    runs = [found.measured[fold, (key, at)] for fold in range(len(folds))]
+                    searches[key].tell(at, sum(r.means[n][goal.name] for r in runs) / len(runs))
+        return {key: [search.tuning()] for key, search in searches.items()}

@@ -1,0 +1,97 @@
+"""Tuning by Optuna, and the intervals and tests of a study."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import recfolio as rf
+from recfolio.algorithms.space import at_edge
+from recfolio.evaluation.summaries import comparisons, intervals
+
+
+@pytest.fixture(scope="module")
+def data(dataset):
+    return rf.apply_filters(dataset, [rf.Likes()]).interactions
+
+
+def search(data, algorithms, fixed=None, **options):
+    inner = [rf.validation(rf.RandomSplit())]
+    return rf.choose(data, inner, rf.entrants(algorithms, fixed), rf.OptunaSearch(**options))
+
+
+def test_every_algorithm_gets_the_same_trials_and_keeps_its_best(data):
+    choices = search(data, ["popular", "uknn", "ease"], {"uknn.k": 7}, trials=15)
+    assert choices.curves["algorithm"].value_counts().to_dict() == {"uknn": 15, "ease": 15}
+    assert choices.algorithms["uknn"].k == 7 and "k" not in choices.curves
+    again = rf.experiment(data, [rf.validation(rf.RandomSplit())], choices.algorithms).summary
+    best = choices.curves.groupby("algorithm", sort=False)["score"].max()
+    assert again["ndcg"].tolist()[1:] == best.tolist()
+
+
+def test_a_search_depends_on_its_seed_alone(data, monkeypatch):
+    def curve(algorithms, threads, seed):
+        monkeypatch.setenv("RECFOLIO_THREADS", threads)
+        return search(data, algorithms, trials=16, seed=seed).tunings["iknn"][0].curve
+
+    assert curve(["iknn"], "1", 0).equals(curve(["ease", "iknn"], "3", 0))
+    assert not curve(["iknn"], "1", 0).equals(curve(["iknn"], "1", 1))
+
+
+def test_an_objective_may_be_one_to_lower(data):
+    curve = search(data, ["rp3beta"], trials=5, objective="gini").curves
+    assert curve["best_score"].tolist() == curve["score"].cummin().tolist()
+
+
+def test_a_released_grid_is_tried_whole_and_a_search_space_also_serves_as_a_grid(data):
+    @dataclass(frozen=True)
+    class Old(rf.IKNN):
+        grid = {"k": (1, 2, 3)}
+
+    @dataclass(frozen=True)
+    class New(rf.IKNN):
+        search_space = {"k": rf.Range(1, 100, log=True)}
+
+    choices = search(data, [Old, New], trials=6)
+    (old,), (new,) = choices.tunings.values()
+    assert old.curve["k"].tolist() == [1, 2, 3] and old.edges == ["k"]
+    assert len(new.curve) == 6 and New.grid == {"k": (1, 10, 100)}
+
+
+def test_edges():
+    assert [at_edge(rf.Range(1, 101), value) for value in (1, 6, 7, 96)] == [1, 1, 0, 1]
+    assert not at_edge(rf.Range(0, 9), 0) and not at_edge(("a", "b", "c"), "a")
+
+
+def test_a_ready_split_is_validated_as_it_was_made(data):
+    for splitter in (rf.TimeSplit(0.8), rf.LastSplit(), rf.RandomSplit()):
+        assert rf.validation(splitter(data)) == rf.validation(splitter)
+
+
+def test_intervals_over_splits_and_tests_that_count_each_user_once(data):
+    named = {"a": rf.IKNN(5), "b": rf.IKNN(50), "c": rf.Popular()}
+    results = rf.experiment(data, [rf.RandomSplit(0.2, s) for s in range(3)], named, [5], ["ndcg"])
+    values = results.summary.query("algorithm == 'a'")["ndcg"]
+    expected = stats.t.interval(0.95, 2, values.mean(), values.sem())
+    assert intervals(results).loc[0, ["low", "high"]].tolist() == pytest.approx(expected)
+
+    users, tests = results.per_user.pivot_table("ndcg", "user", "algorithm"), comparisons(results)
+    assert set(tests["users"]) == {90}
+    assert tests.p[0] == pytest.approx(stats.wilcoxon((users.a - users.b).round(12)).pvalue, 0.02)
+    assert tests["holm_p"].min() == pytest.approx(3 * tests["p"].min())
+    thrice = rf.experiment(data, [rf.RandomSplit()] * 3, named, [5], ["ndcg"])
+    once = replace(thrice, measured={k: v for k, v in thrice.measured.items() if k[0] == 0})
+    pd.testing.assert_frame_equal(comparisons(thrice), comparisons(once))
+
+
+def test_intervals_over_users_agree_with_a_bootstrap(data):
+    results = rf.experiment(data, [rf.RandomSplit()], ["iknn"])
+    table, users = intervals(results).set_index("metric"), results.per_user
+    drawn = np.random.default_rng(0).integers(len(users), size=(4000, len(users)))
+    p, r = (users[name].to_numpy()[drawn].mean(axis=1) for name in ("precision", "recall"))
+    for name, values in (("precision", p), ("f1", 2 * p * r / (p + r))):
+        expected = np.quantile(values, [0.025, 0.975])
+        assert table.loc[name, ["low", "high"]].tolist() == pytest.approx(expected, abs=0.003)
+    assert np.isnan(table.at["catalog_coverage_pct", "low"])

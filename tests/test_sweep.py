@@ -1,0 +1,66 @@
+"""One run for each combination of parameters."""
+
+import json
+
+import pytest
+
+from helpers import read_csv, recfolio, write_notebook
+
+CODE = """
+import pandas as pd, pathlib, recfolio as rf
+page = rf.Page(globals())
+with open("calls", "a") as calls:
+    print(seed, word, file=calls)
+assert not (seed == 1 and word == "a" and pathlib.Path("broken").exists()), "no luck"
+page.save("mine", pd.DataFrame({"algorithm": "007", "seed": 9, "f1": [seed / 3]}))
+"""
+
+
+def test_a_sweep_gathers_its_tables_survives_a_failure_and_resumes(tmp_path):
+    write_notebook(tmp_path / "mine.ipynb", CODE, parameters="seed = 0\nword = ''")
+    command = ["run", "mine.ipynb", "--vary", "seed", "0,1", "--vary", "word", "a,=A/."]
+    (tmp_path / "broken").touch()
+    said = recfolio(*command, cwd=tmp_path, code=1, TMPDIR=str(tmp_path)).stderr
+    assert "With seed = 1, word = a" in said and "no luck" in said
+    out = tmp_path / "results"
+    assert len(read_csv(out / "tables/mine.csv")) == 3
+    assert "seed = 1, word = a failed" in (out / "index.html").read_text()
+
+    (tmp_path / "broken").unlink()
+    (tmp_path / "calls").unlink()
+    recfolio(*command, cwd=tmp_path)
+    assert (tmp_path / "calls").read_text() == "1 a\n"
+    assert (out / "tables/mine.csv").read_text().splitlines() == [
+        "seed,word,algorithm,seed_in_table,f1",
+        *("0,a,007,9,0.0", "0,'=A/.,007,9,0.0"),
+        *(f"1,a,007,9,{1 / 3}", f"1,'=A/.,007,9,{1 / 3}"),
+    ]
+    page = (out / "index.html").read_text()
+    assert "failed" not in page and "data:image/png" in page
+    runs = json.loads((out / "manifest.json").read_text())["notebooks"]["sweep"]["runs"]
+    assert len(runs) == 4 and all((out / run["folder"] / "index.html").is_file() for run in runs)
+
+
+def test_a_finished_run_is_done_again_if_its_input_has_changed(tmp_path, cli, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_notebook(tmp_path / "mine.ipynb", "", parameters="seed = 0\nitems_file = 'names'")
+    said = []
+    for content in "aab":
+        (tmp_path / "names").write_text(content)
+        said.append(cli("run", "mine.ipynb", "--vary", "seed", "3").stderr)
+    assert ["done before" in text for text in said] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--vary n 5,0", "n = '0'"),
+        ("--vary sed 1,2", "Did you mean 'seed'"),
+        ("--vary n 5 -p n 3", "given twice"),
+        ("--vary min_user_items 5,500", "With min_user_items = 500"),
+        ("--vary iknn.k 5,x", "iknn.k = 'x'"),
+    ],
+)
+def test_all_combinations_are_checked_before_the_first(cli, ratings_file, tmp_path, flags, message):
+    done = cli("run", "03", "--data", ratings_file, *flags.split(), "--out", tmp_path / "o", code=2)
+    assert message in done.stderr and not (tmp_path / "o").exists()
