@@ -23,6 +23,7 @@ THEIR_NAMES = {
 THEIR_METRICS = {"ndcg": "nDCG", "mrr": "MRR"}
 BOTH_SIDES = {"normalize": True, "side": "both"}
 # Their k counts the row itself, so ours is one less. WMF's alpha is their alpha · ln(1 + 1/ε).
+# Their SLIM leaves an item among its own predictors.
 # Their UserKNN on MovieLens uses correlation, which we do not have.
 HYPERPARAMETERS = {
     "movielens_1m": {
@@ -30,7 +31,7 @@ HYPERPARAMETERS = {
         "iknn": {"k": 94, "side": "candidate"},
         "rp3beta": {"k": 158, "alpha": 1.4350197, "beta": 0.3265517, **BOTH_SIDES},
         "ease": {"regularization": 238.5621338},
-        "slim": {"k": 518, "l1_ratio": 0.000042, "alpha": 0.2978543},
+        "slim": {"k": 518, "l1_ratio": 0.000042, "alpha": 0.2978543, "zero_diagonal": False},
         "wmf": {"factors": 51, "iterations": 27, "alpha": 1.04006, "regularization": 0.0494734},
     },
     "epinions": {
@@ -39,7 +40,7 @@ HYPERPARAMETERS = {
         "iknn": {"k": 136, "side": "candidate"},
         "rp3beta": {"k": 144, "alpha": 0.8719344, "beta": 0.2483698, **BOTH_SIDES},
         "ease": {"regularization": 238.5621338},
-        "slim": {"k": 663, "l1_ratio": 0.0000108, "alpha": 0.0486771},
+        "slim": {"k": 663, "l1_ratio": 0.0000108, "alpha": 0.0486771, "zero_diagonal": False},
         "wmf": {"factors": 178, "iterations": 145, "alpha": 1.02654, "regularization": 0.0411491},
     },
 }

@@ -62,13 +62,14 @@ def rp3beta(ratings, alpha, beta, k=10**6, normalize=False, side="source"):
     return only_positive(likes @ (top_k(walks.T, k).T if side == "both" else walks))
 
 
-def slim(ratings, k, alpha, l1_ratio):
+def slim(ratings, k, alpha, l1_ratio, zero_diagonal):
     from sklearn.linear_model import ElasticNet
 
     likes, weights = (ratings > 0) * 1.0, []
     net = ElasticNet(alpha, l1_ratio=l1_ratio, positive=True, fit_intercept=False, tol=1e-9)
     for item, target in enumerate(likes.T):
-        weights.append(net.fit(likes * (np.arange(likes.shape[1]) != item), target).coef_.copy())
+        others = np.arange(likes.shape[1]) != item
+        weights.append(net.fit(likes * others if zero_diagonal else likes, target).coef_ * others)
     return likes @ top_k(np.array(weights), k).T
 
 

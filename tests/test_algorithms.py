@@ -70,11 +70,12 @@ def test_the_variants_of_rp3beta_equal_the_reference(normalize, side):
 
 
 @pytest.mark.parametrize(("k", "l1_ratio"), [(100, 0.01), (100, 0.5), (3, 0.1)])
-def test_slim_equals_an_elastic_net_on_all_the_other_items(k, l1_ratio):
+@pytest.mark.parametrize("zero_diagonal", [True, False])
+def test_slim_equals_a_plain_elastic_net(k, l1_ratio, zero_diagonal):
     data = random_interactions(3, 150, 25)
-    left, right = rf.SLIM(k, 0.05, l1_ratio).fit(data).scorer
-    expected = reference.slim(data.matrix.toarray(), k, 0.05, l1_ratio)
-    assert expected.max() > 0.3
+    left, right = rf.SLIM(k, 0.05, l1_ratio, zero_diagonal).fit(data).scorer
+    expected = reference.slim(data.matrix.toarray(), k, 0.05, l1_ratio, zero_diagonal)
+    assert expected.max() > 0.05
     np.testing.assert_allclose((left @ right).toarray(), expected, atol=2e-3)
 
 

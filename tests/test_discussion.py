@@ -198,6 +198,37 @@ def your_study(text):
     ]  # fmt: skip
 
 
+def trade_offs(text):
+    t, reach = (
+        rows("trade_off_curves", by=["algorithm", "reranker", "strength"]),
+        "catalog_coverage_pct",
+    )
+    walk, wmf = (
+        t.loc[[("rp3beta", "mmr", s) for s in (0, 0.3)]],
+        t.loc[[("wmf", "calibration", s) for s in (0, 0.2)]],
+    )
+    dial = rows("trade_off_dials", "dial == 'beta'", "value").loc[0.6]
+    assert dial.ndcg == pytest.approx(walk.ndcg.iloc[1], abs=0.002)
+    assert t.query("algorithm == 'wmf' and ndcg > 0.25")[reach].max() < 45
+    small, choice = (
+        rows("trade_off_small_k", by=["aim", "k"]),
+        rows("trade_off_choice", by="metric"),
+    )
+    assert (small.with_reranking > small.with_small_k).all() and choice.met[reach]
+    assert choice.setting["ndcg"] == "RP3beta with MMR at strength 0.4"
+    change = rows("trade_off_groups", "algorithm == 'Change'", "group")
+    assert (change.high < 0).all() and round(change["mean"]["light"] / change["mean"]["heavy"]) == 3
+    shares = rows("trade_off_exposure", by=["algorithm", "category"])["mean"]
+    moved = shares["The choice"] - shares["Most accurate"]
+    assert moved["Horror"] > 1 and (moved[["Action", "Sci-Fi"]] < -1).all()
+    ndcg = choice.loc["ndcg", ["mean", "most_accurate"]].astype(float)
+    return [
+        0.3, *walk[reach], *walk.ndcg, dial[reach], 0.2, *wmf.miscalibration,
+        cost(wmf.ndcg, wmf.index[1]), *small.loc["Catalog coverage (%)", 10].iloc[1:],
+        cost(ndcg, "mean"), *ndcg, choice["mean"][reach], *-change["mean"][["mainstream", "niche"]],
+    ]  # fmt: skip
+
+
 def assert_figures(text, values):
     written = FIGURE.findall(text)
     assert len(written) == len(values), (written, values)

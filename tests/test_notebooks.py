@@ -39,7 +39,7 @@ def assert_released_columns(out):
 def assert_columns_are_explained(out):
     records = json.loads((out / "manifest.json").read_text())["notebooks"].values()
     for block in (block for record in records for block in record["blocks"] if "view" in block):
-        if "example_lists" not in block["files"][0]:
+        if not re.search("example_lists|before_and_after", block["files"][0]):
             plain = {"Dataset", "Algorithm", "Metric", "Users", "Items"}
             explained = plain | set(dict(block["view"]["glossary"]))
             assert set(block["view"]["header"]) <= explained, block["files"]
@@ -100,7 +100,7 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     (tmp_path / "measures.py").write_text(python_blocks("own-algorithm.md")[-1])
     flags = [part for pair in parameters.items() for part in ("-p", *pair)]
     out = tmp_path / "{braces} and spaces"
-    recfolio("run", *"1234567", "--data", tmp_path / "odd $name$.csv", "--out", out, *flags)
+    recfolio("run", *"12345678", "--data", tmp_path / "odd $name$.csv", "--out", out, *flags)
 
     manifest = json.loads((out / "manifest.json").read_text())
     assert manifest["format_version"] == 1
@@ -110,7 +110,8 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     for path in (out / "notebooks").glob("*.ipynb"):
         assert_solved(path)
     for name in ("settings", "example_lists", "table2", "figure1", "significance", "figure2",
-                 "table2_spread", "paired_tests", "beyond", "over_time", "study"):  # fmt: skip
+                 "table2_spread", "paired_tests", "beyond", "over_time", "study",
+                 "trade_off_curves"):  # fmt: skip
         assert "secondlook" in (out / "tables" / f"{name}.csv").read_text(), name
     for name in ("table2", "figure2", "beyond_accuracy", "study"):
         assert "rarest" in (out / "tables" / f"{name}.csv").read_text(), name
@@ -137,7 +138,7 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
 
 
 def test_the_later_notebooks_with_default_parameters(ratings_file, tmp_path):
-    recfolio("run", *"567", "--data", ratings_file, "-p", "trials", 4, "--out", tmp_path)
+    recfolio("run", *"5678", "--data", ratings_file, "-p", "trials", 4, "--out", tmp_path)
     for path in SHIPPED[5:]:
         assert_solved(tmp_path / "notebooks" / path.name)
     assert read_csv(tmp_path / "tables/table2_splits.csv")["split"].nunique() == 10
@@ -208,7 +209,7 @@ def test_the_committed_notebook_is_a_clean_executed_lesson(path):
 
     declared = notebooks.parameters(path)
     changed = {k for k, v in rf.Settings(**declared) if v != getattr(rf.Settings(), k)}
-    assert changed <= {"algorithms", "splits", "movie", "user", "favourites"}
+    assert changed <= {"algorithms", "splits", "require", "movie", "user", "favourites"}
     # A variable named like a parameter would be taken for it when the first cells are rerun.
     code = "\n".join(cell.source for cell in cells[2:] if cell.cell_type == "code")
     names = (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name))

@@ -9,6 +9,9 @@ from .algorithms.graph import RP3beta as RP3beta
 from .algorithms.linear import EASE as EASE
 from .algorithms.neighbours import IKNN as IKNN
 from .algorithms.neighbours import UKNN as UKNN
+from .algorithms.reranking import MMR as MMR
+from .algorithms.reranking import Calibration as Calibration
+from .algorithms.reranking import PopularityPenalty as PopularityPenalty
 from .algorithms.slim import SLIM as SLIM
 from .algorithms.space import Range as Range
 from .api import experiment as experiment

@@ -1,35 +1,34 @@
 """The experiment for people: it also takes names, files and DataFrames."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from recfolio.algorithms.base import Algorithm
 from recfolio.algorithms.given import GivenLists
+from recfolio.algorithms.reranking import Reranker
 from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Split
-from recfolio.data.topn import TopN
 from recfolio.errors import RecfolioError
 from recfolio.evaluation.results import Results
 from recfolio.experiments import run_experiment
 from recfolio.io.code import resolve, resolve_all, resolve_metrics
-from recfolio.io.lists import read_named_lists
-
-
-def _is_lists(given: Any) -> bool:
-    is_file = isinstance(given, Path) or (isinstance(given, str) and Path(given).is_file())
-    return is_file or isinstance(given, pd.DataFrame | TopN)
+from recfolio.io.lists import given_lists, is_lists, read_named_lists
 
 
 def _named(given: Any, data: Interactions | None) -> dict[Any, Algorithm]:
     if not isinstance(given, Mapping):
-        return {algorithm.key: algorithm for algorithm in resolve_all(given)}
+        given = {algorithm.key: algorithm for algorithm in resolve_all(given)}
     named: dict[Any, Algorithm] = {}
+    bases: dict[Any, GivenLists] = {}  # read once, so that several strengths share their work
     for name, source in given.items():
-        if not _is_lists(source):
+        if isinstance(source, Reranker) and is_lists(base := source.base):
+            key = base if isinstance(base, str | Path) else id(base)
+            bases[key] = bases.get(key) or given_lists(base, data)
+            source = replace(source, base=bases[key])
+        if not is_lists(source):
             named[name] = resolve(source)
             continue
         read = read_named_lists({name: source})

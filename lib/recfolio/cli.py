@@ -183,27 +183,43 @@ def describe(data: str, as_json: bool, pairs: Pairs) -> None:
 @click.option(
     "--user", "users", multiple=True, metavar="ID", help="Only this user. May be repeated."
 )
+@click.option("--explain", is_flag=True, help="Say what contributes most to each score.")
 @parameter
 @offline
-def recommend(data: str, key: str, n: int | None, users: Sequence[str], pairs: Pairs) -> None:
+def recommend(
+    data: str, key: str, n: int | None, users: Sequence[str], explain: bool, pairs: Pairs
+) -> None:
     """Train on all liked interactions of DATA, and print user,item,rank,score.
 
     -p also sets the algorithm's own hyperparameters, such as k.
     """
+    from recfolio.algorithms import explanation, reranking
     from recfolio.data.filters import all_likes
     from recfolio.data.interactions import positions
     from recfolio.data.splits import folds
     from recfolio.io import code
+    from recfolio.io.lists import given_lists, is_lists
     from recfolio.io.loading import load
     from recfolio.tuning import choose
 
-    algorithm, general = code.resolve(key), (*READING, "seed", "n", "repeats")
+    algorithm, general = (
+        code.resolve(key),
+        (*READING, *LISTING, "seed", "n", "repeats", "min_item_users"),
+    )
     pairs = [(name.removeprefix(f"{algorithm.key}."), value) for name, value in pairs]
-    own = {name: value for name, value in pairs if name in vars(algorithm)}
+    own = {name: value for name, value in pairs if name.partition(".")[0] in vars(algorithm)}
     others = [pair for pair in pairs if pair[0] not in own]
     settings = _settings(others, [*general, *vars(algorithm)], n)
     algorithm, dataset = code.configure(algorithm, own), load(data, settings)
-    train = replace(all_likes(dataset, settings.min_rating), repeatable=settings.repeats == "allow")
+    likes = all_likes(dataset, settings.min_rating, settings.min_item_users or 1)
+    train = replace(likes, repeatable=settings.repeats == "allow")
+    scored = algorithm
+    if isinstance(algorithm, reranking.Reranker):
+        if is_lists(algorithm.base):
+            algorithm = replace(algorithm, base=given_lists(algorithm.base, train, settings))
+        scored = list(algorithm.parts())[-1]
+    if explain and not scored.explained_by:
+        raise RecfolioError(explanation.CANNOT)
     positions(train.users, users, "user")
     click.echo(
         f"{' '.join(dataset.notes)} Training on {len(train):,} liked interactions.", err=True
@@ -212,11 +228,14 @@ def recommend(data: str, key: str, n: int | None, users: Sequence[str], pairs: P
         pool, validation = code.entrants([*ENSEMBLE_POOL, algorithm]), folds(None, 5, settings.seed)
         algorithm = choose(train, validation, pool, n=settings.n).algorithms[algorithm.key]
         click.echo(f"The ensemble's members are {algorithm.describe()}.", err=True)
-    lists = algorithm.fit(train, settings.seed).recommend(settings.n, dict.fromkeys(users) or None)
-    table = lists.to_frame()
-    _print_csv(
-        table.assign(name=dataset.item_names(table["item"])) if settings.items_file else table
-    )
+    model = algorithm.fit(train, settings.seed)
+    lists = model.recommend(settings.n, dict.fromkeys(users) or None)
+    table = model.explain_lists(lists) if explain else lists.to_frame()
+    if settings.items_file:
+        table["name"] = dataset.item_names(table["item"])
+    if settings.items_file and explain and scored.explained_by == "item":
+        table["because_name"] = dataset.item_names(table["because"])
+    _print_csv(table)
 
 
 @main.command()

@@ -6,6 +6,7 @@ from typing import Any
 
 from IPython.display import display
 
+from recfolio.algorithms.base import Algorithm
 from recfolio.algorithms.given import GivenLists
 from recfolio.data.dataset import Dataset
 from recfolio.data.filters import Prepared
@@ -14,6 +15,7 @@ from recfolio.data.splits import Splitter
 from recfolio.errors import RecfolioError
 from recfolio.evaluation.metric import Metric
 from recfolio.evaluation.results import Results
+from recfolio.evaluation.trade_offs import Requirement
 from recfolio.io import code, tasks
 from recfolio.io.loading import load, load_available
 from recfolio.io.named import address
@@ -21,6 +23,7 @@ from recfolio.locations import STAGING
 from recfolio.paper.protocols import in_paper
 from recfolio.parameters import Parameters
 from recfolio.report import html, style
+from recfolio.report.command import recommend_command
 from recfolio.report.record import Record
 from recfolio.settings import Reading, Settings, expand
 from recfolio.tuning import Entrant
@@ -83,9 +86,9 @@ class Page(DataRecord):
         """A dataset's splits, with the ``lists`` that the parameters name."""
         return self._noted(tasks.divided_task(prepared, splitters, self._parameters.now))
 
-    def given_task(self) -> tasks.Task:
+    def given_task(self, single: bool = False) -> tasks.Task:
         """The files ``train`` and ``test``, with the ``lists``."""
-        task = tasks.given_task(self._parameters.now)
+        task = tasks.given_task(self._parameters.now, single)
         self._note_data(task.dataset, in_paper=False)
         return self._noted(task)
 
@@ -100,6 +103,15 @@ class Page(DataRecord):
         """The metric that tuning aims at, and its cutoff."""
         goal, cutoff = code.resolve_objective(objective, cutoffs)
         return self.metrics([goal])[0], cutoff
+
+    def requirements(self, require: Iterable[str]) -> list[Requirement]:
+        found = code.resolve_requirements(require, self._parameters.now.extra_metrics)
+        style.introduce(one.metric for one in found)
+        return found
+
+    def command(self, task: tasks.Task, algorithm: Algorithm) -> str:
+        """The `recfolio recommend` command for this algorithm, with the reading parameters."""
+        return recommend_command(task.dataset.source, algorithm, self._parameters.now)
 
     def user(self, dataset: Dataset) -> str | None:
         return find_user(dataset, self._parameters.typed.get("user") or self._parameters.now.user)

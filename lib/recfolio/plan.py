@@ -74,6 +74,7 @@ def _check_code(steps: Sequence[Step], hyperparameters: Any) -> None:
         settings, stem = step.settings, step.path.stem
         code.resolve_metrics((*settings.metrics, *settings.extra_metrics))
         code.resolve_objective(settings.objective, settings.cutoffs)
+        code.resolve_requirements(settings.require, settings.extra_metrics)
         usual = FIXED_ALGORITHMS.get(stem, () if stem in DATA_USES else built_in())
         algorithms = settings.algorithms if "algorithms" in step.accepted else ()
         keys += code.entrants((*algorithms, *settings.extra_algorithms), settings.fixed)
@@ -149,7 +150,7 @@ class DataCheck:
     def _tasks(self, step: Step) -> list[tasks.Task]:
         now = step.settings
         if now.train or now.test:
-            return [tasks.given_task(now)]
+            return [tasks.given_task(now, single="splits" not in step.accepted)]
         first = splitter(
             now.split, now.test_fraction, now.test_items, now.seed, now.test_from, now.repeats
         )

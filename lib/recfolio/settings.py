@@ -162,6 +162,7 @@ class Settings(Reading):
     )
     objective: Any = _is("ndcg", "The metric that tuning aims at, such as ndcg or recall@20")
     trials: int = _is(40, "How many settings tuning tries for each algorithm", ge=1, le=10_000)
+    require: Annotated[tuple[Text, ...], Listed] = _is((), "Such as catalog_coverage_pct>=20")
     title: Text | None = _is(None, "The title of the report")
 
     score_column: Text | None = _is(None, "In a file of lists, the column of scores")
@@ -236,6 +237,10 @@ FIRST_NAMES = (
 ALIASES = ("uknn_k", "iknn_k", "wmf_factors", "wmf_iterations")
 GROUPS = {
     "filters": ("protocol", "min_rating", "min_user_items", "min_item_users", "core"),
+    "study": (
+        *("train", "test", "lists", "extra_algorithms", "extra_metrics"),
+        *("objective", "trials", "folds", "title"),
+    ),
     "activity": ("min_user_items", "min_item_users", "core"),
     "splitting": ("split", "test_items", "test_from", "repeats"),
     "listing": ("score_column", "rank_column", "algorithm_column"),

@@ -1,12 +1,14 @@
 """What every algorithm shares: checked hyperparameters, fitting, and lists from scores."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
+from recfolio.algorithms.explanation import explain
 from recfolio.algorithms.ranking import Product, Ranking, ScoreBlock, rank_blocks, rank_product
 from recfolio.algorithms.space import Space, as_grid
 from recfolio.data.interactions import Interactions, positions
@@ -39,11 +41,22 @@ class Model:
     train: Interactions
     scorer: Scorer
     seed: int
+    explained_by: str | None = field(default=None, kw_only=True)
 
     def recommend(self, n: int = 10, users: Iterable[object] | None = None) -> TopN:
         """The top ``n`` unseen items for the given user ids, or for everyone."""
         rows = self._rows(n, users)
         return top_n(self._rank(rows, n), self.train, rows)
+
+    def explain(self, user: object, item: object) -> pd.DataFrame:
+        """Each of the user's items, or neighbours, with its contribution to this item's score."""
+        rows, ranked = self._rows(1, [user]), positions(self.train.items, [item], "item")[:, None]
+        pair = TopN(ranked, np.zeros((1, 1)), None, self.train.users[rows], self.train.items)
+        return self.explain_lists(pair, None).drop(columns="rank")
+
+    def explain_lists(self, lists: TopN, top: int | None = 3) -> pd.DataFrame:
+        """The ``top`` contributions to each listed item, and one row for all the rest."""
+        return explain(self.scorer, self.explained_by, self.train, lists, top)
 
     def _rows(self, n: int, users: Iterable[object] | None) -> np.ndarray:
         require("n", n, 1)
@@ -70,6 +83,7 @@ class Algorithm:
     full_name: ClassVar[str] = ""
     personalised: ClassVar[bool] = True
     offers_seen: ClassVar[bool] = False  # even where the training set is not repeatable
+    explained_by: ClassVar[str | None] = None  # "item" or "neighbour": what a score sums over
     grid: ClassVar[Grid] = {}
     search_space: ClassVar[Space] = {}
 
@@ -103,7 +117,7 @@ class Algorithm:
         train = Interactions.of(train)
         if self.offers_seen:
             train = replace(train, repeatable=True)
-        return Model(train, self.scorer(train, seed), seed)
+        return Model(train, self.scorer(train, seed), seed, explained_by=self.explained_by)
 
     def skip_reason(self, data: Interactions) -> str | None:
         """Why the algorithm cannot run on this data, if it cannot."""
@@ -114,8 +128,8 @@ class Algorithm:
     def parts(self) -> Iterator["Algorithm"]:
         """Itself, and every algorithm that it wraps."""
         yield self
-        for field in fields(self):
-            value = getattr(self, field.name)
+        for declared in fields(self):
+            value = getattr(self, declared.name)
             for part in value if isinstance(value, tuple | list) else [value]:
                 if isinstance(part, Algorithm):
                     yield from part.parts()

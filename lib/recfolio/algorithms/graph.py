@@ -38,6 +38,7 @@ class RP3beta(Algorithm):
     beta: float = 0.4
     normalize: bool = field(default=False, kw_only=True)
     side: str = field(default="source", kw_only=True)
+    explained_by = "item"
     label = "RP3beta"
     full_name = "a random walk between items and users, with popular items damped"
     grid: ClassVar[Grid] = {"k": (100, 300), "alpha": (0.4, 0.7, 1.0), "beta": (0.2, 0.4, 0.6, 0.8)}

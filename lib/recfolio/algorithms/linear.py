@@ -11,6 +11,7 @@ from numba.extending import get_cython_function_address
 from scipy import sparse
 
 from recfolio.algorithms.base import Algorithm, Grid, require
+from recfolio.algorithms.explanation import Linear
 from recfolio.algorithms.kernel import Array, Sparse, compiled
 from recfolio.algorithms.ranking import ScoreBlock, unpack
 from recfolio.algorithms.simd import LANES, load, store
@@ -108,6 +109,7 @@ class EASE(Algorithm):
 
     regularization: float = 500.0
     max_items: int = field(default=15_000, repr=False)
+    explained_by = "item"
     label = "EASE"
     full_name = "a linear item-to-item model (embarrassingly shallow autoencoder)"
     grid: ClassVar[Grid] = {"regularization": (30.0, 100.0, 300.0, 1000.0, 3000.0)}
@@ -134,11 +136,26 @@ class EASE(Algorithm):
         if len(train.items) <= len(train.users):
             inverse = _inverse_gram(by_item, self.regularization)
             scale = unrated - inverse.diagonal()
-            return lambda users: _finish(_times(likes[users], inverse), scale, likes[users])
+            return Linear(
+                lambda users: _finish(_times(likes[users], inverse), scale, likes[users]),
+                likes,
+                lambda own, items: (
+                    inverse[own[:, None], items] / scale[items] * (own[:, None] != items)
+                ),
+            )
 
         # With fewer users than items, X P = (XXᵀ + λI)⁻¹ X needs a much smaller inverse.
         inverse = _inverse_gram(likes, self.regularization)
         blocks = (by_item[start : start + BLOCK] for start in range(0, len(train.items), BLOCK))
         explained = np.concatenate([(part * _times(part, inverse)).sum(axis=1) for part in blocks])
         scale = unrated - (1 - explained) / self.regularization
-        return lambda users: _finish(_times(by_item, inverse[users].T).T, scale, likes[users])
+
+        def weights(own: Array, items: Array) -> Array:
+            part = -(by_item[own] @ (by_item[items] @ inverse).T) / self.regularization
+            return part / scale[items] * (own[:, None] != items)
+
+        return Linear(
+            lambda users: _finish(_times(by_item, inverse[users].T).T, scale, likes[users]),
+            likes,
+            weights,
+        )

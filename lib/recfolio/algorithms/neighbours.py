@@ -83,6 +83,7 @@ class UKNN(_KNN):
 
     k: int = 50
     side: str = field(default="forward", kw_only=True)
+    explained_by = "neighbour"
     label = "UKNN"
     full_name = "user-based k nearest neighbours"
     grid: ClassVar[Grid] = {"k": tuple(range(10, 201, 10))}
@@ -125,6 +126,7 @@ class IKNN(_KNN):
 
     k: int = 300
     side: str = "source"
+    explained_by = "item"
     label = "IKNN"
     full_name = "item-based k nearest neighbours"
     grid: ClassVar[Grid] = {"k": (10, 25, 50, 100, 200, 300, 400, 500)}

@@ -23,12 +23,15 @@ class SLIM(Algorithm):
     """scores = X W, where column i of W predicts item i from the others (Ning and Karypis, 2011).
 
     The weights are positive, and each column keeps its k largest. ``alpha`` and ``l1_ratio``
-    are those of scikit-learn's `ElasticNet`.
+    are those of scikit-learn's `ElasticNet`. Without ``zero_diagonal``, an item is among its own
+    predictors while it is fitted, and that weight is dropped afterwards.
     """
 
     k: int = 300
     alpha: float = 0.1
     l1_ratio: float = 0.001
+    zero_diagonal: bool = True
+    explained_by = "item"
     label = "SLIM"
     full_name = "a sparse linear item-to-item model"
     grid: ClassVar[Grid] = {"alpha": (0.01, 0.1, 1.0)}
@@ -36,6 +39,7 @@ class SLIM(Algorithm):
         "k": NEIGHBOURS,
         "alpha": Range(0.001, 1.0, log=True),
         "l1_ratio": Range(0.00001, 1.0, log=True),
+        "zero_diagonal": (True, False),
     }
 
     def __post_init__(self) -> None:
@@ -56,7 +60,7 @@ class SLIM(Algorithm):
         def column(item: int) -> tuple[np.ndarray, np.ndarray]:
             fans = by_item.indices[by_item.indptr[item] : by_item.indptr[item + 1]]
             shared = np.bincount(likes[fans].indices, minlength=size)
-            shared[item] = 0
+            shared[item] *= not self.zero_diagonal
             # With positive weights, an item that shares no more users than this must stay at 0.
             others = np.flatnonzero(shared > self.alpha * self.l1_ratio * users)
             if not len(others):
@@ -73,6 +77,7 @@ class SLIM(Algorithm):
                 selection="random",
                 random_state=seed,
             )
+            path[others == item] = 0
             best = np.argsort(-path[:, 0], kind="stable")[: min(self.k, np.count_nonzero(path))]
             return others[best], path[best, 0]
 

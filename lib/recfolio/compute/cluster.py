@@ -66,12 +66,12 @@ def _work(library: str, function: Callable[..., Any], data: Any, arguments: byte
 
 def _send_once(client: Any, address: str, data: Any) -> Any:
     # As a task and not by `scatter`: the scheduler then keeps a copy that outlives any worker.
-    if (address, data.fingerprint) not in _sent:
+    if (address, data.cache_key) not in _sent:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            key = f"data-{data.fingerprint}"
-            _sent[address, data.fingerprint] = client.submit(_hold, data, key=key)
-    return _sent[address, data.fingerprint]
+            key = f"data-{data.cache_key}"
+            _sent[address, data.cache_key] = client.submit(_hold, data, key=key)
+    return _sent[address, data.cache_key]
 
 
 def run_on_cluster(address: str, jobs: dict[int, Job]) -> Generator[tuple[int, Any], None, None]:

@@ -9,7 +9,7 @@ from typing import Any
 class Job:
     """``function(data, *arguments)``, which must depend on nothing else.
 
-    The data has a ``fingerprint``, and the arguments' ``repr`` tells them apart. Jobs that run
+    The data has a ``cache_key``, and the arguments' ``repr`` tells them apart. Jobs that run
     a user's code are not ``cacheable``: the library's hash cannot see that code change.
     """
 
@@ -20,4 +20,4 @@ class Job:
 
     @property
     def key(self) -> str:
-        return f"{self.function.__qualname__} {self.data.fingerprint} {self.arguments!r}"
+        return f"{self.function.__qualname__} {self.data.cache_key} {self.arguments!r}"

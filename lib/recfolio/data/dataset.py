@@ -1,7 +1,7 @@
 """Interactions as they were read, with what is known about them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import pandas as pd
@@ -17,7 +17,7 @@ class Dataset:
 
     ``users`` is indexed by user id. ``notes`` say how the data was read, ``warnings`` what may
     have been misread, and ``preview`` has the first rows as they were understood. ``named`` is
-    true for the datasets known by name.
+    true for the datasets known by name, and ``source`` is that name or the file.
     """
 
     name: str
@@ -29,6 +29,12 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     preview: pd.DataFrame = field(default_factory=pd.DataFrame)
     users: pd.DataFrame = field(default_factory=pd.DataFrame)
+    source: str = ""
+
+    def __post_init__(self) -> None:
+        genres = self.items.get("genres")
+        if genres is not None and genres.reindex(self.interactions.items).fillna("").ne("").any():
+            object.__setattr__(self, "interactions", replace(self.interactions, categories=genres))
 
     def __repr__(self) -> str:
         return f"Dataset({self.name!r}, {self.feedback}, {self.interactions})"

@@ -182,9 +182,11 @@ def own_filters(
     return [Likes(min_rating), *(kind(least) for kind, least in asked if least)]
 
 
-def all_likes(dataset: Dataset, at_least: float | None = None) -> Interactions:
-    """Every like, with no activity filter. Users who like nothing stay known."""
-    likes = apply_filters(dataset, [Likes(at_least)], strict=False).interactions
+def all_likes(dataset: Dataset, at_least: float | None = None, item_users: int = 1) -> Interactions:
+    """Every like of an item with that many users. Users who like nothing stay known."""
+    likes = apply_filters(
+        dataset, [Likes(at_least), ItemsWith(item_users)], strict=False
+    ).interactions
     if not len(likes):
         raise RecfolioError(f"{dataset.name} has no liked interactions. Lower min_rating.")
     return likes.over(dataset.interactions.users, likes.items)

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from recfolio.data import names
+from recfolio.data.categories import Mix, item_mix
 from recfolio.data.log import Log
 from recfolio.errors import RecfolioError
 
@@ -76,6 +77,7 @@ class Interactions:
 
     ``times`` holds each stored entry's latest time in seconds since 1970, or is None. Where pairs
     repeat, ``log`` has their events. If ``repeatable``, a list may hold what its user has had.
+    ``categories`` has the items' genres, by id.
 
     >>> Interactions.from_pairs(["ann", "ann", "ann", "bo"], ["007", "7", "7", "NA"])
     Interactions(2 users, 3 items, 3 interactions)
@@ -87,6 +89,7 @@ class Interactions:
     times: np.ndarray | None = None
     log: Log | None = None
     repeatable: bool = False
+    categories: pd.Series | None = None
 
     def __post_init__(self) -> None:
         for array in (self.matrix.data, self.matrix.indices, self.matrix.indptr, self.times):
@@ -226,6 +229,16 @@ class Interactions:
             digest.update(array.tobytes())
         digest.update(b"repeatable" * self.repeatable)
         return digest.hexdigest()
+
+    @cached_property
+    def cache_key(self) -> str:
+        """The `fingerprint`, and one of the categories."""
+        known = None if self.categories is None else self.categories.reindex(self.items).tolist()
+        return self.fingerprint + hashlib.sha256(repr(known).encode()).hexdigest()
+
+    @cached_property
+    def mix(self) -> Mix:
+        return item_mix(self.items, self.item_counts, self.categories)
 
     def binary(self) -> Self:
         """The same entries, each with the value 1."""

@@ -48,6 +48,10 @@ class Split:
     def fingerprint(self) -> str:
         return sha256((self.train.fingerprint + self.test.fingerprint).encode()).hexdigest()
 
+    @property
+    def cache_key(self) -> str:
+        return self.train.cache_key + self.test.fingerprint
+
     @cached_property
     def tested(self) -> np.ndarray:
         """Which users have a test item."""
@@ -131,7 +135,7 @@ def _cut(data: Interactions, past: np.ndarray, future: np.ndarray, repeats: str)
     train = replace(
         train, log=None if data.log is None else train.log, repeatable=repeats == "allow"
     )
-    test = replace(test, log=None)
+    train, test = replace(train, categories=data.categories), replace(test, log=None)
     returning, again = (train.user_counts > 0)[test.rows], test.among(train)
     new_users = ((train.user_counts == 0) & (test.user_counts > 0)).sum()
     test = test.select(returning & (train.repeatable | ~again))

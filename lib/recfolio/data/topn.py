@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 PADDING = -1
 
@@ -42,6 +43,14 @@ class TopN:
     def item_counts(self) -> np.ndarray:
         """How many lists hold each item."""
         return np.bincount(self.ranked[self.filled], minlength=len(self.items))
+
+    @property
+    def matrix(self) -> sparse.csr_array:
+        """Users × items, with a 1 for each recommendation."""
+        listed, starts = self.ranked[self.filled], np.append(0, self.lengths.cumsum())
+        return sparse.csr_array(
+            (np.ones(len(listed)), listed, starts), (len(self.users), len(self.items))
+        )
 
     def top(self, n: int) -> "TopN":
         return replace(self, ranked=self.ranked[:, :n], scores=self.scores[:, :n])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from recfolio.algorithms.reranking import SMOOTHING
 from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Split
 from recfolio.data.topn import TopN
@@ -132,3 +133,21 @@ def long_tail_share(lists: TopN, split: Split) -> np.ndarray:
     counts = split.train.item_counts
     rated = np.sort(counts[counts > 0])
     return lists.mean_of(counts < rated[-int(np.ceil(HEAD_SHARE * len(rated)))])
+
+
+@metric("Miscalibration", higher_is_better=False, usual=False)
+def miscalibration(lists: TopN, split: Split) -> np.ndarray:
+    """How far a list's mix of categories is from that of the user's own items: 0 if the same.
+
+    Σ p ln(p / (0.99 q + 0.01 p)), for the user's shares p and the list's q (Steck, 2018).
+    Without categories, the mix is of head, middle and tail items.
+
+    >>> print(miscalibration(*example())[0].round(3))  # she has only head items, and gets none
+    4.605
+    """
+    mix = split.train.mix
+    own, offered = mix.of(split.train.matrix).tocoo(), mix.of(lists.matrix)
+    p, q = own.data, offered[own.row, own.col]
+    terms = p * np.log(p / ((1 - SMOOTHING) * q + SMOOTHING * p))
+    totals = np.maximum(np.bincount(own.row, terms, len(lists.users)), 0)
+    return np.where((lists.lengths > 0) & (split.train.user_counts > 0), totals, np.nan)

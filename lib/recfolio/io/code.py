@@ -13,9 +13,12 @@ import pydantic
 
 from recfolio.algorithms.base import Algorithm
 from recfolio.algorithms.catalog import built_in
+from recfolio.algorithms.reranking import Reranker
 from recfolio.algorithms.space import Range
 from recfolio.errors import RecfolioError, unknown
 from recfolio.evaluation.metric import Metric, as_metrics
+from recfolio.evaluation.trade_offs import Requirement
+from recfolio.io.lists import is_lists
 from recfolio.tuning import Entrant
 
 
@@ -54,6 +57,10 @@ def resolve(given: Any) -> Algorithm:
             raise RecfolioError(
                 f"Every hyperparameter of {given} needs a default: {error}"
             ) from error
+    if isinstance(found, Reranker) and not is_lists(found.base):
+        found = (
+            found if isinstance(found.base, Algorithm) else replace(found, base=resolve(found.base))
+        )
     if not isinstance(found, Algorithm):
         raise RecfolioError(f"{given!r} is not a subclass of recfolio.Algorithm.")
     if not re.fullmatch(r"\w[\w.-]*", found.key):
@@ -80,18 +87,27 @@ def resolve_all(given: Iterable[Any]) -> list[Algorithm]:
 def configure(algorithm: Algorithm, values: Mapping[str, Any]) -> Algorithm:
     """The algorithm with these hyperparameters. Text is converted to each one's declared type."""
     names = [field.name for field in fields(algorithm)]
-    converted = dict(values)
-    for name, text in values.items():
+    wrapped = {k[5:]: v for k, v in values.items() if k.startswith("base.") and "base" in names}
+    converted = {
+        name: value for name, value in values.items() if name[5:] not in wrapped or name in names
+    }
+    for name, text in converted.items():
         if name not in names:
             raise unknown(f"hyperparameter of {algorithm.key}:", name, names)
         if name == "members":
             converted[name] = tuple(resolve_all(text.split(",") if isinstance(text, str) else text))
+        elif name == "base" and isinstance(algorithm, Reranker):
+            converted[name] = text if is_lists(text) else resolve(text)
         elif isinstance(text, str):
             try:
                 kind = get_type_hints(type(algorithm))[name]
             except NameError:  # postponed annotations in a file that is not an imported module
                 kind = type(getattr(algorithm, name))
             converted[name] = convert(f"{algorithm.key}.{name}", text, kind)
+    if wrapped:
+        converted["base"] = configure(
+            resolve(converted.get("base", vars(algorithm)["base"])), wrapped
+        )
     return replace(algorithm, **converted)
 
 
@@ -106,6 +122,12 @@ def convert(name: str, text: str, kind: Any) -> Any:
             raise RecfolioError(f"{name} = {text!r}: {error.errors()[0]['msg']}.") from None
 
 
+def _parted(name: str) -> tuple[str, str]:
+    """The key and the hyperparameter of ``iknn.k``, or of ``mmr.base.k``."""
+    key = re.sub(r"(\.base)*\.[^.]*$", "", name)
+    return key.lower(), name[len(key) + 1 :]
+
+
 def entrants(
     algorithms: Iterable[Any], hyperparameters: Mapping[str, Any] | None = None
 ) -> dict[str, Entrant]:
@@ -116,8 +138,8 @@ def entrants(
     algorithms = list(algorithms)
     settled, found = {one.key for one in algorithms if isinstance(one, Algorithm)}, {}
     for algorithm in resolve_all(algorithms):
-        parts = ((*name.rpartition("."), value) for name, value in (hyperparameters or {}).items())
-        own = {name: value for key, _, name, value in parts if key.lower() == algorithm.key.lower()}
+        parts = ((*_parted(name), value) for name, value in (hyperparameters or {}).items())
+        own = {name: value for key, name, value in parts if key == algorithm.key.lower()}
         origin = "given" if algorithm.key in settled else None
         found[algorithm.key] = Entrant(configure(algorithm, own), frozenset(own), origin)
     return found
@@ -126,7 +148,7 @@ def entrants(
 def refuse_unused(hyperparameters: Iterable[str], keys: Iterable[str]) -> None:
     keys = [key.lower() for key in keys]
     for name in hyperparameters:
-        if (key := name.rpartition(".")[0].lower()) not in keys:
+        if (key := _parted(name)[0]) not in keys:
             raise RecfolioError(
                 f"{name} names no algorithm of this run. {unknown('key', key, keys)}"
             )
@@ -137,3 +159,22 @@ def resolve_objective(objective: Any, cutoffs: Collection[int]) -> tuple[Metric,
     named = re.fullmatch(r"(.+)@([1-9]\d{0,2})", objective) if isinstance(objective, str) else None
     (goal,) = resolve_metrics([named[1] if named else objective])
     return goal, int(named[2]) if named else 10 if 10 in cutoffs else max(cutoffs)
+
+
+def resolve_requirements(given: Iterable[str], own: Iterable[Any] = ()) -> list[Requirement]:
+    """From text such as ``catalog_coverage_pct>=20``. It may name one of the ``own`` metrics."""
+    known, found = {metric.name: metric for metric in resolve_metrics(own)}, []
+    for text in given:
+        plain = text.replace("≥", ">=").replace("≤", "<=").strip()
+        if not (
+            parts := re.fullmatch(r"(.+?)\s*([<>]=?)\s*(-?\d*\.?\d+(?:e-?\d+)?)\s*(%?)", plain)
+        ):
+            raise RecfolioError(
+                f"require has {text!r}. Write a metric, >= or <=, and a number with a decimal "
+                "point, as in catalog_coverage_pct>=20. In a shell, put it in quotes."
+            )
+        (metric,) = resolve_metrics([known.get(parts[1], parts[1])])
+        if parts[4] and not metric.name.endswith("_pct"):
+            raise RecfolioError(f"require has {text!r}, but {metric.name} is no percentage.")
+        found.append(Requirement(metric, parts[2], float(parts[3])))
+    return found

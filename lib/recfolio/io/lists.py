@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recfolio.algorithms.given import GivenLists
+from recfolio.data.interactions import Interactions
 from recfolio.data.topn import TopN
 from recfolio.errors import RecfolioError
 from recfolio.io import columns, layouts, times, values
@@ -216,3 +218,18 @@ def named_files(given: Iterable[str]) -> dict[str, str]:
             raise RecfolioError(f"Two sets of lists are called {name!r}. Give each as NAME=FILE.")
         files[name] = file
     return files
+
+
+def is_lists(given: Any) -> bool:
+    is_file = isinstance(given, Path) or (isinstance(given, str) and Path(given).is_file())
+    return is_file or isinstance(given, pd.DataFrame | TopN)
+
+
+def given_lists(
+    source: Any, data: Interactions | None, settings: Reading | None = None
+) -> GivenLists:
+    """One algorithm's lists, checked against the data that they are for."""
+    read = Lists({"base": read_lists(source, settings)})
+    if data is not None:
+        read.match(data.users, data.items)
+    return GivenLists(read.tables["base"])

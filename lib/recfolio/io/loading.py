@@ -61,6 +61,7 @@ def load(source: Any, settings: Reading | None = None, **parameters: Any) -> Dat
     if isinstance(source, Dataset):
         return source
     dataset = described(_read(source, settings), settings)
+    dataset = replace(dataset, source=str(source) if isinstance(source, str | Path) else "")
     for warning in dataset.warnings:
         warnings.warn(warning, RecfolioWarning, stacklevel=2)
     return dataset

@@ -1,5 +1,6 @@
 """What a study of one's own runs on: a dataset's splits, and other tools' lists for them."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -107,10 +108,12 @@ def divided_task(prepared: Prepared, splitters: Sequence[Splitter], settings: Se
     return _with_lists(task, read_named_lists(named_files(settings.lists), settings), settings)
 
 
-def given_task(settings: Settings) -> Task:
+def given_task(settings: Settings, single: bool = False) -> Task:
     """The files ``train`` and ``test``, exactly as they are. Several pairs are several splits."""
     if len(settings.train) != len(settings.test):
         raise RecfolioError("Give one test file for each train file.")
+    if single and len(settings.train) > 1:
+        raise RecfolioError("This notebook runs on one split. Give one train and one test file.")
     for name in NOT_FOR_READY_FILES:
         if getattr(settings, name) != getattr(Settings(), name):
             raise RecfolioError(f"train and test are used as they are, so {name} cannot apply.")
@@ -118,7 +121,12 @@ def given_task(settings: Settings) -> Task:
     pairs = zip(settings.train, settings.test, strict=True)
     splits = [read_split(*files, settings, read.tables.values()) for files in pairs]
     first = splits[0]
-    dataset = described(Dataset(file_label(settings.test[0]), first.train, "likes"), settings)
+    stem = re.sub(r"(?i)[_.-]?(?<![a-z])test(?![a-z])[_-]?", "", file_label(settings.test[0]))
+    dataset = described(
+        Dataset(file_label(f"{stem}.csv") if stem else "data", first.train, "likes"), settings
+    )
+    genres = dataset.interactions.categories
+    splits = [replace(split, train=replace(split.train, categories=genres)) for split in splits]
     method = (
         f"{dataset.name} came split (SHA-256 {', '.join(s.fingerprint[:12] for s in splits)}), and "
         f"was used as it is. {'The first split' if splits[1:] else 'It'} has "

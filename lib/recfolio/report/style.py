@@ -28,6 +28,9 @@ LOOKS = {
     "ensemble": ("#56B4E9", "*"),
     "slim": ("#8C510A", "h"),
     "bpr": ("#7B3294", "<"),
+    "popularity": ("#CC3311", "1"),
+    "mmr": ("#004488", "+"),
+    "calibration": ("#228833", "2"),
 }
 SPARE_COLOURS = [
     "#882255",
@@ -52,6 +55,7 @@ COLUMNS = {
     "settings": "Hyperparameters",
     "algorithm_a": "First",
     "algorithm_b": "Second",
+    "with_reranking": "With re-ranking",
     "k": "k",
     "p": "p",
 }
@@ -90,7 +94,7 @@ def label_of(column: str) -> str:
     first, _, rest = column.partition("_")
     if algorithm_of(column):
         return name_of(column)
-    if first in built_in():
+    if first in built_in() and first != "popularity":
         return f"{name_of(first)} {label_of(rest).lower()}".strip()
     if not column.isidentifier() or not column.islower():
         return column

@@ -1,0 +1,65 @@
+"""The compiled loops that fill a list one place at a time, from a user's candidates.
+
+``ranked`` has the candidates, best first, and ``worth`` the value of each rank. ``out`` gets
+the ranks that are picked. Of equals, the earlier one wins.
+"""
+
+import numpy as np
+
+from recfolio.algorithms.kernel import Array, compiled
+
+
+@compiled
+def pick_distant(
+    ranked: Array, worth: Array, strength: float, cosines: Array, out: Array, start: int, end: int
+) -> None:
+    for user in range(start, end):
+        items = ranked[user][ranked[user] >= 0]
+        nearest = np.zeros(len(items))  # infinite once it has been picked
+        for place in range(min(out.shape[1], len(items))):
+            best, most = 0, -np.inf
+            for at in range(len(items)):
+                value = worth[at] - strength * nearest[at]
+                if nearest[at] < np.inf and value > most:
+                    best, most = at, value
+            out[user, place], nearest[best] = best, np.inf
+            for at in range(len(items)):
+                nearest[at] = max(nearest[at], cosines[items[best], items[at]])
+
+
+@compiled
+def pick_calibrated(
+    ranked: Array,
+    worth: Array,
+    strength: float,
+    kinds: tuple[Array, Array, Array],
+    tastes: tuple[Array, Array, Array],
+    width: int,
+    smoothing: float,
+    out: Array,
+    start: int,
+    end: int,
+) -> None:
+    """A candidate changes the divergence only in its own kinds, so only those are looked at."""
+    starts, columns, shares = kinds
+    for user in range(start, end):
+        items = ranked[user][ranked[user] >= 0]
+        wanted, listed, taken = np.zeros(width), np.zeros(width), np.zeros(len(items), np.bool_)
+        for cell in range(tastes[0][user], tastes[0][user + 1]):
+            wanted[tastes[1][cell]] = tastes[2][cell]
+        for place in range(min(out.shape[1], len(items))):
+            best, most, weight = 0, -np.inf, (1 - smoothing) / (place + 1)
+            for at in range(len(items)):
+                if taken[at]:
+                    continue
+                gain = 0.0
+                for cell in range(starts[items[at]], starts[items[at] + 1]):
+                    p = wanted[columns[cell]]
+                    if p > 0:
+                        without = weight * listed[columns[cell]] + smoothing * p
+                        gain += p * np.log(1 + weight * shares[cell] / without)
+                if worth[at] + strength * gain > most + 1e-12:  # rounding breaks no tie
+                    best, most = at, worth[at] + strength * gain
+            out[user, place], taken[best] = best, True
+            for cell in range(starts[items[best]], starts[items[best] + 1]):
+                listed[columns[cell]] += shares[cell]

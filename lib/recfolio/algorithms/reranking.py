@@ -1,0 +1,177 @@
+"""Re-rankers: each trades some of another algorithm's accuracy for another aim."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from recfolio.algorithms import greedy
+from recfolio.algorithms.base import Algorithm, Grid, Model, require
+from recfolio.algorithms.given import GivenLists
+from recfolio.algorithms.neighbours import IKNN
+from recfolio.compute.threads import in_parts
+from recfolio.data.interactions import Interactions
+from recfolio.data.topn import PADDING, TopN
+from recfolio.errors import RecfolioError
+
+SMOOTHING = 0.01  # Steck's: it keeps the divergence finite where a list lacks a kind
+MOST_ITEMS = 5000  # whose cosines MMR holds at once: 100 MB
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _RerankedModel(Model):
+    base: Model
+    reranker: "Reranker"
+
+    def recommend(self, n: int = 10, users: Iterable[object] | None = None) -> TopN:
+        return self.at_strengths([self.reranker.strength], n, users)[0]
+
+    def at_strengths(self, strengths: Sequence[float], n: int, users: Any = None) -> list[TopN]:
+        require("n", n, 1)
+        offered, train = self.base.recommend(max(self.reranker.depth, n), users), self.train
+        if len(offered.items) > len(train.items):  # another tool's lists, with unknown items
+            train = train.over(train.users, offered.items)
+        picks = np.full((len(strengths), len(offered.users), n), PADDING)
+        self.reranker.pick(offered, train, np.array(strengths, float), picks)
+        rows = np.arange(len(offered.users))[:, None]
+        ranked, scores = offered.ranked[rows, picks], offered.scores[rows, picks]
+        ranked[picks == PADDING], scores[picks == PADDING] = PADDING, np.nan
+        return [replace(offered, ranked=r, scores=s) for r, s in zip(ranked, scores, strict=True)]
+
+    def explain_lists(self, lists: TopN, top: int | None = 3) -> pd.DataFrame:
+        return self.base.explain_lists(lists, top)
+
+
+def _worth(strength: float, depth: int) -> np.ndarray:
+    return (1 - strength) / np.log2(2 + np.arange(depth))
+
+
+@dataclass(frozen=True)
+class Reranker(Algorithm):
+    """Fills each place with the candidate of most (1 − strength) · relevance + strength · gain.
+
+    The candidates are the top ``depth`` of ``base``. Relevance is 1 / log₂(1 + rank), whatever
+    the base's scores are, so that a strength means the same for any base. Items keep their scores.
+    """
+
+    base: Any = IKNN()
+    strength: float = 0.2
+    depth: int = 100
+    grid: ClassVar[Grid] = {"strength": (0.0, 0.1, 0.2, 0.3, 0.5)}
+
+    def __post_init__(self) -> None:
+        require("strength", self.strength, 0, whole=False)
+        require("depth", self.depth, 1)
+        if self.strength > 1:
+            raise RecfolioError(f"strength must be at most 1, not {self.strength!r}.")
+        if isinstance(self.base, TopN):
+            table = self.base.to_frame()
+            object.__setattr__(self, "base", GivenLists(table.assign(score=-table["rank"])))
+
+    def pick(
+        self, offered: TopN, train: Interactions, strengths: np.ndarray, out: np.ndarray
+    ) -> None:
+        """Write the chosen positions of ``offered`` to ``out``, which is strengths × users × n."""
+        raise NotImplementedError
+
+    def skip_reason(self, data: Interactions) -> str | None:
+        return self.base.skip_reason(data) if isinstance(self.base, Algorithm) else None
+
+    def describe(self) -> str:
+        own = f"({text})" if (text := self.base.describe()) else ""
+        return f"base={self.base.key}{own} strength={self.strength:g} depth={self.depth}"
+
+    def fit(self, train: Any, seed: int = 0) -> _RerankedModel:
+        if not isinstance(self.base, Algorithm):
+            raise RecfolioError(
+                f"The base of {self.key} must be an algorithm or a TopN. A file or table of lists "
+                "works in rf.experiment and recfolio recommend, and as the lists of notebook 08."
+            )
+        base = self.base.fit(Interactions.of(train), seed)
+        return _RerankedModel(base.train, base.scorer, seed, base, self)
+
+    def sweep(
+        self, train: Interactions, setting: str, values: Sequence[Any], n: int, seed: int
+    ) -> list[TopN]:
+        if setting != "strength":
+            return super().sweep(train, setting, values, n, seed)
+        strengths = [replace(self, strength=value).strength for value in values]
+        return self.fit(train, seed).at_strengths(strengths, n)
+
+
+@dataclass(frozen=True)
+class PopularityPenalty(Reranker):
+    """gain = − the item's training count / that of the most popular item."""
+
+    label = "Popularity penalty"
+    full_name = "another algorithm's list, re-ranked against popular items"
+
+    @property
+    def key(self) -> str:
+        return "popularity" if type(self) is PopularityPenalty else super().key
+
+    def pick(
+        self, offered: TopN, train: Interactions, strengths: np.ndarray, out: np.ndarray
+    ) -> None:
+        penalty = (train.item_counts / train.item_counts.max())[offered.ranked]
+        for strength, picks in zip(strengths, out, strict=True):
+            cost = np.where(
+                offered.filled, strength * penalty - _worth(strength, offered.n), np.inf
+            )
+            order = np.argsort(cost, axis=1, kind="stable")[:, : picks.shape[1]]
+            picks[:] = np.where(np.take_along_axis(offered.filled, order, 1), order, PADDING)
+
+
+@dataclass(frozen=True)
+class MMR(Reranker):
+    """gain = − the item's highest cosine with one that is in the list already.
+
+    This is maximal marginal relevance (Carbonell and Goldstein, 1998).
+    """
+
+    label = "MMR"
+    full_name = "another algorithm's list, re-ranked for diversity by maximal marginal relevance"
+
+    def pick(
+        self, offered: TopN, train: Interactions, strengths: np.ndarray, out: np.ndarray
+    ) -> None:
+        by_item, parts = train.binary().by_item, [(0, len(offered.users))]
+        while parts:
+            start, end = parts.pop()
+            ranked = offered.ranked[start:end]
+            items = np.flatnonzero(np.bincount(ranked[ranked >= 0]))
+            if len(items) > MOST_ITEMS and end - start > 1:
+                parts += [(start, (start + end) // 2), ((start + end) // 2, end)]
+                continue
+            cosines = (by_item[items] @ by_item[items].T).toarray()
+            norms = np.sqrt(np.maximum(train.item_counts[items], 1))
+            for row, norm in zip(cosines, norms, strict=True):
+                row[:] = row / (norm * norms)
+            local = np.where(ranked >= 0, np.searchsorted(items, ranked), PADDING)
+            for strength, picks in zip(strengths, out, strict=True):
+                given = local, _worth(strength, offered.n), strength, cosines, picks[start:end]
+                in_parts(partial(greedy.pick_distant, *given), len(local))
+
+
+@dataclass(frozen=True)
+class Calibration(Reranker):
+    """gain = − the miscalibration of the list with the item in it (Steck, 2018)."""
+
+    label = "Calibration"
+    full_name = "another algorithm's list, re-ranked to follow the user's own mix of categories"
+
+    def pick(
+        self, offered: TopN, train: Interactions, strengths: np.ndarray, out: np.ndarray
+    ) -> None:
+        mix, rows = train.mix, train.users.get_indexer(offered.users)
+        kinds, tastes = (
+            (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data)
+            for matrix in (mix.shares, mix.of(train.matrix[rows]))
+        )
+        for strength, picks in zip(strengths, out, strict=True):
+            worth, width = _worth(strength, offered.n), len(mix.names)
+            given = offered.ranked, worth, strength, kinds, tastes, width, SMOOTHING, picks
+            in_parts(partial(greedy.pick_calibrated, *given), len(rows))

@@ -1,0 +1,46 @@
+"""The kinds that items come in: genres or categories, or else tiers of popularity."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+TIERS = ("head", "middle", "tail")
+TIER_SHARE = 0.2  # of all interactions, for the head and for the tail
+UNKNOWN = "(unknown)"
+
+
+class Mix(NamedTuple):
+    """``shares`` is items × ``names``. An item is divided equally among its kinds."""
+
+    shares: sparse.csr_array
+    names: pd.Index
+
+    def of(self, chosen: sparse.csr_array) -> sparse.csr_array:
+        """Each row's mean share of each kind, over the items that it has an entry for."""
+        sizes = np.diff(chosen.indptr)
+        weights = 1 / np.repeat(sizes, sizes)
+        return (
+            sparse.csr_array((weights, chosen.indices, chosen.indptr), chosen.shape) @ self.shares
+        )
+
+
+def _tiers(counts: np.ndarray) -> np.ndarray:
+    """Items of equal count share a tier: the head if any of them starts in its share."""
+    levels, level, items = np.unique(counts, return_inverse=True, return_counts=True)
+    up_to = (levels * items).cumsum()
+    is_head = up_to[-1] - up_to < TIER_SHARE * up_to[-1]
+    return np.where(is_head, 0, np.where(up_to <= TIER_SHARE * up_to[-1], 2, 1))[level]
+
+
+def item_mix(items: pd.Index, counts: np.ndarray, categories: pd.Series | None) -> Mix:
+    """``categories`` has text such as "Drama|War" by item id."""
+    if categories is None:
+        rows, columns, names = np.arange(len(items)), _tiers(counts), pd.Index(TIERS)
+    else:
+        texts = categories.reindex(items).fillna("").reset_index(drop=True)
+        kinds = texts.str.strip("| ").str.split("|").explode().str.strip().replace("", UNKNOWN)
+        rows, (columns, names) = kinds.index.to_numpy(), pd.factorize(kinds, sort=True)
+    shares = 1 / np.bincount(rows)[rows]
+    return Mix(sparse.csr_array((shares, (rows, columns)), (len(items), len(names))), names)

@@ -1,0 +1,52 @@
+"""The command that makes an algorithm's lists for all users."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator
+from dataclasses import fields
+from typing import Any
+
+from recfolio.algorithms.base import Algorithm
+from recfolio.algorithms.catalog import built_in
+from recfolio.settings import Reading, Settings
+
+
+def _reference(algorithm: Algorithm, settings: Settings) -> str:
+    if type(algorithm) in built_in().values():
+        return algorithm.key
+    name, given = type(algorithm).__name__, (*settings.algorithms, *settings.extra_algorithms)
+    typed = (one for one in given if isinstance(one, str) and one.endswith(f":{name}"))
+    return next(typed, f"FILE.py:{name}")
+
+
+def _hyperparameters(algorithm: Algorithm, settings: Settings) -> Iterator[tuple[str, Any]]:
+    for field in fields(algorithm):
+        value = getattr(algorithm, field.name)
+        if isinstance(value, Algorithm):
+            yield field.name, _reference(value, settings)
+            yield from ((f"{field.name}.{k}", v) for k, v in _hyperparameters(value, settings))
+        elif field.name == "members":
+            yield field.name, ",".join(_reference(member, settings) for member in value)
+        elif value != field.default:
+            yield field.name, value
+
+
+def recommend_command(source: str, algorithm: Algorithm, settings: Settings) -> str:
+    usual, names = Settings(), (*Reading.model_fields, "repeats", "seed")
+    given = {
+        k: v
+        for k in names
+        if (v := getattr(settings, k)) != getattr(usual, k) and k != "users_file"
+    }
+    if settings.events:
+        given["events"] = ",".join(settings.events)
+    if settings.train:  # every rating of a ready file counts
+        source, given = settings.train[0], {"min_rating": 0.001} | given
+    else:  # the same catalog as in the study
+        given["min_item_users"] = settings.min_item_users or settings.core or 2
+    words = ["recfolio", "recommend", source or "DATA", "-n", str(settings.n)]
+    words += ["--algorithm", _reference(algorithm, settings)]
+    for name, value in (*_hyperparameters(algorithm, settings), *given.items()):
+        words += ["-p", name, str(value)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,0 +1,81 @@
+"""Figures of results by kind of user, and of exposure by kind of item."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from recfolio.evaluation.groups import FEWEST_USERS
+from recfolio.report.style import label_of, look, panels, shared_legend
+
+SIZES = (
+    f"A line is a 95% interval. A hollow point has under {FEWEST_USERS} users, too few to judge."
+)
+ACROSS = 3
+MOST_CATEGORIES = 12
+
+
+def _points(ax: Axes, rows: pd.DataFrame, by: str, labels: pd.Series) -> None:
+    """A row of the panel for each of the ``labels``, and in it a point for each algorithm."""
+    keys = list(rows["algorithm"].unique())
+    shifts = np.linspace(-0.4, 0.4, len(keys) + 2)[1:-1]
+    for key, shift in zip(keys, shifts, strict=True):
+        part, style = rows[rows["algorithm"] == key], look(key)
+        hollow: dict[str, Any] = style | {"mfc": "white", "label": None}
+        y, small = labels.index.get_indexer(part[by]) + shift, part["too_small"].to_numpy(bool)
+        ax.hlines(y, part["low"], part["high"], style["color"], lw=1)
+        ax.plot(part["mean"][small], y[small], ls="", **hollow)
+        ax.plot(part["mean"][~small], y[~small], ls="", **style)
+    ax.set_yticks(range(len(labels)), labels)
+    ax.set_yticks(np.arange(len(labels)) + 0.5, minor=True)
+    ax.tick_params("y", which="minor", left=False)
+    ax.grid(False, "major", "y")
+    ax.grid(True, "minor", "y")
+    ax.set_ylim(len(labels) - 0.5, -0.5)
+
+
+def _height(rows: int, table: pd.DataFrame) -> float:
+    return 1 + rows * (0.2 + 0.06 * table["algorithm"].nunique())
+
+
+def draw_groups(table: pd.DataFrame, label: str, zero: bool = False) -> Figure:
+    """A panel for each dataset and way of grouping the users. ``zero`` draws that line."""
+    parts = table.groupby(["dataset", "grouping"], sort=False)
+    height, across = _height(parts["group"].nunique().max(), table), min(ACROSS, len(parts))
+    figure, axes = panels(-(-len(parts) // across), across, height)
+    for ax, ((dataset, grouping), rows) in zip(axes.flat, parts, strict=False):
+        sizes = rows.groupby("group", sort=False)["users"].max()
+        names = [f"{group[:24]}\n({users:,} users)" for group, users in sizes.items()]
+        _points(ax, rows, "group", pd.Series(names, sizes.index))
+        ax.set(title=f"{label_of(grouping)}, {dataset}", xlabel=label)
+        if zero:
+            ax.axvline(0, color="grey", linestyle=":")
+    for ax in axes.flat[len(parts) :]:
+        ax.set_visible(False)
+    shared_legend(figure)
+    return figure
+
+
+def draw_exposure(table: pd.DataFrame) -> Figure:
+    """The largest categories' share of the lists, beside their share of the users' own items."""
+    parts, most = (
+        table.groupby("dataset", sort=False),
+        min(MOST_CATEGORIES, table["category"].nunique()),
+    )
+    figure, (axes,) = panels(1, len(parts), 0.85 * _height(most, table))
+    figure.set_figwidth(7 * len(parts))
+    for ax, (dataset, rows) in zip(axes, parts, strict=True):
+        largest = rows.groupby("category")[["own_pct", "items"]].first().nlargest(most, "own_pct")
+        names = [f"{name[:28]} ({items:,} items)" for name, items in largest["items"].items()]
+        ax.barh(range(len(largest)), largest["own_pct"], color="#E3E8EC", label="Users' own items")
+        _points(
+            ax,
+            rows[rows["category"].isin(largest.index)],
+            "category",
+            pd.Series(names, largest.index),
+        )
+        ax.set(title=dataset, xlabel="Share of a list (%)")
+    shared_legend(figure)
+    return figure
