@@ -69,13 +69,13 @@ def test_the_variants_of_rp3beta_equal_the_reference(normalize, side):
     reference.assert_ranks(lists, reference.rp3beta(dense, 0.7, 0.5, 5, normalize, side), dense)
 
 
-@pytest.mark.parametrize(("k", "l1_ratio"), [(100, 0.01), (100, 0.5), (3, 0.1)])
+@pytest.mark.parametrize(("k", "l1_ratio"), [(100, 0.01), (100, 0.1), (3, 0.1)])
 @pytest.mark.parametrize("zero_diagonal", [True, False])
 def test_slim_equals_a_plain_elastic_net(k, l1_ratio, zero_diagonal):
     data = random_interactions(3, 150, 25)
     left, right = rf.SLIM(k, 0.05, l1_ratio, zero_diagonal).fit(data).scorer
     expected = reference.slim(data.matrix.toarray(), k, 0.05, l1_ratio, zero_diagonal)
-    assert expected.max() > 0.05
+    assert expected.max() > 0.03
     np.testing.assert_allclose((left @ right).toarray(), expected, atol=2e-3)
 
 

@@ -132,6 +132,22 @@ def test_a_cluster_gives_the_same_tables_even_if_a_worker_is_killed(dataset, tmp
         client.close()
 
 
+def test_a_scheduler_that_restarts_is_found_again(dataset, monkeypatch):
+    distributed = pytest.importorskip("distributed", reason="it comes with the cluster extra")
+    options = {"n_workers": 1, "processes": False, "protocol": "tcp", "host": "127.0.0.1"}
+    port, found = 0, []
+    for _ in range(2):
+        with distributed.LocalCluster(
+            scheduler_port=port, dashboard_address="127.0.0.1:0", **options
+        ) as local:
+            port = local.scheduler.port
+            monkeypatch.setenv("RECFOLIO_SCHEDULER", local.scheduler_address)
+            found.append(
+                rf.experiment(dataset.interactions, [rf.RandomSplit()], ["popular"]).summary
+            )
+    assert found[0].equals(found[1])
+
+
 def test_an_unreachable_scheduler_is_a_clear_error(cli, tmp_path, monkeypatch):
     pytest.importorskip("distributed", reason="it comes with the cluster extra")
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)

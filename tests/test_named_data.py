@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import runpy
 import threading
 import zipfile
 from dataclasses import replace
@@ -10,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import recfolio as rf
+from helpers import ROOT
 from recfolio.errors import Unavailable
 from recfolio.io import download, named
 
@@ -99,7 +101,8 @@ def server(monkeypatch):
             self.send_response(404 if self.behaviour == "lack" else 200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body[:50] if self.behaviour == "cut" else body)
+            is_cut = self.behaviour == "cut" or (self.behaviour, len(self.requests)) == ("slip", 1)
+            self.wfile.write(body[:50] if is_cut else body)
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
         threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
@@ -115,6 +118,20 @@ def test_a_dataset_is_downloaded_once(folder, server):
     assert len(rf.load("ml-1m").interactions) == len(rf.load("ml-1m").interactions) == 2
     assert server.requests == ["/movielens/ml-1m.zip"]
     assert [path.name for path in folder.iterdir()] == ["ml-1m.zip"]
+
+
+def test_a_broken_transfer_is_tried_again_and_the_file_can_be_shared(folder, server):
+    server.behaviour = "slip"
+    assert len(rf.load("ml-1m").interactions) == len(server.requests) == 2
+    (folder / "plain").touch()
+    assert (folder / "ml-1m.zip").stat().st_mode == (folder / "plain").stat().st_mode
+
+
+def test_published_splits_are_fetched_from_their_place(folder, server):
+    fetch = runpy.run_path(str(ROOT / "scripts/check_baselines.py"))["fetch"]
+    assert fetch("epinions", 3, "test") == fetch("epinions", 3, "test")
+    assert server.requests == ["/data/epinions/splitting/3/test.tsv"]
+    assert (folder / "anelli2022/epinions/3/test.tsv").is_file()
 
 
 def test_a_read_only_data_folder_sends_downloads_to_the_cache(

@@ -77,3 +77,15 @@ def test_effect_sizes_and_the_interval():
     result = paired_difference(gains, np.zeros(900), 0)
     assert result["high"] - result["low"] == pytest.approx(2 * 1.96 * stats.sem(gains), rel=0.1)
     assert result["cohen_dz"] == pytest.approx(gains.mean() / gains.std(ddof=1))
+
+
+def test_millions_of_ties_do_not_overflow():
+    size, ones = 600_000, [6000, 6000, 6000, 6500]
+    _, pairs = tukey_kramer([np.arange(size) < count for count in ones])
+    total, ties = 4 * size, [sum(ones), 4 * size - sum(ones)]  # Python's integers cannot overflow
+    variance = total * (total + 1) / 12 - sum(t**3 - t for t in ties) / (12 * (total - 1))
+    q = 2**0.5 * (500 / size * total / 2) / (variance * 2 / size) ** 0.5
+    assert (
+        pairs[0, 3] == pytest.approx(stats.studentized_range.sf(q, 4, np.inf))
+        and pairs[0, 3] < 1e-4
+    )

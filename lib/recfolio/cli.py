@@ -258,7 +258,7 @@ def evaluate(
     out: Path | None,
 ) -> None:
     """Score any tool's lists, and print the summary as CSV."""
-    from recfolio import comparison
+    from recfolio import comparison, manifest, run_folder
     from recfolio.evaluation.significance import paired_tests
     from recfolio.io.lists import named_files
     from recfolio.io.loading import file_label
@@ -266,11 +266,11 @@ def evaluate(
 
     settings = _settings(pairs, (*READING, *LISTING, "repeats", "seed", "n"), n)
     files = named_files((*first, *more))
-    if out and (out / "manifest.json").exists():
-        raise RecfolioError(f"{out} holds a run, whose tables would be lost. Choose another --out.")
+    if out:
+        run_folder.read_manifest(out, evaluation=True)
 
     result = comparison.evaluate(train, test, files, settings)
-    summary = result.summary.assign(protocol="", source="the files as given")
+    summary = result.summary.assign(protocol="", source=manifest.AS_GIVEN)
     summary.insert(0, "dataset", file_label(test))
     tables = {"table2": summary, "checks": result.checks, "per_user": result.per_user}
     notes = result.notes
@@ -283,8 +283,14 @@ def evaluate(
     for note in notes:
         click.echo(note, err=True)
     if out:
-        for name, table in tables.items():
-            write_csv(table, out / "tables" / f"{name}.csv")
+        written = {f"tables/{name}.csv": table for name, table in tables.items()}
+        given = {"train": train, "test": test, "lists": files, "n": settings.n, **dict(pairs)}
+        record = manifest.new_record(manifest.EVALUATION, files=list(written), parameters=given)
+        with run_folder.staging(out, evaluation=True) as staged:
+            for file, table in written.items():
+                write_csv(table, staged / record["name"] / file)
+            read = [Path(file).expanduser() for file in (train, test, *files.values())]
+            run_folder.commit(staged, out, [record], read)
     _print_csv(inert(summary))
 
 

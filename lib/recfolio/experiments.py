@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from recfolio.algorithms.base import Algorithm, require
+from recfolio.algorithms.base import NO_SCORES, Algorithm, require
 from recfolio.algorithms.catalog import is_built_in
 from recfolio.algorithms.given import GivenLists
 from recfolio.compute.executor import run_jobs
@@ -29,12 +29,14 @@ def _run(
     metrics: tuple[Metric, ...],
     details: bool,
 ) -> list[Measured]:
-    split, first, n = splitter(data) if splitter else data, family[0], cutoffs[-1]
+    split = splitter(data if is_built_in_split(splitter) else data.copy()) if splitter else data
+    first, n = family[0], cutoffs[-1]
+    train = split.train if is_built_in(first) else split.train.copy()
     if len(family) > 1 and first.swept:
         values = [getattr(algorithm, first.swept) for algorithm in family]
-        made = first.sweep(split.train, first.swept, values, n, seed)
+        made = first.sweep(train, first.swept, values, n, seed)
     else:
-        made = [first.fit(split.train, seed).recommend(n)]
+        made = [first.fit(train, seed).recommend(n)]
     measured = [measure(lists, split, cutoffs, metrics, details) for lists in made]
     if any(part.offers_seen for part in first.parts()) and not split.test.among(split.train).any():
         seen = find_hits(made[0], split.widened(made[0].items).train).sum()
@@ -42,7 +44,16 @@ def _run(
     return measured
 
 
-def _warn_of_seen_items(measured: Mapping[tuple[int, Hashable], Measured]) -> None:
+def _warn_of_futile_lists(measured: Mapping[tuple[int, Hashable], Measured]) -> None:
+    for (_, name), run in measured.items():
+        if (
+            run.lists is not None
+            and run.lists.candidates is not None
+            and not run.lists.candidates.any()
+        ):
+            warnings.warn(
+                f"Every list of {name} is empty: {NO_SCORES}", RecfolioWarning, stacklevel=4
+            )
     for name, share in {name: run.doomed for (_, name), run in measured.items()}.items():
         if share > 0.5:
             which = "every item is a seen one" if share == 1 else f"{share:.0%} are seen items"
@@ -130,5 +141,5 @@ def run_experiment(
             places += [(number, name) for name in family]
     found = dict(zip(places, (one for job in run_jobs(jobs, label) for one in job), strict=True))
     in_order = {(at, name): found[at, name] for at, named in enumerate(entered) for name in named}
-    _warn_of_seen_items(in_order)
+    _warn_of_futile_lists(in_order)
     return Results(data, splits, entered, cutoffs, measures, seeds, in_order, skipped)

@@ -10,12 +10,8 @@ from typing import Any
 from recfolio.compute.cache import library_hash
 from recfolio.io.lists import named_files
 from recfolio.locations import PACKAGE
+from recfolio.manifest import digest
 from recfolio.plan import Step
-
-
-def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -38,6 +34,10 @@ def files_of(step: Step) -> list[Path]:
     """Every file that one of its parameters names."""
     values = {**step.accepted, **step.parameters}
     return existing([*_texts(values), *named_files(step.settings.lists).values()])
+
+
+def digests(step: Step) -> dict[str, str]:
+    return {str(path.resolve()): digest(path) for path in files_of(step)}
 
 
 def stamp(steps: Sequence[Step]) -> str:

@@ -38,8 +38,12 @@ class Kernel(KernelManager):
         while self._clients:
             self._clients.pop().stop_channels()
 
-    def begin(self, folder: Path, shared: bool) -> None:
-        """Give the next notebook an empty namespace, and the folder for its files."""
+    def begin(self, folder: Path, home: Path | None) -> None:
+        """Give the next notebook an empty namespace, and the folder for its files.
+
+        One that is not shipped can import from its ``home``, as it does in Jupyter.
+        """
+        shared = home is None
         self._disconnect()
         if not self.has_kernel:
             self.start_kernel()
@@ -55,6 +59,8 @@ class Kernel(KernelManager):
         )
         if shared:  # downloads have been tried, and should not time out again in each notebook
             prologue += "; import os; os.environ['RECFOLIO_OFFLINE'] = '1'; del os"
+        else:
+            prologue += f"; __import__('sys').path.insert(0, {str(home)!r})"
         client.execute(prologue, silent=True, reply=True, timeout=START_SECONDS)
         self._disconnect()
 

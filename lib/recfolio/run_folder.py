@@ -1,103 +1,150 @@
-"""A run's folder. New results are staged, and moved in only when all of them are ready."""
+"""A run's folder. A command replaces or deletes only what an earlier run wrote there, never its
+own input, and it changes the folder wholly or not at all.
+"""
 
 import json
-import signal
 import tempfile
-import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from recfolio import transaction
 from recfolio.errors import RecfolioError
+from recfolio.manifest import (
+    EVALUATION,
+    FORMAT_VERSION,
+    Record,
+    digest,
+    read_records,
+    why_out_of_date,
+)
 from recfolio.report.index import index_page
 
-FORMAT_VERSION = 1
 OURS = ("index.html", "notebooks", "tables", "figures", "lists", "splits")
 
 
-def read_manifest(out: Path) -> dict[str, Any]:
-    """The folder's manifest, or an empty one. Refuses a folder where a run could destroy work."""
-    path = out / "manifest.json"
-    if not path.exists():
-        if taken := [name for name in OURS if (out / name).exists()]:
+def read_manifest(out: Path, evaluation: bool = False) -> dict[str, Any]:
+    """The folder's manifest, or an empty one. Refuses a folder that is for something else."""
+    if (out / transaction.UNDO).exists():
+        with FileLock(out / ".lock"):
+            transaction.undo(out)
+    records = read_records(out)
+    if records and evaluation != (EVALUATION in records):
+        kind = "a run, whose tables" if evaluation else "the tables of evaluate, which"
+        raise RecfolioError(f"{out} holds {kind} would be lost. Choose another --out.")
+    if not (evaluation or (out / "manifest.json").exists()):
+        for name in (name for name in OURS if (out / name).exists()):
             raise RecfolioError(
-                f"{out} is not a run's folder, and its {taken[0]} might be overwritten. "
+                f"{out} is not a run's folder, and its {name} might be overwritten. "
                 "Choose another --out."
             )
-        return {"notebooks": {}}
-    try:
-        manifest = json.loads(path.read_text(encoding="utf-8"))
-        newer, _ = manifest["format_version"] > FORMAT_VERSION, manifest["notebooks"]
-    except (ValueError, KeyError, TypeError):
-        raise RecfolioError(f"{path} is not a recfolio manifest. Choose another --out.") from None
-    if newer:
-        raise RecfolioError(
-            f"{out} was written by a newer recfolio. Upgrade, or choose another --out."
-        )
-    return manifest
+    return {"notebooks": records}
 
 
 @contextmanager
-def staging(out: Path) -> Iterator[Path]:
+def staging(out: Path, evaluation: bool = False) -> Iterator[Path]:
     """A private folder inside ``out``, so that moving out of it is only a rename."""
-    is_new = not out.exists()
+    made = [folder for folder in (out, *out.parents) if not folder.exists()]
     out.mkdir(parents=True, exist_ok=True)
     try:
-        read_manifest(out)
+        read_manifest(out, evaluation)
         with tempfile.TemporaryDirectory(prefix=".staging-", dir=out) as folder:
             yield Path(folder).absolute()
     finally:
-        if is_new:
-            with suppress(OSError):
-                out.rmdir()  # only if the run left nothing
+        with suppress(OSError):
+            for new in made:
+                new.rmdir()  # only if the run left nothing
 
 
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
-    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+def _identity(path: Path) -> Any:
+    """The same for every name of a file, as on a disk that ignores case."""
+    found = path.stat()
+    return (found.st_dev, found.st_ino) if found.st_ino else str(path.resolve()).casefold()
 
 
-def commit(staged: Path, out: Path, records: list[dict[str, Any]]) -> dict[str, Any]:
+def _untouched(out: Path, record: Record) -> dict[Any, str]:
+    """The record's files that are still as it wrote them, by identity."""
+    digests = dict.fromkeys(record["files"]) | record.get("digests", {})
+    return {
+        _identity(out / file): file
+        for file, then in digests.items()
+        if (out / file).is_file() and transaction.is_inside(out / file, out)
+        if then in (None, digest(out / file))
+    }
+
+
+def _refuse_losses(
+    out: Path, new: dict[str, Path], ours: Collection[Any], read: Collection[Any]
+) -> None:
+    for file, source in new.items():
+        target = out / file
+        if not target.exists() or (target.is_file() and digest(target) == digest(source)):
+            continue
+        if _identity(target) in read:
+            raise RecfolioError(
+                f"{target} is an input of this run, and would be overwritten. Choose another --out."
+            )
+        if _identity(target) not in ours:
+            raise RecfolioError(
+                f"{target} is not as a run wrote it, and would be overwritten. Move it away, or "
+                "choose another --out."
+            )
+
+
+def _give_up(record: Record, files: set[str], to: Record) -> None:
+    """An older record loses the files that a newer one has written over."""
+    record["files"] = [file for file in record["files"] if file not in files]
+    record["digests"] = {k: v for k, v in record.get("digests", {}).items() if k not in files}
+    record["blocks"] = [block for block in record["blocks"] if files.isdisjoint(block["files"])]
+    record["out_of_date"] = f"{to['name']} has since replaced its {min(files)}."
+
+
+def commit(
+    staged: Path, out: Path, records: list[Record], inputs: Collection[Path] = ()
+) -> dict[str, Any]:
     """Replace the results of the notebooks that ran. Other notebooks' and users' files stay.
 
     Each record's files are under ``staged / record["name"]``.
     """
-    with FileLock(out / ".lock"), _uninterrupted():
-        before = read_manifest(out)["notebooks"]
-        after = dict(sorted((before | {record["name"]: record for record in records}).items()))
-        skipped = {
-            name: why for record in after.values() for name, why in record["skipped"].items()
-        }
+    with FileLock(out / ".lock"):
+        transaction.undo(out)
+        before = read_records(out)
+        new = {file: staged / one["name"] / file for one in records for file in one["files"]}
+        owned = {name: _untouched(out, record) for name, record in before.items()}
+        read = {_identity(path) for path in inputs if path.exists()}
+        _refuse_losses(out, new, {key for files in owned.values() for key in files}, read)
+
+        stale, others = [], dict(before)
+        for record in records:
+            record["digests"] = {file: digest(new[file]) for file in record["files"]}
+            others.pop(record["name"], None)
+            for key, file in owned.get(record["name"], {}).items():
+                if file not in new and key in read:  # it stays, and a later run may replace it
+                    record["digests"][file] = digest(out / file)
+                elif file not in new:
+                    stale.append(file)
+        for record in records:
+            written = {_identity(out / file) for file in record["files"] if (out / file).exists()}
+            for name, other in others.items():
+                lost = {file for key, file in owned.get(name, {}).items() if key in written}
+                if lost := lost | (set(other["files"]) & set(record["files"])):
+                    _give_up(other, lost, record)
+            others[record["name"]], owned[record["name"]] = record, {}
+        for record in (record for record in others.values() if record not in records):
+            if why := why_out_of_date(record, records):
+                record["out_of_date"] = why
+
+        skipped = {name: why for one in others.values() for name, why in one["skipped"].items()}
+        after = dict(sorted(others.items()))
         manifest = {"format_version": FORMAT_VERSION, "skipped": skipped, "notebooks": after}
-
-        def locate(record: dict[str, Any], file: str) -> Path:
-            return staged / record["name"] / file if record in records else out / file
-
-        (staged / "index.html").write_text(index_page(manifest, locate), encoding="utf-8")
-        text = json.dumps(manifest, indent=1, ensure_ascii=False)
-        (staged / "manifest.json").write_text(text + "\n", encoding="utf-8")
-
-        moves = [(staged / r["name"] / file, out / file) for r in records for file in r["files"]]
-        moves += [(staged / name, out / name) for name in ("index.html", "manifest.json")]
-        for _, target in moves:
-            target.parent.mkdir(parents=True, exist_ok=True)
-        for source, target in moves:
-            source.replace(target)
-
-        current = {file for record in after.values() for file in record["files"]}
-        for file in {file for record in before.values() for file in record["files"]} - current:
-            if (out / file).resolve().is_relative_to(out.resolve()):
-                (out / file).unlink(missing_ok=True)
-                with suppress(OSError):
-                    (out / file).parent.rmdir()
+        pages = {"manifest.json": json.dumps(manifest, indent=1, ensure_ascii=False) + "\n"}
+        if EVALUATION not in after:
+            pages["index.html"] = index_page(manifest, lambda _, file: new.get(file, out / file))
+        for name, text in pages.items():
+            new[name] = staged / name
+            new[name].write_text(text, encoding="utf-8")
+        transaction.change(out, new, stale)
     return manifest

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import platform
 import sys
 import tempfile
@@ -17,11 +16,12 @@ import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 
-from recfolio import discussion, notebooks, run_folder
+from recfolio import discussion, inputs, notebooks, run_folder
 from recfolio.compute.cache import NUMERIC_PACKAGES
 from recfolio.errors import RecfolioError, Unavailable
 from recfolio.kernels import Kernel
 from recfolio.locations import RECORD
+from recfolio.manifest import new_record
 from recfolio.paper.protocols import PAPER_DATA
 from recfolio.plan import TASK_DATA, DataCheck, Step, note, plan
 from recfolio.report import html
@@ -35,15 +35,13 @@ class NotebookFailed(Exception):
 
 
 def _execute(path: Path, parameters: dict[str, Any], kernel: Kernel) -> Any:
-    handle, draft = tempfile.mkstemp(".ipynb", "recfolio-")
-    os.close(handle)
     for noisy in ("papermill", "asyncio"):  # each would report a failure a second time
         logging.getLogger(noisy).setLevel(logging.CRITICAL)
-    failure = None
+    started: list[Any] = []
     try:
-        return papermill.execute_notebook(
+        notebook = papermill.execute_notebook(
             notebooks.read(path),
-            draft,
+            None,
             parameters,
             kernel_name="python3",
             language="python",
@@ -51,6 +49,7 @@ def _execute(path: Path, parameters: dict[str, Any], kernel: Kernel) -> Any:
             progress_bar=False,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr,
+            on_notebook_start=lambda notebook: started.append(notebook),
         )
     except papermill.PapermillExecutionError as error:
         if error.ename in (RecfolioError.__name__, Unavailable.__name__):
@@ -58,45 +57,48 @@ def _execute(path: Path, parameters: dict[str, Any], kernel: Kernel) -> Any:
         failure = f"{error.ename}: {error.evalue}"
     except DeadKernelError:
         failure = "its kernel died, which usually means that memory ran out"
-    finally:
-        if failure is None:
-            Path(draft).unlink()
-    raise NotebookFailed(f"{path.stem} failed: {failure}. The notebook so far is in {draft}.")
+    else:
+        # papermill returns as usual when a cell exits, or is interrupted.
+        if all(
+            c.metadata.get("papermill", {}).get("status") == "completed" for c in notebook.cells
+        ):
+            return notebook
+        outputs = (output for cell in notebook.cells for output in cell.get("outputs", ()))
+        if not any(output.get("ename") == "SystemExit" for output in outputs):
+            raise KeyboardInterrupt
+        failure = "a cell raised SystemExit"
+    with tempfile.NamedTemporaryFile(
+        "w", encoding="utf-8", suffix=".ipynb", prefix="recfolio-", delete=False
+    ) as draft:
+        nbformat.write(started[0] if started else notebooks.read(path), draft)
+    raise NotebookFailed(f"{path.stem} failed: {failure}. The notebook so far is in {draft.name}.")
 
 
 def _run_one(path: Path, parameters: dict[str, Any], folder: Path, kernel: Kernel) -> Any:
     (folder / "notebooks").mkdir(parents=True)
-    kernel.begin(folder, shared=path in notebooks.shipped_notebooks())
-    notebook = _execute(path, parameters, kernel)
-    if any(c.metadata.get("papermill", {}).get("status") != "completed" for c in notebook.cells):
-        raise KeyboardInterrupt  # papermill returns as usual when a cell is interrupted
-    return notebook
+    is_shipped = path in notebooks.shipped_notebooks()
+    kernel.begin(folder, None if is_shipped else path.absolute().parent)
+    return _execute(path, parameters, kernel)
 
 
 def _keep(
-    notebook: Any, path: Path, parameters: dict[str, Any], folder: Path, beside: set[str]
+    notebook: Any, path: Path, parameters: dict[str, Any], folder: Path, beside: set[str], out: Path
 ) -> dict[str, Any]:
     """Save an executed notebook and its page, and return its record for the manifest."""
-    record: dict[str, Any] = {
-        "parameters": parameters,
-        "data": {},
-        "skipped": {},
-        "findings": [],
-        "blocks": [],
-    }
+    record = new_record(path.stem, parameters=parameters)
     if (folder / RECORD).exists():
-        record = json.loads((folder / RECORD).read_text())
+        record |= json.loads((folder / RECORD).read_bytes())
     if not discussion.repeats_published_run(notebook, parameters, record):
         discussion.leave_out(notebook)
     notebooks.tidy(notebook)
     title, saved = notebooks.title(notebook), folder / "notebooks" / path.name
+    saved.with_suffix(".html").write_text(html.notebook_page(notebook, title, beside), "utf-8")
+    if (earlier := out / "notebooks" / path.name).exists() and earlier.samefile(path):
+        saved = saved.with_stem(f"{path.stem}-rerun")  # an input is never replaced
     nbformat.write(notebook, saved)
-    saved.with_suffix(".html").write_text(
-        html.notebook_page(notebook, title, beside), encoding="utf-8"
-    )
     files = sorted(f.relative_to(folder).as_posix() for f in folder.glob("*/**/*") if f.is_file())
     versions = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
-    return {"name": path.stem, "title": title, **record, "files": files, "versions": versions}
+    return record | {"title": title, "files": files, "versions": versions}
 
 
 def summary(records: Sequence[dict[str, Any]]) -> list[str]:
@@ -133,17 +135,20 @@ def execute(steps: Sequence[Step], out: Path, **facts: Any) -> list[dict[str, An
         beside = {step.path.stem for step in steps} | set(
             run_folder.read_manifest(out)["notebooks"]
         )
-        kept = []
+        kept, read = [], [inputs.digests(step) for step in steps]
         with Kernel() as kernel, ThreadPoolExecutor(1) as meanwhile:
             for at, step in enumerate(steps, 1):
                 path, parameters = step.path, step.parameters
                 note(f"[{at}/{len(steps)}] {path.stem}")
                 start, folder = time.monotonic(), staged / path.stem
                 notebook = _run_one(path, parameters, folder, kernel)
-                kept.append(meanwhile.submit(_keep, notebook, path, parameters, folder, beside))
+                kept.append(
+                    meanwhile.submit(_keep, notebook, path, parameters, folder, beside, out)
+                )
                 note(f"      {time.monotonic() - start:.0f} s")
-        records = [future.result() | facts for future in kept]
-        run_folder.commit(staged, out, records)
+        records = [f.result() | facts | {"inputs": own} for f, own in zip(kept, read, strict=True)]
+        used = [path for step in steps for path in (step.path, *inputs.files_of(step))]
+        run_folder.commit(staged, out, records, used)
     return records
 
 

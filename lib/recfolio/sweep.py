@@ -12,7 +12,8 @@ import pandas as pd
 
 from recfolio import run_folder, runner
 from recfolio.errors import RecfolioError
-from recfolio.inputs import stamp
+from recfolio.inputs import files_of, stamp
+from recfolio.manifest import digest
 from recfolio.plan import DataCheck, Step, note, plan
 from recfolio.report.images import SCREEN_DPI, render
 from recfolio.report.movement import draw_movement
@@ -54,7 +55,11 @@ def _finished(steps: Sequence[Step], folder: Path) -> list[dict[str, Any]] | Non
     stored, wanted = run_folder.read_manifest(folder)["notebooks"], stamp(steps)
     records = [stored.get(step.path.stem, {}) for step in steps]
     is_whole = all(
-        record.get("stamp") == wanted and all((folder / f).is_file() for f in record["files"])
+        record.get("stamp") == wanted
+        and all(
+            (folder / f).is_file() and digest(folder / f) == record["digests"][f]
+            for f in record["files"]
+        )
         for record in records
     )
     return records if is_whole else None
@@ -76,7 +81,10 @@ def _gather(done: Sequence[tuple[Combination, list[Any]]], out: Path) -> dict[st
 
 
 def _report(
-    done: Sequence[tuple[Combination, list[Any]]], failed: dict[str, str], out: Path
+    inputs: Sequence[Path],
+    done: Sequence[tuple[Combination, list[Any]]],
+    failed: dict[str, str],
+    out: Path,
 ) -> None:
     tables, (first, records) = _gather(done, out), done[0]
     everything = [record for _, records in done for record in records]
@@ -109,11 +117,12 @@ def _report(
                 *(text for one in everything for text in one.get("warnings", ())),
             ],
             "findings": [],
+            "inputs": {name: then for one in everything for name, then in one["inputs"].items()},
             "blocks": blocks,
             "runs": [{"parameters": dict(one), "folder": _folder(one)} for one, _ in done],
             "files": [*tables, *(file for block in blocks for file in block["files"])],
         }
-        run_folder.commit(staged, out, [record])
+        run_folder.commit(staged, out, [record], inputs)
 
 
 def sweep(
@@ -144,5 +153,10 @@ def sweep(
         except (runner.NotebookFailed, RecfolioError) as error:
             failed[_label(combination)] = str(error)
     if done:
-        _report(done, failed, out)
+        _report(
+            [path for steps in plans for step in steps for path in files_of(step)],
+            done,
+            failed,
+            out,
+        )
     return failed

@@ -1,5 +1,6 @@
 """Choosing hyperparameters inside a training set."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -12,7 +13,7 @@ from recfolio.algorithms.ensemble import Ensemble
 from recfolio.algorithms.space import Range, at_edge
 from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Nested, Splitter
-from recfolio.errors import RecfolioError
+from recfolio.errors import RecfolioError, RecfolioWarning
 from recfolio.evaluation.metric import as_metrics
 from recfolio.experiments import run_experiment
 
@@ -172,6 +173,8 @@ def choose(
     entrants = {key: one for key, one in entrants.items() if key not in skipped}
     if not entrants:
         raise RecfolioError(" ".join(["There is no algorithm to run.", *skipped.values()]))
+    for key, why in skipped.items():
+        warnings.warn(f"{key} is left out: {why}", RecfolioWarning, stacklevel=2)
     unsettled = {key: one for key, one in entrants.items() if one.origin is None}
     choices = Choices(tunings=search(data, folds, unsettled, n) if search else {}, skipped=skipped)
     for key, entrant in entrants.items():

@@ -1,8 +1,10 @@
 """What every algorithm shares: checked hyperparameters, fitting, and lists from scores."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from numbers import Integral, Real
+from threading import current_thread, main_thread
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,8 +15,9 @@ from recfolio.algorithms.ranking import Product, Ranking, ScoreBlock, rank_block
 from recfolio.algorithms.space import Space, as_grid
 from recfolio.data.interactions import Interactions, positions
 from recfolio.data.topn import TopN
-from recfolio.errors import RecfolioError
+from recfolio.errors import RecfolioError, RecfolioWarning
 
+NO_SCORES = "no item has a score. A score of NaN or −∞ means that an item is no candidate."
 Scorer = ScoreBlock | Product
 Grid = Mapping[str, Sequence[Any]]
 
@@ -46,7 +49,11 @@ class Model:
     def recommend(self, n: int = 10, users: Iterable[object] | None = None) -> TopN:
         """The top ``n`` unseen items for the given user ids, or for everyone."""
         rows = self._rows(n, users)
-        return top_n(self._rank(rows, n), self.train, rows)
+        ranking = self._rank(rows, n)
+        # In an experiment, which runs on other threads, the warning names the algorithm.
+        if len(rows) and not ranking.candidates.any() and current_thread() is main_thread():
+            warnings.warn(f"Every list is empty: {NO_SCORES}", RecfolioWarning, stacklevel=2)
+        return top_n(ranking, self.train, rows)
 
     def explain(self, user: object, item: object) -> pd.DataFrame:
         """Each of the user's items, or neighbours, with its contribution to this item's score."""
@@ -117,7 +124,14 @@ class Algorithm:
         train = Interactions.of(train)
         if self.offers_seen:
             train = replace(train, repeatable=True)
-        return Model(train, self.scorer(train, seed), seed, explained_by=self.explained_by)
+        is_ours = type(self).__module__.startswith(f"{__package__}.")
+        scorer = self.scorer(train if is_ours else train.copy(), seed)
+        if not (callable(scorer) or isinstance(scorer, Product)):
+            raise RecfolioError(
+                f"{type(self).__name__}.scorer must return a function from users to their scores, "
+                f"such as lambda users: scores[users]. It returned {type(scorer).__name__}."
+            )
+        return Model(train, scorer, seed, explained_by=self.explained_by)
 
     def skip_reason(self, data: Interactions) -> str | None:
         """Why the algorithm cannot run on this data, if it cannot."""

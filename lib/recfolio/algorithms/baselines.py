@@ -44,9 +44,9 @@ class Popular(Algorithm):
         return lambda users: np.tile(counts, (len(users), 1))
 
     def fit(self, train: Any, seed: int = 0) -> Model:
-        train = Interactions.of(train)
-        kind = _PopularModel if type(self) is Popular else Model  # a subclass may score otherwise
-        return kind(train, self.scorer(train, seed), seed)
+        model = super().fit(train, seed)
+        # A subclass may score otherwise.
+        return _PopularModel(model.train, model.scorer, seed) if type(self) is Popular else model
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ A sparse matrix is passed as (starts, columns, values). Indices are unsigned, wh
 Numba a check for negative positions in every inner loop.
 """
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,16 @@ Array = np.ndarray
 Sparse = tuple[Array, Array, Array]
 Score = Any  # a NumPy float of the same width as the scores
 
-compiled = njit(cache=True, nogil=True, error_model="numpy")
 inlined = njit(forceinline=True, error_model="numpy")
 
 SMALLEST = np.finfo(np.float32).tiny
+
+
+def compiled(function: Any) -> Any:
+    dispatcher: Any = njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles anew
+        dispatcher.enable_caching()
+    return dispatcher
 
 
 @inlined

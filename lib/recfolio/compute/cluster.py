@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Generator
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 from recfolio.compute import threads
@@ -15,11 +14,28 @@ CONNECT_SECONDS = 5
 WORKER_SECONDS = 20
 
 _sent: dict[tuple[str, str], Any] = {}
+_clients: dict[str, Any] = {}
 
 
-@cache
+def _is_alive(client: Any, scheduler: str) -> bool:
+    try:
+        return (
+            client.sync(client.scheduler.identity, callback_timeout=CONNECT_SECONDS)["id"]
+            == scheduler
+            and client.status == "running"
+        )
+    except Exception:  # a closed client fails in many ways
+        return False
+
+
 def connect(address: str) -> Any:
-    """A client for the scheduler, once it has a worker."""
+    """A client for the scheduler, once it has a worker. After a restart it is a new one."""
+    if address in _clients:
+        if _is_alive(*_clients[address]):
+            return _clients[address][0]
+        with suppress(Exception):
+            _clients.pop(address)[0].close(timeout=CONNECT_SECONDS)
+        _sent.clear()
     try:
         from distributed import Client
     except ImportError:
@@ -34,6 +50,7 @@ def connect(address: str) -> Any:
             "one with 'dask scheduler'."
         ) from None
     _require_workers(client, address)
+    _clients[address] = client, client.scheduler_info()["id"]
     return client
 
 
@@ -66,7 +83,8 @@ def _work(library: str, function: Callable[..., Any], data: Any, arguments: byte
 
 def _send_once(client: Any, address: str, data: Any) -> Any:
     # As a task and not by `scatter`: the scheduler then keeps a copy that outlives any worker.
-    if (address, data.cache_key) not in _sent:
+    sent = _sent.get((address, data.cache_key))
+    if sent is None or sent.cancelled():
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             key = f"data-{data.cache_key}"

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -239,6 +240,10 @@ class Interactions:
     @cached_property
     def mix(self) -> Mix:
         return item_mix(self.items, self.item_counts, self.categories)
+
+    def copy(self) -> Self:
+        """For users' own code, which can then change nothing that other code reads."""
+        return replace(deepcopy(replace(self)))  # without what is cached, and read-only again
 
     def binary(self) -> Self:
         """The same entries, each with the value 1."""

@@ -1,6 +1,7 @@
 """What a metric is. Tables, figures and glossaries read all they need from here."""
 
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,6 +45,8 @@ class Metric:
 
     def measure(self, lists: TopN, split: Split) -> tuple[float, np.ndarray | None]:
         """The value for the summary, and those of the users with a test item, if it has any."""
+        if not self.is_built_in:
+            lists, split = deepcopy(lists), Split(split.train.copy(), split.test.copy())
         given = np.asarray(self(lists, split))
         if given.dtype.kind not in "biuf" or given.shape not in ((), (len(lists.users),)):
             raise RecfolioError(

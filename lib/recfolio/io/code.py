@@ -4,6 +4,7 @@ import ast
 import importlib
 import re
 import runpy
+import sys
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
@@ -22,15 +23,38 @@ from recfolio.io.lists import is_lists
 from recfolio.tuning import Entrant
 
 
+def _run_file(path: Path) -> dict[str, Any]:
+    """Neither the file nor the helpers beside it stay registered as modules.
+
+    So an edit takes effect, two folders may each have a helper.py, and the code travels to a
+    cluster by value.
+    """
+    folder, known = path.parent, set(sys.modules)
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    try:
+        return runpy.run_path(str(path), run_name="own_code")
+    finally:
+        sys.path.remove(str(folder))
+        if str(folder) not in sys.path:  # for an import inside a function
+            sys.path.append(str(folder))
+        for name in set(sys.modules) - known:
+            top, file = name.partition(".")[0], getattr(sys.modules[name], "__file__", None) or ""
+            is_beside = Path(file) == folder / f"{top}.py" or Path(file).is_relative_to(
+                folder / top
+            )
+            if is_beside and top not in known:
+                del sys.modules[name]
+
+
 def _import(reference: str) -> Any:
     source, _, name = reference.rpartition(":")
     try:
         if source.endswith(".py"):
-            # Not registered as a module, so its code travels to a cluster by value.
-            names = runpy.run_path(str(Path(source).expanduser()), run_name="own_code")
+            names = _run_file(Path(source).expanduser().resolve())
         else:
             names = vars(importlib.import_module(source))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise RecfolioError(f"Cannot load {source}: {type(error).__name__}: {error}") from error
     if name not in names:
         raise unknown(f"name in {source}:", name, (k for k, v in names.items() if callable(v)))

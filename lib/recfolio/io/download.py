@@ -1,6 +1,7 @@
 """Fetching an official archive."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from recfolio.errors import Unavailable
@@ -8,6 +9,8 @@ from recfolio.locations import data_folder, user_data_folder
 
 GROUPLENS = "https://files.grouplens.org/datasets/"
 TIMEOUT_SECONDS = 10
+ATTEMPTS = 3
+BROKEN_TRANSFERS = ("ChunkedEncodingError", "ConnectionError", "ReadTimeout", "ValueError")
 
 
 def is_offline() -> bool:
@@ -20,6 +23,19 @@ def _writable_folder() -> Path:
     return folder if os.access(existing, os.W_OK) else user_data_folder()
 
 
+def _retrieve(url: str, sha256: str | None, target: Path, attempts: int = ATTEMPTS) -> Path:
+    import pooch
+
+    downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)
+    try:
+        wanted = sha256 and f"sha256:{sha256}"
+        return Path(pooch.retrieve(url, wanted, target.name, target.parent, downloader=downloader))
+    except (OSError, ValueError) as error:
+        if attempts == 1 or type(error).__name__ not in BROKEN_TRANSFERS:
+            raise
+    return _retrieve(url, sha256, target, attempts - 1)
+
+
 def download(
     name: str, archive: str, sha256: str | None, site: str = GROUPLENS, save_as: str | None = None
 ) -> Path:
@@ -28,15 +44,10 @@ def download(
     remedy = f"Download {site}{archive} and put it, zipped or unpacked, in {place}."
     if is_offline():
         raise Unavailable(f"{name} is not in the data folder, and downloads are off. {remedy}")
-    import pooch
-
     url = f"{(os.environ.get('RECFOLIO_MIRROR') or site).rstrip('/')}/{archive}"
     target = _writable_folder() / (save_as or Path(archive).name)
-    downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)
     try:
-        path = pooch.retrieve(
-            url, sha256 and f"sha256:{sha256}", target.name, target.parent, downloader=downloader
-        )
+        path = _retrieve(url, sha256, target)
     except OSError as error:  # requests' errors are OSErrors too
         causes = {
             "SSLError": "the server's certificate could not be verified",
@@ -52,4 +63,7 @@ def download(
             f"{name} was downloaded, but its checksum is not that of the known edition, so it "
             f"was discarded. {remedy}"
         ) from None
-    return Path(path)
+    os.umask(mask := os.umask(0o022))
+    with suppress(OSError):  # its temporary file was for its owner alone
+        path.chmod(0o666 & ~mask)
+    return path

@@ -37,7 +37,7 @@ def _points(ax: Axes, rows: pd.DataFrame, by: str, labels: pd.Series) -> None:
 
 
 def _height(rows: int, table: pd.DataFrame) -> float:
-    return 1 + rows * (0.2 + 0.06 * table["algorithm"].nunique())
+    return 1 + rows * (0.28 + 0.05 * table["algorithm"].nunique())
 
 
 def draw_groups(table: pd.DataFrame, label: str, zero: bool = False) -> Figure:

@@ -67,7 +67,7 @@ class Record:
 
     def _save_record(self) -> None:
         if self._out and STAGING in os.environ:
-            (self._out / RECORD).write_text(json.dumps(self._record, default=repr))
+            (self._out / RECORD).write_text(json.dumps(self._record, default=repr), "utf-8")
 
     def _note(self, kind: str, entries: list[Any]) -> None:
         self._record[kind] += entries
