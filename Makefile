@@ -8,13 +8,20 @@ install = $(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(1)]' |
 	{ echo "The pinned versions cannot be installed here. Trying without pins."; \
 	  $(BIN)/python -m pip install --quiet -e '.[$(1)]'; }
 
-.PHONY: reproduce test env env-bench lab lint bench scale baselines publish
+.PHONY: reproduce test test-lowest env env-bench lab lint bench scale baselines publish
 
 reproduce: env
 	$(BIN)/recfolio run $(ARGS)
 
 test: env
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+# Every lower bound of pyproject.toml as a pin, which includes Colab's pandas and kernel.
+test-lowest:
+	$(PYTHON) -m venv $(VENV)-lowest
+	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | grep -v hatchling | sed 's/>=/==/' > $(VENV)-lowest/pins.txt
+	$(VENV)-lowest/bin/pip install --quiet -c $(VENV)-lowest/pins.txt -e '.[cluster]' ipywidgets pytest pytest-xdist pytrec-eval-terrier scikit-posthocs
+	$(VENV)-lowest/bin/pytest -n 2 --dist worksteal $(ARGS)
 
 lab: env
 	$(BIN)/jupyter lab notebooks $(ARGS)

@@ -76,10 +76,8 @@ def printed(path):
 
 
 def assert_solved(path):
-    checks = sum(
-        cell.source.count("\ncheck(") + cell.source.startswith("check(")
-        for cell in nbformat.read(path, 4).cells
-    )
+    cells = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    checks = len(re.findall(r"^(check|verify)\(", "\n".join(cells), re.MULTILINE))
     assert printed(path).count("Correct.") == checks > 0
 
 

@@ -188,13 +188,21 @@ def beyond_the_paper(text):
 
 
 def your_study(text):
-    ndcg, reach = (rows("study", f"metric == '{m}'") for m in ("ndcg", "catalog_coverage_pct"))
+    ndcg, reach = (
+        rows("study", f"metric == '{m}'")["mean"] for m in ("ndcg", "catalog_coverage_pct")
+    )
     pairs = rows("study_tests", "metric == 'ndcg'", ["algorithm_a", "algorithm_b"])
-    assert ndcg["mean"].idxmax() == "wmf" and pairs.significant["ease", "wmf"]
-    assert ndcg.low["wmf"] < ndcg.high["ease"]
+    assert ndcg.idxmax() == "wmf" and not pairs.significant["ease", "wmf"] and len(pairs) == 15
+    assert all(
+        pairs.significant[a, b] for a in ("uknn", "iknn", "rp3beta") for b in ("ease", "wmf")
+    )
+    assert rows("study_settings").at_edge["iknn"].tolist() == ["k"] * 3
+    niche = rows("study_groups", "group == 'niche'")["mean"]
+    tail = rows("study_exposure", "category == 'tail'")["mean"]
+    assert niche.idxmax() == "iknn" and tail["wmf"] < 0.5
     return [
-        *ndcg["mean"][["wmf", "ease"]], cost(ndcg["mean"], "ease"),
-        *reach["mean"][["rp3beta", "wmf"]], cost(ndcg["mean"], "rp3beta"),
+        *ndcg[["wmf", "ease"]], *pairs.loc[("ease", "wmf"), ["p", "holm_p"]],
+        *reach[["rp3beta", "wmf"]], cost(ndcg, "rp3beta"), *niche[["iknn", "wmf"]], tail["rp3beta"],
     ]  # fmt: skip
 
 
@@ -214,7 +222,7 @@ def trade_offs(text):
         rows("trade_off_small_k", by=["aim", "k"]),
         rows("trade_off_choice", by="metric"),
     )
-    assert (small.with_reranking > small.with_small_k).all() and choice.met[reach]
+    assert (small.accuracy_if_reranked > small.accuracy_with_small_k).all() and choice.met[reach]
     assert choice.setting["ndcg"] == "RP3beta with MMR at strength 0.4"
     change = rows("trade_off_groups", "algorithm == 'Change'", "group")
     assert (change.high < 0).all() and round(change["mean"]["light"] / change["mean"]["heavy"]) == 3
@@ -225,7 +233,10 @@ def trade_offs(text):
     return [
         0.3, *walk[reach], *walk.ndcg, dial[reach], 0.2, *wmf.miscalibration,
         cost(wmf.ndcg, wmf.index[1]), *small.loc["Catalog coverage (%)", 10].iloc[1:],
-        cost(ndcg, "mean"), *ndcg, choice["mean"][reach], *-change["mean"][["mainstream", "niche"]],
+        cost(ndcg, "mean"), *ndcg, choice["mean"][reach], 0.3,
+        rows("trade_off_validation", by=t.index.names)[reach]["rp3beta", "mmr", 0.3],
+        100 - 100 * walk.ndcg.iloc[1] / ndcg["most_accurate"],
+        *-change["mean"][["mainstream", "niche"]],
     ]  # fmt: skip
 
 

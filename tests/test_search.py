@@ -79,7 +79,7 @@ def test_intervals_over_splits_and_tests_that_count_each_user_once(data):
 
     users, tests = results.per_user.pivot_table("ndcg", "user", "algorithm"), comparisons(results)
     assert set(tests["users"]) == {90}
-    assert tests.p[0] == pytest.approx(stats.wilcoxon((users.a - users.b).round(12)).pvalue, 0.02)
+    assert tests.p[0] == pytest.approx(stats.ttest_rel(users.a, users.b).pvalue)
     assert tests["holm_p"].min() == pytest.approx(3 * tests["p"].min())
     thrice = rf.experiment(data, [rf.RandomSplit()] * 3, named, [5], ["ndcg"])
     once = replace(thrice, measured={k: v for k, v in thrice.measured.items() if k[0] == 0})

@@ -63,7 +63,7 @@ def test_the_choice_meets_its_requirement_and_its_command_works(files, tmp_path,
 
 def test_a_requirement_out_of_reach_shows_the_nearest(files, tmp_path):
     recfolio("run", "08", *files, "-p", "algorithms", "popular", "-p", "require", "novelty>99")
-    assert "no setting meets novelty > 99" in summary(tmp_path / "results")[0]
+    assert "no setting meets Novelty (bits) > 99" in summary(tmp_path / "results")[0]
     choice = read_csv(tmp_path / "results/tables/trade_off_choice.csv")
     assert "Popularity penalty" in choice.at[1, "setting"] and not choice.at[1, "met"]
 

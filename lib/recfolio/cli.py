@@ -297,11 +297,14 @@ def evaluate(
 @main.command()
 @click.argument("directory", metavar="DIR", type=folder)
 @click.option("--student", is_flag=True, help="Leave out the solutions and the outputs.")
-def init(directory: Path, student: bool) -> None:
+@click.option("--nbgrader", "graded", is_flag=True, help="Write a course for nbgrader to mark.")
+def init(directory: Path, student: bool, graded: bool) -> None:
     """Copy the notebooks to DIR for editing. Existing files are never overwritten."""
-    from recfolio.notebooks import copy_all
+    from recfolio.course import copy_all
 
-    written, kept = copy_all(directory, student)
+    if student and graded:
+        raise RecfolioError("Leave out --student: nbgrader generate_assignment makes those copies.")
+    written, kept = copy_all(directory, student, graded)
     for path in written:
         click.echo(path)
     for path in kept:

@@ -28,7 +28,8 @@ class Kernel(KernelManager):
     def kernel_spec(self) -> KernelSpec:
         launch = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         quiet = ["--log-level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
-        return KernelSpec(argv=[*launch, *quiet], language="python")
+        env = {"PYDEVD_DISABLE_FILE_VALIDATION": "1"}  # an old ipykernel warns at each start
+        return KernelSpec(argv=[*launch, *quiet], language="python", env=env)
 
     def client(self, **options: Any) -> Any:
         self._clients.append(super().client(**options))

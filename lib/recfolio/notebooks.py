@@ -1,4 +1,4 @@
-"""The shipped notebooks: finding them, their parameters, and copies for editing."""
+"""The shipped notebooks: finding them, their parameters, and tidying them."""
 
 import ast
 import re
@@ -13,6 +13,7 @@ from recfolio.locations import shipped
 from recfolio.parameters import annotations, assignments, kind_of, misspelt
 from recfolio.settings import FIRST_NAMES, Settings, expand
 
+KEPT = ("tags", "nbgrader")
 PROGRESS = re.compile(r"\r[^\r\n]*")
 
 
@@ -109,29 +110,9 @@ def tidy(notebook: Any) -> None:
         "language_info": {"name": "python", "pygments_lexer": "ipython3"},
     }
     for cell in notebook.cells:
-        cell.metadata = {"tags": cell.metadata["tags"]} if cell.metadata.get("tags") else {}
+        cell.metadata = {name: cell.metadata[name] for name in KEPT if cell.metadata.get(name)}
         if cell.cell_type == "code":
             for output in cell.outputs:
                 if output.get("name") == "stderr":
                     output.text = PROGRESS.sub("", output.text).strip()
             cell.outputs = [output for output in cell.outputs if output.get("text") != ""]
-
-
-def copy_all(folder: Path, student: bool) -> tuple[list[Path], list[Path]]:
-    """Copy the notebooks into a folder. Returns the files written, and those already there."""
-    written, kept = [], []
-    folder.mkdir(parents=True, exist_ok=True)
-    for path in shipped_notebooks():
-        notebook, target = read(path), folder / path.name
-        if student:
-            notebook.cells = [cell for cell in notebook.cells if not has_tag(cell, "solution")]
-            for cell in notebook.cells:
-                if cell.cell_type == "code":
-                    cell.outputs, cell.execution_count = [], None
-        try:
-            with target.open("x", encoding="utf-8") as file:
-                nbformat.write(notebook, file)
-            written.append(target)
-        except FileExistsError:
-            kept.append(target)
-    return written, kept

@@ -31,7 +31,8 @@ class Range:
             raise RecfolioError(f"{self!r} must run upwards, and on a log scale from 0 or more.")
 
     def __str__(self) -> str:
-        return f"{self.low:g} to {self.high:g}{' (log scale)' * self.log}"
+        scale = " (log scale)" if self.low else " (log scale of 1 + x)"
+        return f"{self.low:g} to {self.high:g}{scale * self.log}"
 
     def at(self, share: float) -> float:
         """The value that lies this share of the way up."""
@@ -67,7 +68,7 @@ def at_edge(values: Values, chosen: Any) -> bool:
 
 
 def as_text(values: Values) -> str:
-    return str(values) if isinstance(values, Range) else " or ".join(map(str, values))
+    return str(values) if isinstance(values, Range) else f"in {{{', '.join(map(str, values))}}}"
 
 
 def as_grid(values: Values) -> Sequence[Any]:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from recfolio.evaluation.metric import Metric
 from recfolio.evaluation.results import Results
-from recfolio.evaluation.significance import ALPHA, holm, mean_interval, paired_p
+from recfolio.evaluation.significance import ALPHA, DECIMALS, holm, mean_interval
 
 TEST_COLUMNS = [
     "cutoff",
@@ -57,6 +58,13 @@ def intervals(results: Results) -> pd.DataFrame:
     )
 
 
+def _t_test(gaps: pd.Series) -> float:
+    if not (gaps := gaps.round(DECIMALS)).any() or len(gaps) < 2:
+        return 1.0
+    error = gaps.sem()
+    return 2 * scipy.special.stdtr(len(gaps) - 1, -abs(gaps.mean()) / error) if error else 0.0
+
+
 def _tests(results: Results) -> Iterator[list[Any]]:
     names = [metric.name for metric in results.metrics if metric.name in results.per_user]
     # A user who recurs in several splits counts once, by their mean.
@@ -66,12 +74,13 @@ def _tests(results: Results) -> Iterator[list[Any]]:
             users = means[name].xs(cutoff).unstack()
             for a, b in combinations(results.names, 2):
                 if len(gaps := (users[a] - users[b]).dropna()):
-                    yield [cutoff, name, a, b, len(gaps), *mean_interval(gaps), paired_p(gaps)]
+                    yield [cutoff, name, a, b, len(gaps), *mean_interval(gaps), _t_test(gaps)]
 
 
 def comparisons(results: Results) -> pd.DataFrame:
-    """Wilcoxon's test over the users for each pair, with Holm's correction over the pairs.
+    """The paired t-test over the users for each pair, with Holm's correction over the pairs.
 
+    It tests the very means that a table prints, which a test on ranks does not.
     ``low`` and ``high`` bound the users' mean ``difference``, a less b.
     """
     table = pd.DataFrame(list(_tests(results)), columns=TEST_COLUMNS)

@@ -61,7 +61,7 @@ def _unnamed_order(sheet: Sheet, user: int, spare: list[int]) -> tuple[int | Non
     numbers = {at: _scores(sheet, at).reset_index(drop=True) for at in spare}
     falling = []
     for at, column in numbers.items():
-        places = column.groupby(sheet.cells[user].array)
+        places = column.groupby(sheet.cells[user].to_numpy())
         counts_up = (column - places.cumcount()).isin((0, 1)).all()
         counts_down = not (places.diff() > 0).any() and places.size().max() > 1
         if counts_up or (not counts_down and (column - places.rank()).isin((0, -1)).all()):

@@ -98,7 +98,8 @@ def divided_task(prepared: Prepared, splitters: Sequence[Splitter], settings: Se
     method = (
         f"{prepared.name} (SHA-256 {prepared.dataset.interactions.fingerprint[:12]}) has "
         f"{len(data.users):,} users, {len(data.items):,} items and {len(data):,} interactions"
-        f"{f' after keeping {kept}' * bool(kept)}. The test set is {_in_words(first)}"
+        f"{f' after keeping {kept}' * bool(kept)}. Each counts as one like. "
+        f"The test set is {_in_words(first)}"
         f"{f', drawn {len(splits)} times' * (len(splits) > 1)}."
     )
     inner = [validation(splitter, settings.folds, settings.seed) for splitter in splitters]

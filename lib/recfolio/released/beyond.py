@@ -49,7 +49,7 @@ def by_user_group(analysis: BiasAnalysis) -> pd.DataFrame:
     group = pd.Series(pd.Categorical.from_codes(third, GROUPS), taste.index)
     table = per_user.join(pd.DataFrame({"own_popularity_pct": taste, "group": group}), on="user")
     table["algorithm"] = pd.Categorical(table["algorithm"], list(analysis.evaluation.lists))
-    groups = table.groupby(["algorithm", "group"])
+    groups = table.groupby(["algorithm", "group"], observed=True)
     means = groups[["precision", "recall", "ndcg", "popularity_pct", "own_popularity_pct"]].mean()
     means["popularity_lift"] = means["popularity_pct"] / means["own_popularity_pct"]
     means = means.assign(users=groups.size()).reset_index()

@@ -1,8 +1,24 @@
-"""The self-check under an exercise."""
+"""The self-check under an exercise. It stops no notebook, but under nbgrader it costs the mark."""
 
+import hashlib
+import io
+import os
+import random
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import redirect_stderr, redirect_stdout
+from numbers import Real
 from typing import Any
 
 import numpy as np
+
+CASES = 40
+Inputs = Callable[[random.Random], tuple[Any, ...]]
+
+
+def _report(is_right: bool, problem: str) -> None:
+    if not is_right and "NBGRADER_EXECUTION" in os.environ:
+        raise AssertionError(problem)
+    print("Correct." if is_right else problem)
 
 
 def _same(answer: Any, expected: Any) -> bool:
@@ -16,14 +32,69 @@ def _same(answer: Any, expected: Any) -> bool:
 
 
 def check(answer: Any, expected: Any, hint: str) -> None:
-    """Say whether an answer is right, to half a percent. It never stops the notebook.
+    """Say whether an answer is right, to half a percent. `verify` does not show the answer.
 
     >>> check(0.333, 1 / 3, "Count the hits.")
     Correct.
     >>> check([1, 2], [2, 1], "Mind the order.")
     Not yet. Mind the order.
     """
-    if answer is None:
-        print("Not answered yet.")
-    else:
-        print("Correct." if _same(answer, expected) else f"Not yet. {hint}")
+    _report(_same(answer, expected), "Not answered yet." if answer is None else f"Not yet. {hint}")
+
+
+def _plain(value: Any, decimals: int) -> Any:
+    """The same for 2 and 2.0, and for a list, a tuple and an array."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Real):
+        return round(float(value) + 1e-10, decimals) + 0.0  # off the halves, and never −0
+    if isinstance(value, Mapping | set | frozenset):
+        parts = value.items() if isinstance(value, Mapping) else value
+        return sorted((_plain(part, decimals) for part in parts), key=repr)
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_plain(part, decimals) for part in value]
+    return value
+
+
+def _outcome(answer: Any, inputs: Inputs | None) -> list[Any]:
+    if inputs is None:
+        return [_plain(answer, 2)]
+    # nbgrader would give no mark for a right answer that also prints a warning.
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        return [_plain(answer(*inputs(random.Random(case))), 5) for case in range(CASES)]
+
+
+def _key(outcome: list[Any]) -> str:
+    return hashlib.sha256(repr(outcome).encode()).hexdigest()[:10]
+
+
+def seal(answer: Any, inputs: Inputs | None = None) -> str:
+    """The key of an answer, for `verify`."""
+    return _key(_outcome(answer, inputs))
+
+
+def verify(
+    answer: Any,
+    key: str,
+    hint: str,
+    mistakes: Mapping[str, str] | None = None,
+    inputs: Inputs | None = None,
+) -> None:
+    """Say whether an answer has the right ``key``. ``mistakes`` has hints for other keys.
+
+    A number is compared to two decimals. A function is tried on arguments that ``inputs`` draws.
+
+    >>> verify(0.333, seal(1 / 3), "Count the hits.")
+    Correct.
+    >>> verify(3, seal(1 / 3), "Count the hits.", {seal(3): "That is upside down."})
+    Not yet. That is upside down.
+    """
+    try:
+        outcome = _outcome(answer, inputs)
+    except Exception as error:
+        problem = f"Not yet. Your function raised {type(error).__name__}: {error}. {hint}"
+        return _report(False, problem)
+    if isinstance(answer, str) and _key(outcome) != key:
+        hint = f"Your answer is text. Is it meant to have quotes? {hint}"
+    is_blank = all(result is None for result in outcome)
+    hint = (mistakes or {}).get(_key(outcome), hint)
+    _report(_key(outcome) == key, "Not answered yet." if is_blank else f"Not yet. {hint}")

@@ -67,7 +67,8 @@ def draw_exposure(table: pd.DataFrame) -> Figure:
     figure, (axes,) = panels(1, len(parts), 0.85 * _height(most, table))
     figure.set_figwidth(7 * len(parts))
     for ax, (dataset, rows) in zip(axes, parts, strict=True):
-        largest = rows.groupby("category")[["own_pct", "items"]].first().nlargest(most, "own_pct")
+        largest = rows.groupby("category", sort=False)[["own_pct", "items"]].first()
+        largest = largest[largest.index.isin(largest.nlargest(most, "own_pct").index)]
         names = [f"{name[:28]} ({items:,} items)" for name, items in largest["items"].items()]
         ax.barh(range(len(largest)), largest["own_pct"], color="#E3E8EC", label="Users' own items")
         _points(
@@ -76,6 +77,11 @@ def draw_exposure(table: pd.DataFrame) -> Figure:
             "category",
             pd.Series(names, largest.index),
         )
-        ax.set(title=dataset, xlabel="Share of a list (%)")
+        ax.set_xlim(left=-0.02 * ax.get_xlim()[1])
+        title = f"{dataset}: the {len(largest)} largest of {rows['category'].nunique()} kinds"
+        ax.set(
+            title=title if rows["category"].nunique() > most else dataset,
+            xlabel="Share of a list (%)",
+        )
     shared_legend(figure)
     return figure

@@ -12,7 +12,7 @@ Record = dict[str, Any]
 PERSONAL_FILES = ("splits/", "lists/", "tables/example_lists.csv", "tables/before_and_after.csv")
 PERSONAL_PARAMETERS = ("user", "favourites")
 # Whose summary opens the report, and then the order of the sections.
-ORDER = ("03", "04", "05", "06", "08", "07")
+ORDER = ("03", "04", "05", "06", "07", "08")
 
 
 def _place(record: Record) -> tuple[bool, int, str]:

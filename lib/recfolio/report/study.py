@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from recfolio.algorithms.space import as_text
+from recfolio.algorithms.space import Range, as_text
 from recfolio.data.splits import Fold
 from recfolio.evaluation.metric import Metric
 from recfolio.evaluation.significance import DECIMALS
@@ -16,7 +16,7 @@ from recfolio.report.words import counted, listed
 from recfolio.tuning import Choices
 
 MARKS = (
-    "The best is in bold. † marks a significant difference from it (Wilcoxon's test over the "
+    "The best is in bold. † marks a significant difference from it (paired t-test over the "
     "users, with Holm's correction, at 0.05)."
 )
 KEYS = ["dataset", "cutoff", "metric"]
@@ -145,36 +145,48 @@ def draw_search(trials: pd.DataFrame, goal: Metric) -> Figure:
     return figure
 
 
+def _hyperparameters(key: str, choices: Sequence[Choices]) -> list[str]:
+    ran = [one.algorithms[key] for one in choices]
+    if key not in choices[0].tunings:
+        values = "; ".join(dict.fromkeys(one.describe() for one in ran))
+        return [f"{name_of(key)} was not tuned, and ran with {values}."] * bool(values)
+    space: Mapping[str, Any] = choices[0].tunings[key][-1].grid
+    free = [name for name, tried in space.items() if isinstance(tried, Range) or len(tried) > 1]
+    choice = {name: " / ".join(str(getattr(one, name)) for one in ran) for name in free}
+    parts = (f"{name} {as_text(space[name])}, choosing {choice[name]}" for name in free)
+    fixed = [
+        f"{name}={value}"
+        for name, value in vars(ran[0]).items()
+        if name in ran[0].search_space and name not in free
+    ]
+    return [f"{name_of(key)} searched {'; '.join(parts)}{f', with {listed(fixed)}' * bool(fixed)}."]
+
+
 def method(
     task: Any, choices: Sequence[Choices], goal: Metric, cutoff: int, trials: int, seed: int
 ) -> str:
     """What a reader needs to run the study again."""
     ranked = "items" if task.splits[0].train.repeatable else "unseen items"
     said = [task.method, f"The seed is {seed}. All {ranked} are ranked."]
-    if tunings := choices[0].tunings:
+    if choices[0].tunings:
         inner = task.validations[0]
         held = f"a random 1/{inner.folds} of it" if isinstance(inner, Fold) else "its latest part"
         said.append(
             f"Hyperparameters were tuned inside each training set, for {goal.label} at {cutoff} on "
-            f"{held}, by Optuna's TPE with {counted(trials, 'trial')} for each algorithm, or fewer "
+            f"{held}, by Optuna's tree-structured Parzen estimator "
+            f"with {counted(trials, 'trial')} for each algorithm, or fewer "
             "where those cover its whole space."
+            + " A slash parts the splits' choices."
+            * (len(choices) > 1)
         )
     for key in choices[0].algorithms:
-        values = dict.fromkeys(
-            one.algorithms[key].describe() for one in choices if key in one.algorithms
-        )
-        if key in tunings:
-            space: Mapping[str, Any] = tunings[key][-1].grid
-            searched = ", ".join(f"{name} {as_text(tried)}" for name, tried in space.items())
-            said.append(f"{name_of(key)} searched {searched}, and chose {'; '.join(values)}.")
-        elif any(values):
-            said.append(f"{name_of(key)} was not tuned, and ran with {'; '.join(values)}.")
+        said += _hyperparameters(key, [one for one in choices if key in one.algorithms])
     if task.lists:
         said.append(f"The lists of {listed(task.lists)} were made elsewhere.")
     over = "splits" if task.splits[1:] else "users"
     said.append(
-        f"Intervals are Student's at 95%, over the {over}. Pairs are compared by Wilcoxon's "
-        "signed-rank test over the users, each counted once, with Holm's correction for each "
+        f"Intervals are Student's at 95%, over the {over}. Pairs are compared by paired "
+        "t-tests over the users, each counted once, with Holm's correction for each "
         "metric and cutoff."
     )
     return " ".join(said)

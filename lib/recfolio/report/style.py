@@ -55,7 +55,7 @@ COLUMNS = {
     "settings": "Hyperparameters",
     "algorithm_a": "First",
     "algorithm_b": "Second",
-    "with_reranking": "With re-ranking",
+    "accuracy_if_reranked": "Accuracy if re-ranked",
     "k": "k",
     "p": "p",
 }

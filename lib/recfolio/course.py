@@ -1,0 +1,100 @@
+"""Copies of the notebooks: to edit, for students, or as a course that nbgrader marks.
+
+In a notebook, a cell tagged ``answer`` is followed by its ``solution``, and then by its ``check``.
+"""
+
+import ast
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from recfolio.notebooks import has_tag, read, shipped_notebooks
+
+CONFIGURATION = """\
+c = get_config()
+
+c.CourseDirectory.course_id = "recfolio"
+
+# An answer cell has its own stub, which does not stop the notebook.
+c.ClearSolutions.code_stub = {"python": ""}
+c.ClearSolutions.text_stub = "*Your answer.*"
+
+# Seconds for one cell. The first may have to compile.
+c.Execute.timeout = 120
+"""
+READERS = {"datasets", "given_task", "load"}
+
+
+def _grading(name: str, points: int | None, is_answer: bool) -> dict[str, Any]:
+    marks = {"grade": False} if points is None else {"grade": True, "points": points}
+    roles = {"solution": is_answer, "locked": not is_answer, "task": False}
+    return {"schema_version": 3, "grade_id": name, **roles, **marks}
+
+
+def _skip_what_needs_data(cells: list[Any]) -> None:
+    """Tag the cells that read a dataset, or use what such a cell made, for nbgrader to skip."""
+    made: set[str] = set()
+    for cell in (cell for cell in cells if cell.cell_type == "code"):
+        nodes = list(ast.walk(ast.parse(cell.source)))
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        stored = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        stored |= {n.name for n in nodes if isinstance(n, ast.FunctionDef | ast.ClassDef)}
+        reads = any(isinstance(node, ast.Attribute) and node.attr in READERS for node in nodes)
+        if reads or made & {name.id for name in names}:
+            cell.metadata.setdefault("tags", []).append("skip-execution")
+            made |= stored
+
+
+def _as_assignment(cells: list[Any]) -> list[Any]:
+    """One point for a number and two for a function. Words are left for a person to read."""
+    first = next(at for at, cell in enumerate(cells) if has_tag(cell, "answer"))
+    kept, number = cells[:first], 0
+    _skip_what_needs_data(kept)
+    for cell in cells[first:]:
+        is_code, last = cell.cell_type == "code", kept[-1]
+        if has_tag(cell, "solution"):
+            if last.cell_type == cell.cell_type == "code":
+                last.source += f"\n### BEGIN SOLUTION\n{cell.source}\n### END SOLUTION"
+            elif not is_code:
+                last.source = cell.source
+            continue
+        if has_tag(cell, "answer"):
+            number += 1
+            cell.metadata["nbgrader"] = _grading(f"answer-{number}", None if is_code else 0, True)
+        elif has_tag(cell, "check"):
+            points = 2 if "inputs=" in cell.source else 1
+            cell.metadata["nbgrader"] = _grading(f"check-{number}", points, False)
+        kept.append(cell)
+    return kept
+
+
+def _copy(path: Path, student: bool, graded: bool) -> str:
+    notebook = read(path)
+    if student:
+        notebook.cells = [cell for cell in notebook.cells if not has_tag(cell, "solution")]
+    if graded:
+        notebook.cells = _as_assignment(notebook.cells)
+    for cell in notebook.cells if student or graded else ():
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+    return nbformat.writes(notebook) + "\n"
+
+
+def copy_all(folder: Path, student: bool, graded: bool = False) -> tuple[list[Path], list[Path]]:
+    """Copy the notebooks into a folder. Returns the files written, and those already there."""
+    texts = {folder / "nbgrader_config.py": CONFIGURATION} if graded else {}
+    for path in shipped_notebooks():
+        place = folder / "source" / path.stem if graded else folder
+        texts[place / path.name] = _copy(path, student, graded)
+    written, kept = [], []
+    folder.mkdir(parents=True, exist_ok=True)
+    for target, text in texts.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with target.open("x", encoding="utf-8") as file:
+                file.write(text)
+            written.append(target)
+        except FileExistsError:
+            kept.append(target)
+    return written, kept

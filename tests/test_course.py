@@ -1,0 +1,105 @@
+"""Exercises that give nothing away, and a course that nbgrader marks."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers import python_blocks
+from recfolio import notebooks
+from recfolio.report.exercises import seal, verify
+
+every_notebook = pytest.mark.parametrize(
+    "path", notebooks.shipped_notebooks(), ids=lambda p: p.stem
+)
+
+
+def sources(path, *tags, kind="code"):
+    cells = (cell for cell in notebooks.read(path).cells if cell.cell_type == kind)
+    return [cell.source for cell in cells if any(notebooks.has_tag(cell, tag) for tag in tags)]
+
+
+@every_notebook
+def test_exercises_need_no_data_and_do_not_stop_unanswered(path, capsys):
+    exec("\n".join(sources(path, "answer", "check")), {"verify": verify})
+    solved = sources(path, "answer", "solution", "check")[:6]
+    exec("\n".join(solved), {"verify": verify, "np": np})
+    assert capsys.readouterr().out == "Not answered yet.\n" * 2 + "Correct.\n" * 2
+    assert solved[3].startswith("def ") and len(sources(path, "answer", kind="markdown")) == 1
+
+
+@every_notebook
+def test_a_check_holds_neither_the_answer_nor_its_code(path):
+    _, number, first, _, function, second = sources(path, "answer", "solution", "check")[:6]
+    assert not re.search(r"\d", re.sub('"[^"]*"', "", first).partition(",")[2]), number
+    assert not [line for line in function.splitlines()[1:] if line and line.strip() in second]
+
+
+def test_a_usual_mistake_gets_its_own_hint(capsys):
+    def top_unseen(scores, seen, length):
+        return pd.Series(scores).nlargest(length).index
+
+    names = {"verify": verify, "new_average": 14 / 3, "top_unseen": top_unseen}
+    exec("\n".join(sources(notebooks.find("00"), "check")), names)
+    said = capsys.readouterr().out
+    assert "That is the plain mean" in said and "Seen movies are still in the list" in said
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        (lambda x: (x, np.float32(0.5)), "Correct"),
+        (lambda x: print("noise", file=sys.stderr) or np.array([x, 0.5]), "Correct"),
+        (lambda x: [3, 0.5], "Not yet. Hint"),
+        (lambda x: 1 / 0, "Not yet. Your function raised ZeroDivisionError"),
+        (999, "Not yet"),
+    ],
+)
+def test_a_function_is_judged_by_its_values(answer, said, capsys):
+    def draw(r):
+        return (r.randint(0, 9),)
+
+    verify(answer, seal(lambda x: [x, 0.5], draw), "Hint.", inputs=draw)
+    printed = capsys.readouterr()
+    assert printed.out.startswith(said) and not printed.err
+
+
+def test_the_documented_exercise_works(capsys):
+    exec("\n".join(python_blocks("teaching.md")), {})
+    assert capsys.readouterr().out.endswith("Correct.\n")
+
+
+def test_from_init_to_a_csv_of_marks(tmp_path, cli):
+    pytest.importorskip("nbgrader", reason="it comes with the course extra")
+
+    def nbgrader(*words):
+        command = [sys.executable, "-m", "nbgrader", *words]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+
+    assert len(cli("init", tmp_path, "--nbgrader").stdout.splitlines()) == 10
+    nbgrader("generate_assignment", "*")
+    handouts = [path.read_text("utf-8") for path in tmp_path.glob("release/*/*.ipynb")]
+    assert len(handouts) == 9 and not any(
+        re.search("Solution|SOLUTION|NotImpl", t) for t in handouts
+    )
+    assert all(text.count("# your answer") == 2 for text in handouts)
+
+    name = "01_data"
+    for student, start in {"all": "source", "none": "release", "some": "source"}.items():
+        shutil.copytree(tmp_path / start / name, tmp_path / "submitted" / student / name)
+    path = tmp_path / "submitted/some" / name / f"{name}.ipynb"
+    notebook = nbformat.read(path, 4)
+    next(c for c in notebook.cells if "left_over = None" in c.source).source = "left_over = 999"
+    next(c for c in notebook.cells if "verify(" in c.source).source = ""  # it is put back
+    nbformat.write(notebook, path)
+    nbgrader("autograde", name)
+    nbgrader("export")
+    marks = pd.read_csv(tmp_path / "grades.csv").query("assignment == @name")
+    assert marks.set_index("student_id")["score"].to_dict() == {"all": 3, "none": 0, "some": 2}
+    assert set(marks["max_score"]) == {3}
