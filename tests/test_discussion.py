@@ -200,6 +200,8 @@ def your_study(text):
     niche = rows("study_groups", "group == 'niche'")["mean"]
     tail = rows("study_exposure", "category == 'tail'")["mean"]
     assert niche.idxmax() == "iknn" and tail["wmf"] < 0.5
+    light, heavy = (rows("study_groups", f"group == '{g}'")["mean"] for g in ("light", "heavy"))
+    assert (light < heavy).all()
     return [
         *ndcg[["wmf", "ease"]], *pairs.loc[("ease", "wmf"), ["p", "holm_p"]],
         *reach[["rp3beta", "wmf"]], cost(ndcg, "rp3beta"), *niche[["iknn", "wmf"]], tail["rp3beta"],
@@ -228,7 +230,9 @@ def trade_offs(text):
     assert (change.high < 0).all() and round(change["mean"]["light"] / change["mean"]["heavy"]) == 3
     shares = rows("trade_off_exposure", by=["algorithm", "category"])["mean"]
     moved = shares["The choice"] - shares["Most accurate"]
-    assert moved["Horror"] > 1 and (moved[["Action", "Sci-Fi"]] < -1).all()
+    losers, own = ["Action", "Sci-Fi"], rows("trade_off_exposure", by="category").own_pct
+    assert moved["Horror"] > 0 and (moved[losers] < 0).all()
+    assert all(shares["The choice", genre] > own[genre].max() for genre in losers)
     ndcg = choice.loc["ndcg", ["mean", "most_accurate"]].astype(float)
     return [
         0.3, *walk[reach], *walk.ndcg, dial[reach], 0.2, *wmf.miscalibration,
