@@ -40,6 +40,17 @@ def test_a_check_holds_neither_the_answer_nor_its_code(path):
     assert not [line for line in function.splitlines()[1:] if line and line.strip() in second]
 
 
+def test_no_key_gives_away_another_exercise():
+    checks = (cell for path in notebooks.shipped_notebooks() for cell in sources(path, "check"))
+    keys = re.findall('"([0-9a-f]{12})"', " ".join(checks))
+    assert len(set(keys)) == len(keys) > 18
+
+
+def test_a_number_that_is_cut_short_is_told_so(capsys):
+    verify(1.95, seal(1.9587), "Hint.")
+    assert capsys.readouterr().out == "Not yet. Mind the rounding.\n"
+
+
 def test_a_usual_mistake_gets_its_own_hint(capsys):
     def top_unseen(scores, seen, length):
         return pd.Series(scores).nlargest(length).index

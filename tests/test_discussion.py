@@ -174,6 +174,8 @@ def beyond_the_paper(text):
     (sparse, dense), teams = both("ensembles"), ["ensemble by uniqueness", "ensemble by accuracy"]
     assert (sparse.low[teams] < 0).all() and (sparse.high[teams] > 0).all()
     assert dense.high[teams[0]] < 0 < dense.low[teams[1]]
+    apart = table("beyond_uniqueness").query("algorithm_a not in ['popular', 'random']")
+    assert round(apart.query("algorithm_b not in ['popular', 'random']").unique_items.mean()) == 4
     timed = table("over_time").groupby("algorithm")["ndcg"].mean()
     assert timed.idxmax() == "ease"
     return [

@@ -81,7 +81,7 @@ def test_a_tie_is_named_as_a_tie(dataset):
     assert leaders.leaders(results, [f1])["f1"].endswith(", tied")
     first, second = leaders.the_choice(results, [f1, reach])
     assert "tie as the most accurate" in first and re.match(
-        "Most Popular has more diversity, but at [5-9].% less F-1", second
+        r"Most Popular has more diversity \(0.6.. against 0.4..\), but at [5-9].% less F-1", second
     )
 
 

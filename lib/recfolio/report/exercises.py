@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import random
+import secrets
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import redirect_stderr, redirect_stdout
 from numbers import Real
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 CASES = 40
+SALT = 4  # characters at the start of a key
 Inputs = Callable[[random.Random], tuple[Any, ...]]
 
 
@@ -63,13 +65,19 @@ def _outcome(answer: Any, inputs: Inputs | None) -> list[Any]:
         return [_plain(answer(*inputs(random.Random(case))), 5) for case in range(CASES)]
 
 
-def _key(outcome: list[Any]) -> str:
-    return hashlib.sha256(repr(outcome).encode()).hexdigest()[:10]
+def _key(outcome: list[Any], salt: str) -> str:
+    """The salt keeps two exercises with one answer from having one key."""
+    digest = hashlib.sha256(repr(outcome).encode()).hexdigest()[:10]
+    return salt + hashlib.sha256((salt + digest).encode()).hexdigest()[:8]
+
+
+def _fits(outcome: list[Any], key: str) -> bool:
+    return _key(outcome, key[:SALT]) == key
 
 
 def seal(answer: Any, inputs: Inputs | None = None) -> str:
-    """The key of an answer, for `verify`."""
-    return _key(_outcome(answer, inputs))
+    """A key for an answer, for `verify`. Each call gives another, and all of them work."""
+    return _key(_outcome(answer, inputs), secrets.token_hex(SALT // 2))
 
 
 def verify(
@@ -93,8 +101,11 @@ def verify(
     except Exception as error:
         problem = f"Not yet. Your function raised {type(error).__name__}: {error}. {hint}"
         return _report(False, problem)
-    if isinstance(answer, str) and _key(outcome) != key:
+    if isinstance(answer, str):
         hint = f"Your answer is text. Is it meant to have quotes? {hint}"
+    elif isinstance(answer, Real):
+        nearby = (_outcome(float(answer) + step / 100, None) for step in (-1, 1))
+        hint = "Mind the rounding." if any(_fits(near, key) for near in nearby) else hint
     is_blank = all(result is None for result in outcome)
-    hint = (mistakes or {}).get(_key(outcome), hint)
-    _report(_key(outcome) == key, "Not answered yet." if is_blank else f"Not yet. {hint}")
+    hint = next((said for wrong, said in (mistakes or {}).items() if _fits(outcome, wrong)), hint)
+    _report(_fits(outcome, key), "Not answered yet." if is_blank else f"Not yet. {hint}")

@@ -50,6 +50,7 @@ def draw_groups(table: pd.DataFrame, label: str, zero: bool = False) -> Figure:
         names = [f"{group[:24]}\n({users:,} users)" for group, users in sizes.items()]
         _points(ax, rows, "group", pd.Series(names, sizes.index))
         ax.set(title=f"{label_of(grouping)}, {dataset}", xlabel=label)
+        ax.locator_params("x", nbins=5)
         if zero:
             ax.axvline(0, color="grey", linestyle=":")
     for ax in axes.flat[len(parts) :]:

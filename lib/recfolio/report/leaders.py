@@ -52,6 +52,14 @@ def leaders(results: Results, metrics: list[Metric]) -> dict[str, str]:
     }
 
 
+def _gain(means: pd.DataFrame, name: Any, rival: Any, aim: Metric) -> str:
+    """With the two values, since a significant gain may still be too small to want."""
+    words = ("more " if aim.higher_is_better else "less ") + metric_name(aim.name)
+    if name == rival:
+        return words
+    return f"{words} ({_value(means, name, aim)} against {_value(means, rival, aim)})"
+
+
 def the_choice(results: Results, metrics: list[Metric]) -> Iterator[str]:
     """The most accurate by the first metric, and what the best at each other would cost."""
     means, (accuracy, *aims) = _means(results), metrics
@@ -77,9 +85,7 @@ def the_choice(results: Results, metrics: list[Metric]) -> Iterator[str]:
             if name in accurate
             else f", and give up {loss:.0%} of the {metric_name(accuracy.name)}"
         )
-        wanted = listed(
-            ("more " if aim.higher_is_better else "less ") + metric_name(aim.name) for aim in better
-        )
+        wanted = listed(_gain(means, name, accurate[0], aim) for aim in better)
         if loss > TOO_DEAR:
             price = f"{loss:.0%} less {metric_name(accuracy.name)}"
             yield f"{name_of(name)} has {wanted}, but at {price}."
