@@ -10,6 +10,7 @@ from scipy import sparse
 import recfolio as rf
 import reference
 from helpers import ROOT, items_for, likes, peak_megabytes, planted, random_interactions
+from recfolio.algorithms import als
 from recfolio.algorithms.catalog import built_in
 from recfolio.algorithms.neighbours import nearest
 
@@ -141,6 +142,22 @@ def test_wmf_takes_three_conjugate_gradient_steps(solver, factors, alpha):
         four = partial(reference.conjugate_gradient, steps=4)
         other = reference.wmf(data.matrix.toarray(), factors, 3, alpha, 5, 2, four)
         assert np.nanmax(abs(scores - other)) > 0.01
+
+
+def test_factors_that_fade_away_leave_no_subnormal_products_and_the_same_ranking(monkeypatch):
+    matrix, random = random_interactions(4, 150, 120).binary().matrix, np.random.default_rng(0)
+    start = [random.random((count, 32), np.float32) * 0.01 for count in matrix.shape]
+
+    def solve():
+        users, items = next(als.factorise(matrix, start, 1, 1000, [30]))
+        least = abs(users[users != 0]).min().item() * abs(items[items != 0]).min().item()
+        return least < np.finfo(np.float32).tiny, np.argsort(-users @ items.T)[:, :10]
+
+    is_slow, lists = solve()
+    monkeypatch.setattr(als, "FADED", 0)
+    was_slow, unflushed = solve()
+    assert was_slow and not is_slow
+    assert (lists == unflushed).mean() > 0.99
 
 
 def test_wmf_starts_where_implicit_does():

@@ -1,9 +1,11 @@
 """Exercises that give nothing away, and a course that nbgrader marks."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 
 import nbformat
 import numpy as np
@@ -90,7 +92,10 @@ def test_from_init_to_a_csv_of_marks(tmp_path, cli):
 
     def nbgrader(*words):
         command = [sys.executable, "-m", "nbgrader", *words]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        # It calls alembic by name, as in an activated environment.
+        path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+        env = os.environ | {"PATH": path}
+        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
 
     assert len(cli("init", tmp_path, "--nbgrader").stdout.splitlines()) == 10

@@ -62,7 +62,7 @@ def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli
     assert read_csv(out / "tables/table1.csv")["study"].tolist() == ["bias", "comparative"]
 
     # Another process, with the same seed, gives the very same table.
-    table2 = pd.read_csv(out / "tables/table2.csv", float_precision="round_trip")
+    table2 = pd.read_csv(out / "tables/table2.csv", converters={"f1": float})
     assert table2["f1"].tolist() == rf.bias_analysis(ratings_file).table2["f1"].tolist()
 
     page = (out / "index.html").read_text()

@@ -19,6 +19,8 @@ from recfolio.compute.threads import serial_blas, team
 
 STEPS = 3
 CONVERGED = 1e-20
+FADED = 1e-9  # the factors' sum of squares, once regularisation has all but wiped them out
+NEGLIGIBLE = 1e-18
 PART_WORK = 2_000_000  # factors × interactions: enough to outweigh handing a part to a thread
 MOST_PARTS = 64
 
@@ -79,6 +81,11 @@ def _padded(factors: Array) -> Array:
     return rows
 
 
+def _flush(numbers: Array) -> None:
+    """Zero what is so small that its products are subnormal, which slows a processor 100-fold."""
+    numbers[np.abs(numbers) < NEGLIGIBLE] = 0
+
+
 class _Side:
     """The users' or the items' factors, in parts that do not depend on the number of threads."""
 
@@ -107,13 +114,20 @@ def _half_step(
     values, rotation[used, used] = np.linalg.eigh(gram)
     diagonal[0, used] = np.maximum(values, 0) + ridge
 
+    if has_faded := values.sum() < FADED:
+        _flush(rotation)
+
     def improve(part: slice) -> Array:
         rows = moving.rotate(part, rotation)
         _improve(moving.likes, rows, fixed.factors, diagonal, np.float32(alpha), width, part.start)
+        if has_faded:
+            _flush(rows)
         return (rows.T @ rows)[used, used].astype(float)
 
     share(lambda part: fixed.rotate(part, rotation), fixed.parts)
     fixed.swap()
+    if has_faded:
+        _flush(fixed.factors)
     grams = share(improve, moving.parts)
     moving.swap()
     return sum(grams[1:], grams[0])

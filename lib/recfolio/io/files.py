@@ -74,7 +74,7 @@ def _unzip(archive: zipfile.ZipFile, source: str) -> tuple[bytes, str]:
             "Unpack it, and name the one to read."
         )
     member = (likely or members)[0]
-    return archive.read(member), f"{source} ({member})"
+    return archive.read(member), f"{source} ({Path(member).name})"
 
 
 def _parse(raw: bytes, source: str, reading: Reading, unpackings: int = 2) -> Sheet:
