@@ -1,6 +1,6 @@
 """What a release promises, and the recording of it under tests/released/.
 
-On a checkout of the release, run:  python tests/pinning.py FOLDER
+With the release on the path, run:  python tests/pinning.py FOLDER
 """
 
 import ast
@@ -8,6 +8,8 @@ import importlib
 import inspect
 import json
 import os
+import pkgutil
+import re
 import shutil
 import subprocess
 import sys
@@ -25,6 +27,8 @@ PARAMETERS = {
     **{"wmf_factors": 8, "wmf_iterations": 4, "k_values": "10,20,50,90,100,120,200"},
 }
 FLAGS = [str(part) for pair in PARAMETERS.items() for part in ("-p", *pair)]
+# From the second release on. Trials as few as these are drawn at random, in any Optuna.
+TUNING_FLAGS = ["-p", "trials", "3"]
 # Classes whose instances the documented functions return.
 RETURNED = (
     "recfolio.algorithms.base.Model",
@@ -62,10 +66,14 @@ def imported_names(notebook):
     }
 
 
+def stable(value):
+    return re.sub(" at 0x[0-9a-f]+", "", repr(value))
+
+
 def arguments(function):
     """Each argument as [name, kind, default]. A required one has the default None."""
     return [
-        [one.name, one.kind.name, None if one.default is one.empty else repr(one.default)]
+        [one.name, one.kind.name, None if one.default is one.empty else stable(one.default)]
         for one in inspect.signature(function).parameters.values()
     ]
 
@@ -93,6 +101,43 @@ def describe(dotted):
     }
 
 
+def public_names():
+    """Every function and class with a public name, in every module that defines it."""
+    for module in pkgutil.walk_packages(rf.__path__, "recfolio."):
+        if "._" in module.name:
+            continue
+        for name, found in vars(importlib.import_module(module.name)).items():
+            definition = getattr(found, "function", getattr(found, "callback", found))
+            is_own = getattr(definition, "__module__", None) == module.name
+            if is_own and callable(found) and not name.startswith("_"):
+                yield f"{module.name}.{name}"
+
+
+def signatures(dotted):
+    """What can be called under a name. Compiled functions and metrics count as functions."""
+    found = find(dotted)
+    if inspect.isclass(found):
+        return describe(dotted)
+    function = getattr(found, "py_func", found)
+    return {"arguments": arguments(function)} if inspect.isroutine(function) else {}
+
+
+def write_entries(path, parts):
+    """JSON with a line for each entry, so that a difference is easy to read."""
+    lines = (
+        f' "{part}": {{\n'
+        + ",\n".join(f"  {json.dumps(k)}: {json.dumps(v)}" for k, v in entries.items())
+        + "\n }"
+        for part, entries in parts.items()
+    )
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def record_public_names(folder):
+    names = {name: signatures(name) for name in sorted(public_names())}
+    write_entries(folder / "public.json", {"names": names})
+
+
 def commands():
     return {
         name: sorted(flag for one in command.params for flag in one.opts)
@@ -113,7 +158,8 @@ def record(folder):
                 cell.outputs, cell.execution_count = [], None
         nbformat.write(notebook, folder / "notebooks" / path.name)
     with tempfile.TemporaryDirectory() as out:
-        command = [sys.executable, "-m", "recfolio", "run", *parameters, *FLAGS, "--out", out]
+        flags = *FLAGS, *TUNING_FLAGS, "--out", out
+        command = [sys.executable, "-m", "recfolio", "run", *parameters, *flags]
         subprocess.run(command, check=True, env=os.environ | {"RECFOLIO_CACHE": "off"})
         shutil.copytree(Path(out, "tables"), folder / "tables", ignore=lambda _, files: [
             file for file in files if not file.endswith(".csv")
@@ -123,13 +169,8 @@ def record(folder):
         "commands": commands(),
         "parameters": parameters,
     }
-    lines = (
-        f' "{part}": {{\n'
-        + ",\n".join(f"  {json.dumps(k)}: {json.dumps(v)}" for k, v in entries.items())
-        + "\n }"
-        for part, entries in interface.items()
-    )
-    (folder / "interface.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    write_entries(folder / "interface.json", interface)
+    record_public_names(folder)
 
 
 if __name__ == "__main__":
