@@ -29,7 +29,7 @@ HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x_1$ and $y$", "50%", "007", "
 
 
 def assert_released_columns(out):
-    released = ROOT / "tests/released/0.1.0/tables"
+    released = ROOT / "tests/released/ef22056/tables"
     both = [path for path in (out / "tables").iterdir() if (released / path.name).exists()]
     assert len(both) > 10
     for path in both:

@@ -8,7 +8,7 @@ import pytest
 import recfolio as rf
 from helpers import ROOT, likes
 from recfolio.data.dataset import Dataset
-from recfolio.report import figures, html, leaders, sentences, sentences_beyond, views
+from recfolio.report import figures, html, leaders, sentences, sentences_beyond, style, views
 from recfolio.report.page import Page
 from recfolio.report.tables import View, inert
 from recfolio.studies.paper import published, table2_beside
@@ -78,11 +78,21 @@ def test_a_tie_is_named_as_a_tie(dataset):
         rf.METRICS["diversity"],
     )
     assert set(leaders.best_at(results, f1)) == {"a", "b"}
-    assert leaders.leaders(results, [f1])["f1"].endswith(", tied")
+    assert re.search(", (tied|with no clear difference)$", leaders.leaders(results, [f1])["f1"])
     first, second = leaders.the_choice(results, [f1, reach])
-    assert "tie as the most accurate" in first and re.match(
-        r"Most Popular has more diversity \(0.6.. against 0.4..\), but at [5-9].% less F-1", second
-    )
+    assert first.startswith("the most accurate is ")
+    assert re.match(r"Most Popular has more diversity than . \(0.6.. against 0.4..\)", second)
+
+
+def test_two_algorithms_with_one_label_stay_apart_in_a_legend(monkeypatch):
+    monkeypatch.setattr(style, "_own_algorithms", {})
+    style.introduce(type(name, (rf.Algorithm,), {"label": "Mine"})() for name in ("One", "Two"))
+    figure, ((ax,),) = style.panels(1, 1)
+    lines = [ax.plot(0, **style.look(key))[0] for key in ("one", "two")]
+    style.shared_legend(figure)
+    (legend,) = figure.legends
+    assert [text.get_text() for text in legend.get_texts()] == ["Mine (one)", "Mine (two)"]
+    assert [h.get_color() for h in legend.legend_handles] == [line.get_color() for line in lines]
 
 
 def test_an_id_that_papermill_made_a_number_is_restored_or_refused():

@@ -61,6 +61,14 @@ def test_a_stored_run_of_format_1_opens_whole(earlier, cli):
         assert read_csv(again)[metric].tolist() == pytest.approx(stored[metric].tolist())
 
 
+@pytest.mark.parametrize(("name", "words"), [("study", "the best nDCG"), ("sweep", "seed = 1")])
+def test_a_stored_study_and_a_stored_sweep_open_whole(tmp_path, name, words):
+    out = shutil.copytree(STORED.with_name(f"format-1-{name}"), tmp_path / name)
+    before = {path: content for path, content in results(out).items() if path.parent != out}
+    commit(out, "later", "tables/later.csv")
+    assert before.items() <= results(out).items() and words in (out / "index.html").read_text()
+
+
 def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "manifest.json").write_text(json.dumps({"format_version": 99, "notebooks": {}}))
     with pytest.raises(RecfolioError, match="newer recfolio"):

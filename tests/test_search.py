@@ -10,6 +10,8 @@ from scipy import stats
 import recfolio as rf
 from recfolio.algorithms.space import at_edge
 from recfolio.evaluation.summaries import comparisons, intervals
+from recfolio.io.tasks import Task
+from recfolio.report import study
 
 
 @pytest.fixture(scope="module")
@@ -70,11 +72,12 @@ def test_a_ready_split_is_validated_as_it_was_made(data):
         assert rf.validation(splitter(data)) == rf.validation(splitter)
 
 
-def test_intervals_over_splits_and_tests_that_count_each_user_once(data):
+def test_intervals_and_tests_count_each_user_once(data):
     named = {"a": rf.IKNN(5), "b": rf.IKNN(50), "c": rf.Popular()}
     results = rf.experiment(data, [rf.RandomSplit(0.2, s) for s in range(3)], named, [5], ["ndcg"])
     values = results.summary.query("algorithm == 'a'")["ndcg"]
-    expected = stats.t.interval(0.95, 2, values.mean(), values.sem())
+    by_user = results.per_user.query("algorithm == 'a'").groupby("user")["ndcg"].mean()
+    expected = stats.t.interval(0.95, 89, values.mean(), by_user.sem())
     assert intervals(results).loc[0, ["low", "high"]].tolist() == pytest.approx(expected)
 
     users, tests = results.per_user.pivot_table("ndcg", "user", "algorithm"), comparisons(results)
@@ -95,3 +98,33 @@ def test_intervals_over_users_agree_with_a_bootstrap(data):
         expected = np.quantile(values, [0.025, 0.975])
         assert table.loc[name, ["low", "high"]].tolist() == pytest.approx(expected, abs=0.003)
     assert np.isnan(table.at["catalog_coverage_pct", "low"])
+
+
+@pytest.mark.parametrize(
+    ("values", "trials", "count", "words"),
+    [
+        (rf.Range(1, 6), 20, 6, "6 trials that covered every setting"),
+        ((1, 2, 2, 3), 20, 3, "3 trials that covered every setting"),
+        (rf.Range(1, 22, log=True), 20, 20, "20 trials by Optuna's tree-structured"),
+        (rf.Range(1, 22), 5, 5, "5 trials drawn at random"),
+        (rf.Range(1.0, 1.02), 20, 3, "3 trials drawn at random"),
+    ],
+)
+def test_no_setting_is_tried_twice_and_the_method_says_what_ran(data, values, trials, count, words):
+    fits = []
+
+    @dataclass(frozen=True)
+    class Counting(rf.Popular):
+        value: float = 1
+        search_space = {"value": values}
+
+        def scorer(self, train, seed):
+            fits.append(self.value)
+            return super().scorer(train, seed)
+
+    choices = search(data, [Counting], trials=trials)
+    assert len(fits) == len(set(fits)) == count
+    assert ("Optuna" in choices.origins["counting"]) == ("every" not in words)
+    split = rf.RandomSplit()(data)
+    task = Task(None, [split], [rf.validation(split)], "", [])
+    assert words in study.method(task, [choices], rf.METRICS["ndcg"], 10, trials, 0)

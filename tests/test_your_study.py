@@ -44,7 +44,7 @@ def test_ready_files_and_other_tools_lists_stand_in_one_table(study):
 def test_the_report_and_the_method(study):
     out, split = study
     page, method = (out / "index.html").read_text(), (out / "tables/study_method.txt").read_text()
-    assert "<h1>No &lt;b&gt;way&lt;/b&gt;</h1>" in page and "interval over the users" in page
+    assert "<h1>No &lt;b&gt;way&lt;/b&gt;</h1>" in page and "Both are over the users" in page
     assert "2015" not in page.replace(page[page.find("base64") :], "") and "the paper" not in page
     assert "Recall at 5" in method and "3 trials" in method and "searched damping" in method
     assert "SHA-256" in method and f"{len(split.train):,} training" in method
@@ -53,7 +53,9 @@ def test_the_report_and_the_method(study):
 def test_the_table_compiles_with_booktabs_alone(study, tmp_path):
     tables = study[0] / "tables"
     latex = (tables / "study.tex").read_text() + (tables / "study_method.tex").read_text()
-    assert latex.count(r"\begin{table}") == 2 and r"\textbf{0." in latex and r"\dagger$ &" in latex
+    assert (
+        latex.count(r"\begin{table}") == 2 and r"\textbf{0." in latex and r"\dagger$ $\pm$" in latex
+    )
     if not shutil.which("pdflatex"):
         pytest.skip("TeX is not installed")
     (tmp_path / "paper.tex").write_text(

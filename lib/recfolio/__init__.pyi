@@ -42,9 +42,9 @@ from .evaluation.results import Results as Results
 from .io.code import entrants as entrants
 from .io.loading import load as load
 from .page import Page as Page
-from .released.bias import bias_analysis as bias_analysis
-from .released.comparative import comparative_analysis as comparative_analysis
-from .released.preparation import prepare as prepare
+from .released.analyses import bias_analysis as bias_analysis
+from .released.analyses import comparative_analysis as comparative_analysis
+from .released.analyses import prepare as prepare
 from .search import OptunaSearch as OptunaSearch
 from .settings import Settings as Settings
 from .tuning import GridSearch as GridSearch

@@ -277,9 +277,10 @@ def evaluate(
     if len(result.lists) > 1:
         tests = paired_tests(result.per_user, settings.seed)
         tables |= {"uniqueness": result.uniqueness, "significance": tests}
-        brief = ["metric", "algorithm_a", "algorithm_b", "p", "significant", "holm_p"]
+        tables["comparisons"] = verdicts = result.comparisons
+        brief = ["metric", "algorithm_a", "algorithm_b", "difference", "holm_p", "verdict"]
         notes += [View.of(result.uniqueness, "\nUniqueness").to_text()]
-        notes += [View.of(tests[brief], "\nThe paper's test, and a paired one").to_text()]
+        notes += [View.of(verdicts[brief], "\nIs the first better than the second?").to_text()]
     for note in notes:
         click.echo(note, err=True)
     if out:

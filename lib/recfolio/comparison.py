@@ -16,6 +16,7 @@ from recfolio.evaluation.flaws import PROBLEMS, count_flaws, flaws_as_text  # no
 from recfolio.evaluation.metric import as_metrics
 from recfolio.evaluation.results import Results, measure
 from recfolio.evaluation.significance import significance
+from recfolio.evaluation.summaries import comparisons
 from recfolio.experiments import run_experiment
 from recfolio.io.lists import read_named_lists
 from recfolio.io.pairs import read_split
@@ -64,6 +65,11 @@ class Evaluation:
     def uniqueness(self) -> pd.DataFrame:
         """A row for each ordered pair: what ``algorithm_a`` has that ``algorithm_b`` has not."""
         return Results.uniqueness(*self._results)
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """For each metric and pair of algorithms, whether one is clearly better."""
+        return comparisons(self._results[0])
 
     @cached_property
     def significance(self) -> pd.DataFrame:

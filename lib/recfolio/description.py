@@ -25,7 +25,7 @@ def facts_of(dataset: Dataset, settings: Settings) -> dict[str, Any]:
             notes += filter(None, [splitter(bias.interactions).note])
         except RecfolioError as error:
             problems.append(str(error))
-    span = np.array([] if times is None or not len(times) else [times.min(), times.max()], "M8[s]")
+    span = np.array([] if times is None or not len(times) else [times.min(), times.max()], int)
     preview = dataset.preview if len(dataset.preview) else data.to_frame().head()
     return {
         "read": data.size(),
@@ -34,7 +34,7 @@ def facts_of(dataset: Dataset, settings: Settings) -> dict[str, Any]:
         "prepared_comparative": comparative.interactions.size(),
         "feedback": dataset.feedback,
         "first_rows": preview.to_dict("records"),
-        "time_span": span.astype(str).tolist(),
+        "time_span": span.astype("M8[s]").astype(str).tolist(),
         "repeated_pairs": int((data.counts > 1).sum()),
         "protocol": bias.protocol,
         "steps": bias.steps.to_dict("records"),

@@ -32,11 +32,16 @@ def _run(
     split = splitter(data if is_built_in_split(splitter) else data.copy()) if splitter else data
     first, n = family[0], cutoffs[-1]
     train = split.train if is_built_in(first) else split.train.copy()
+    # Even the bare ids of later users and items would move ties and starting values.
+    if past_only := split.by_time and not any(isinstance(p, GivenLists) for p in first.parts()):
+        train = train.compact()
     if len(family) > 1 and first.swept:
         values = [getattr(algorithm, first.swept) for algorithm in family]
         made = first.sweep(train, first.swept, values, n, seed)
     else:
         made = [first.fit(train, seed).recommend(n)]
+    if past_only:
+        made = [lists._over(split.train.users, split.train.items) for lists in made]
     measured = [measure(lists, split, cutoffs, metrics, details) for lists in made]
     if any(part.offers_seen for part in first.parts()) and not split.test.among(split.train).any():
         seen = find_hits(made[0], split.widened(made[0].items).train).sum()

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_dir
 
+from recfolio.compute.cache import cache_folder  # noqa: F401  (released here)
+
 PACKAGE = Path(__file__).resolve().parent
 IN_CHECKOUT = not (PACKAGE / "_notebooks").is_dir()
 STAGING = "RECFOLIO_STAGING"  # set by the runner: where a notebook's files and record go

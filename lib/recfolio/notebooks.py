@@ -3,6 +3,7 @@
 import ast
 import re
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -116,3 +117,7 @@ def tidy(notebook: Any) -> None:
                 if output.get("name") == "stderr":
                     output.text = PROGRESS.sub("", output.text).strip()
             cell.outputs = [output for output in cell.outputs if output.get("text") != ""]
+
+
+def copy_all(folder: Path, student: bool) -> tuple[list[Path], list[Path]]:
+    return import_module("recfolio.course").copy_all(folder, student)  # released here

@@ -20,7 +20,7 @@ from recfolio.io import code, tasks
 from recfolio.io.loading import load, load_available
 from recfolio.io.named import address
 from recfolio.locations import STAGING
-from recfolio.paper.protocols import in_paper
+from recfolio.paper.protocols import StudyData, in_paper, prepare_by
 from recfolio.parameters import Parameters
 from recfolio.report import html, style
 from recfolio.report.command import recommend_command
@@ -81,6 +81,12 @@ class Page(DataRecord):
     def datasets(self, sources: Sequence[str]) -> list[Dataset]:
         """Read each, with the reading parameters. `sample` stands in if none can be had."""
         return self._datasets(Settings(data=sources).data, self._parameters.now)
+
+    def prepare(
+        self, dataset: Dataset, study: str = "bias", strict: bool = True, **changes: Any
+    ) -> StudyData:
+        """Apply the paper's filters, as the parameters ask for them or with these ``changes``."""
+        return prepare_by(dataset, study, self._parameters.now.but(**changes), strict)
 
     def task(self, prepared: Prepared, splitters: Sequence[Splitter]) -> tasks.Task:
         """A dataset's splits, with the ``lists`` that the parameters name."""

@@ -21,7 +21,7 @@ from recfolio.manifest import (
     read_records,
     why_out_of_date,
 )
-from recfolio.report.index import index_page
+from recfolio.report.html import index_page
 
 OURS = ("index.html", "notebooks", "tables", "figures", "lists", "splits")
 

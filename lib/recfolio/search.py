@@ -30,33 +30,56 @@ def _suggest(trial: Any, name: str, values: Values) -> Any:
     return values[trial.suggest_categorical(name, range(len(values)))]
 
 
+def _every_value(values: Values, most: int) -> Sequence[Any] | None:
+    """The distinct values, unless a range has more than ``most``."""
+    if not isinstance(values, Range):
+        return list({repr(value): value for value in values}.values())
+    is_few = type(values.low) is type(values.high) is int and values.high - values.low < most
+    return range(int(values.low), int(values.high) + 1) if is_few else None
+
+
 class _Trials:
-    """One algorithm's search. A space with no more points than trials is tried whole."""
+    """One algorithm's search. No setting is tried twice, and a small space is tried whole."""
 
     def __init__(self, entrant: Entrant, goal: Metric, budget: int, seed: int) -> None:
         import optuna
 
         self.algorithm, self.goal = entrant.algorithm, goal
         self.space: dict[str, Any] = entrant.open_space
-        sizes = (math.inf if isinstance(v, Range) else len(v) for v in self.space.values())
-        self.whole = list(product(*self.space.values())) if math.prod(sizes) <= budget else None
+        values: Any = [_every_value(values, budget) for values in self.space.values()]
+        is_small = None not in values and math.prod(map(len, values)) <= budget
+        self.whole = list(product(*values)) if is_small else None
         self.points: list[dict[str, Any]] = []
         self.scores: list[float] = []
         self.asked: list[Any] = []
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         with warnings.catch_warnings(action="ignore"):  # older versions call it experimental
-            sampler = optuna.samplers.TPESampler(
-                n_startup_trials=AT_RANDOM, multivariate=True, seed=seed
+            estimator = optuna.samplers.TPESampler(
+                n_startup_trials=AT_RANDOM, multivariate=True, constant_liar=True, seed=seed
             )
-        self.study = optuna.create_study(sampler=sampler, direction="maximize")
+        # Where the estimator keeps proposing old settings, chance takes over.
+        self.samplers = [estimator] * 3 + [optuna.samplers.RandomSampler(seed + 1)] * 300
+        self.study = optuna.create_study(sampler=estimator, direction="maximize")
+
+    def _add_new_point(self) -> None:
+        from optuna.trial import TrialState
+
+        for sampler in self.samplers:
+            self.study.sampler = sampler
+            trial = self.study.ask()
+            point = {name: _suggest(trial, name, values) for name, values in self.space.items()}
+            if repr(point) not in map(repr, self.points):
+                self.asked.append(trial)
+                return self.points.append(point)
+            self.study.tell(trial, state=TrialState.FAIL)
+        self.samplers = []  # the space is used up
 
     def ask(self, until: int) -> dict[int, Algorithm]:
         start = len(self.points)
         if self.whole is not None:
             self.points = [dict(zip(self.space, values, strict=True)) for values in self.whole]
-        while self.whole is None and len(self.points) < until:
-            self.asked.append(trial := self.study.ask())
-            self.points.append({name: _suggest(trial, name, v) for name, v in self.space.items()})
+        while self.whole is None and self.samplers and len(self.points) < until:
+            self._add_new_point()
         return {
             at: replace(self.algorithm, **self.points[at]) for at in range(start, len(self.points))
         }
@@ -79,7 +102,9 @@ class _Trials:
             score=self.scores,
             best_score=merit.cummax().ffill() * self.goal.direction,
         )
-        return Tuning(replace(self.algorithm, **self.points[merit.idxmax()]), curve, self.space)
+        sampler = "grid" if self.whole else "tpe" if len(curve) > AT_RANDOM else "random"
+        best = replace(self.algorithm, **self.points[merit.idxmax()])
+        return Tuning(best, curve, self.space, sampler)
 
 
 @dataclass(frozen=True)

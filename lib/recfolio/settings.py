@@ -163,6 +163,7 @@ class Settings(Reading):
     objective: Any = _is("ndcg", "The metric that tuning aims at, such as ndcg or recall@20")
     trials: int = _is(40, "How many settings tuning tries for each algorithm", ge=1, le=10_000)
     require: Annotated[tuple[Text, ...], Listed] = _is((), "Such as catalog_coverage_pct>=20")
+    margin: float = _is(0.05, "The least relative difference that matters", ge=0, le=1)
     title: Text | None = _is(None, "The title of the report")
 
     score_column: Text | None = _is(None, "In a file of lists, the column of scores")

@@ -53,6 +53,7 @@ class Tuning:
     best: Algorithm
     curve: pd.DataFrame
     grid: Mapping[str, Any]
+    sampler: str = ""  # how `OptunaSearch` drew the points: "grid", "random" or "tpe"
 
     @property
     def edges(self) -> list[str]:
@@ -181,8 +182,10 @@ def choose(
         algorithm = entrant.algorithm
         origin = entrant.origin or ("default" if algorithm.describe() else "")
         if search and key in choices.tunings:
-            algorithm, origin = choices.tunings[key][-1].best, search.describe(len(folds))
-            origin += " by time" * isinstance(folds[0], Nested)
+            tuning = choices.tunings[key][-1]
+            searched = GridSearch() if tuning.sampler == "grid" else search
+            algorithm, origin = tuning.best, searched.describe(len(folds))
+            origin += " by time" if isinstance(folds[0], Nested) else ""
         if entrant.fixed and origin != "given":
             whole = key not in choices.tunings and entrant.fixed >= set(algorithm.grid)
             origin = "given" if whole else f"in part given; {origin}"

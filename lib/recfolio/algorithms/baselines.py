@@ -79,6 +79,7 @@ class BuyAgain(Algorithm):
 
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         log, counts = train.events, train.counts
-        scores = counts if counts.max(initial=0) > 1 else log.values[log.entries >= 0]
+        amounts = log.values[log.entries >= 0] if log.has_amounts else train.matrix.data
+        scores = counts if counts.max(initial=0) > 1 else amounts
         parts = scores.astype(float), train.matrix.indices, train.matrix.indptr
         return sparse.csr_array(parts, train.matrix.shape).__getitem__

@@ -18,7 +18,8 @@ from recfolio.errors import RecfolioError
 class BPR(Algorithm):
     """score(u, i) = x_u · y_i + b_i, learnt so that u's items outrank others (Rendle et al., 2009).
 
-    It runs on one thread: several would overwrite each other's steps, differently each time.
+    The others are drawn in proportion to their popularity, as `implicit` does, and not uniformly,
+    as Rendle et al. do. It runs on one thread, since several would overwrite each other's steps.
     """
 
     factors: int = 64

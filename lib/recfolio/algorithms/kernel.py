@@ -7,6 +7,7 @@ Numba a check for negative positions in every inner loop.
 """
 
 from contextlib import suppress
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -136,7 +137,7 @@ def _keep_best(
 
 
 @compiled
-def rank_product(
+def _rank_product(
     left: Sparse,
     right: Sparse,
     seen: Sparse,
@@ -231,6 +232,14 @@ def rank_product(
                 totals[column] = place[column] = 0
         else:
             totals[:] = 0
+
+
+@wraps(_rank_product.py_func, assigned=())
+def rank_product(*arguments: Any, **named: Any) -> None:
+    """`_rank_product`. A call from the first release, which had no ``shrink``, is one short."""
+    if len(arguments) + len(named) == 12 and len(arguments) > 4:
+        arguments = (*arguments[:4], 0.0, *arguments[4:])
+    _rank_product(*arguments, **{"shrink": 0.0} | named if len(arguments) < 5 else named)
 
 
 @compiled

@@ -34,8 +34,12 @@ class _RerankedModel(Model):
         offered, train = self.base.recommend(max(self.reranker.depth, n), users), self.train
         if len(offered.items) > len(train.items):  # another tool's lists, with unknown items
             train = train.over(train.users, offered.items)
-        picks = np.full((len(strengths), len(offered.users), n), PADDING)
-        self.reranker.pick(offered, train, np.array(strengths, float), picks)
+        # Places beyond the depth follow the base, so that a longer list starts as a shorter one.
+        depth, shape = self.reranker.depth, (len(strengths), len(offered.users))
+        picks = np.full((*shape, min(n, depth)), PADDING)
+        self.reranker.pick(offered.top(depth), train, np.array(strengths, float), picks)
+        rest = np.arange(depth, n)
+        picks = np.concatenate([picks, np.broadcast_to(rest, (*shape, len(rest)))], axis=2)
         rows = np.arange(len(offered.users))[:, None]
         ranked, scores = offered.ranked[rows, picks], offered.scores[rows, picks]
         ranked[picks == PADDING], scores[picks == PADDING] = PADDING, np.nan
@@ -173,5 +177,14 @@ class Calibration(Reranker):
         )
         for strength, picks in zip(strengths, out, strict=True):
             worth, width = _worth(strength, offered.n), len(mix.names)
-            given = offered.ranked, worth, strength, kinds, tastes, width, SMOOTHING, picks
+            given = (
+                np.ascontiguousarray(offered.ranked),
+                worth,
+                strength,
+                kinds,
+                tastes,
+                width,
+                SMOOTHING,
+                picks,
+            )
             in_parts(partial(greedy.pick_calibrated, *given), len(rows))

@@ -54,8 +54,9 @@ class SLIM(Algorithm):
 
         # As in published runs, the descent stops after `SWEEPS`. Threads cannot share a `with`.
         warnings.filterwarnings("ignore", "Objective did not converge", module="sklearn")
-        likes, (users, size) = train.binary().matrix, train.matrix.shape
-        by_item = likes.tocsc()
+        # The penalty is multiplied by the number of rows, so an empty row must not count.
+        likes = train.binary().matrix[np.flatnonzero(train.user_counts)]
+        by_item, (users, size) = likes.tocsc(), likes.shape
 
         def column(item: int) -> tuple[np.ndarray, np.ndarray]:
             fans = by_item.indices[by_item.indptr[item] : by_item.indptr[item + 1]]
@@ -84,4 +85,4 @@ class SLIM(Algorithm):
         with team() as share:
             rows, weights = zip(*share(column, range(size)), strict=True)
         parts = np.concatenate(weights), np.concatenate(rows), np.cumsum([0, *map(len, rows)])
-        return Product(likes, sparse.csc_array(parts, (size, size)).tocsr())
+        return Product(train.binary().matrix, sparse.csc_array(parts, (size, size)).tocsr())

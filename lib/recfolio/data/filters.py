@@ -9,6 +9,7 @@ import pandas as pd
 
 from recfolio.data.dataset import Dataset
 from recfolio.data.interactions import Interactions
+from recfolio.data.splits import TimeSplit, _last_moment, _timed
 from recfolio.errors import RecfolioError
 
 FEWEST_USERS_OR_ITEMS = 3
@@ -21,6 +22,8 @@ class Prepared:
     """A dataset after some filters. ``problem`` says so if they left too little.
 
     Where the values are still ratings, those from ``liked_from`` up are the likes.
+    ``split_by`` is the splitter that it is prepared for. If that cuts in time, the filters on
+    activity count only what lies before the cut, so that the future does not choose the users.
     """
 
     dataset: Dataset
@@ -29,6 +32,8 @@ class Prepared:
     notes: list[str] = field(default_factory=list)
     problem: str | None = None
     sizes: tuple[dict[str, Any], ...] = ()
+    split_by: Any = field(default=None, kw_only=True)
+    filters: tuple[Filter, ...] = field(default=(), kw_only=True)
 
     def __repr__(self) -> str:
         return f"Prepared({self.name!r}, {self.interactions})"
@@ -61,6 +66,29 @@ class Prepared:
         before = self.interactions
         return self.step(before if keep.all() else before.select(keep).compact(), step, remedy)
 
+    @property
+    def _is_cut(self) -> bool:
+        times = self.interactions.times
+        return isinstance(self.split_by, TimeSplit) and times is not None and len(times) > 0
+
+    @property
+    def _counted(self) -> Interactions:
+        data = self.interactions
+        if not self._is_cut:
+            return data
+        log, times = _timed(data, self.split_by.repeats)
+        return Interactions.from_log(log.select(times <= _last_moment(times, self.split_by.start)))
+
+    def _without(self, users: Any, items: Any, step: str, remedy: str) -> Self:
+        """Less these ids. One that is new after a cut in time has not been counted, and stays."""
+        data = self.interactions
+        log = data.events if self._is_cut else replace(data, log=None).events
+        stay = ~log.users.isin(users)[log.rows] & ~log.items.isin(items)[log.columns]
+        if log is not data.log:
+            return self.keep(stay, step, remedy)
+        left = Interactions.from_log(log.select(stay))  # with likes that were taken back later
+        return self.step(replace(left, categories=data.categories).compact(), step, remedy)
+
     def passing(self, rule: Callable[[np.ndarray], np.ndarray], step: str, remedy: str) -> Self:
         """Like `keep`, for a rule on the values."""
         left = self.interactions.passing(rule)
@@ -82,15 +110,23 @@ class Prepared:
     def through(self, filters: Iterable[Filter], strict: bool = True) -> Self:
         prepared = self if self.sizes else self.step(self.interactions, "as read", "It needs more.")
         for apply in filters:
-            prepared = apply(prepared)
+            cut, data = prepared.split_by, prepared.interactions
+            if isinstance(apply, UsersWith | ItemsWith | Core) and prepared._is_cut:
+                prepared = replace(prepared, split_by=cut.dated(data))
+            prepared = replace(apply(prepared), filters=(*prepared.filters, apply))
         if strict and prepared.problem:
             raise RecfolioError(prepared.problem)
         return prepared
 
 
-def apply_filters(dataset: Dataset, filters: Iterable[Filter], strict: bool = True) -> Prepared:
-    """Run the filters in order. Leaving too little data is an error, if ``strict``."""
-    return Prepared(dataset, dataset.interactions).through(filters, strict)
+def apply_filters(
+    dataset: Dataset, filters: Iterable[Filter], strict: bool = True, split_by: Any = None
+) -> Prepared:
+    """Run the filters in order. Leaving too little data is an error, if ``strict``.
+
+    For a split by time, give the splitter as ``split_by``, and then use the result's own.
+    """
+    return Prepared(dataset, dataset.interactions, split_by=split_by).through(filters, strict)
 
 
 @dataclass(frozen=True)
@@ -134,10 +170,11 @@ class UsersWith:
     remedy: str = field(default="Lower min_user_items or min_item_users.", repr=False)
 
     def __call__(self, prepared: Prepared) -> Prepared:
-        data, least = prepared.interactions, prepared.liked_from
+        data, least = prepared._counted, prepared.liked_from
         liked = np.bincount(data.rows[data.matrix.data >= least], None, len(data.users))
         step = f"users with ≥ {self.items} {f'ratings ≥ {least:g}' if least else 'items'}"
-        return prepared.keep((liked >= self.items)[data.rows], step, self.remedy)
+        few = data.users[(data.user_counts > 0) & (liked < self.items)]
+        return prepared._without(few, (), step, self.remedy)
 
 
 @dataclass(frozen=True)
@@ -149,10 +186,11 @@ class ItemsWith:
     def __call__(self, prepared: Prepared) -> Prepared:
         if self.users <= 1:
             return prepared
-        keep = (prepared.interactions.item_counts >= self.users)[
-            prepared.interactions.matrix.indices
-        ]
-        return prepared.keep(keep, f"items with ≥ {self.users} users", "Lower min_item_users.")
+        data = prepared._counted
+        few = data.items[(data.item_counts > 0) & (data.item_counts < self.users)]
+        return prepared._without(
+            (), few, f"items with ≥ {self.users} users", "Lower min_item_users."
+        )
 
 
 @dataclass(frozen=True)
@@ -162,13 +200,15 @@ class Core:
     k: int
 
     def __call__(self, prepared: Prepared) -> Prepared:
-        data = prepared.interactions
+        data = prepared._counted
         rows, columns = data.rows, data.matrix.indices
         keep, before = np.ones(len(data), bool), None
         while before != (before := keep.sum()):
             keep &= np.bincount(rows, keep)[rows] >= self.k
             keep &= np.bincount(columns, keep)[columns] >= self.k
-        return prepared.keep(keep, f"the {self.k}-core", "Lower core.")
+        users = data.users[np.setdiff1d(rows, rows[keep])]
+        items = data.items[np.setdiff1d(columns, columns[keep])]
+        return prepared._without(users, items, f"the {self.k}-core", "Lower core.")
 
 
 def own_filters(

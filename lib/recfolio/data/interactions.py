@@ -38,6 +38,14 @@ def _as_ids(values: Any) -> tuple[np.ndarray, pd.Index]:
     return places[codes], ids
 
 
+def _as_seconds(times: Any) -> np.ndarray:
+    """Whole numbers if they all are, and else to the microsecond."""
+    times = np.asarray(times)
+    return (
+        times.round(6) if times.dtype.kind == "f" and (times % 1).any() else times.astype(np.int64)
+    )
+
+
 def _sorted_order(keys: np.ndarray) -> np.ndarray:
     """A stable argsort. Sorting keys with their positions packed in is several times quicker."""
     bits = len(keys).bit_length()
@@ -110,7 +118,7 @@ class Interactions:
         if len(rows) != len(columns):
             raise RecfolioError("Every interaction needs both a user id and an item id.")
         values = np.ones(len(rows), np.float32) if values is None else np.asarray(values)
-        times = None if times is None else np.asarray(times, np.int64)
+        times = None if times is None else _as_seconds(times)
 
         pairs, shape = rows * len(item_ids) + columns, (len(user_ids), len(item_ids))
         order = _sorted_order(pairs)
@@ -124,7 +132,7 @@ class Interactions:
         worth = _running_totals(pairs[order], values[order]) if add else values[order]
         places = [part[order].astype(np.int32) for part in (rows, columns)]
         liked, when = np.ones(len(order), bool), None if times is None else times[order]
-        log = Log(user_ids, item_ids, places[0], places[1], order, worth, liked, when)
+        log = Log(user_ids, item_ids, places[0], places[1], order, worth, liked, when, False, add)
         return cls.from_log(log)
 
     @classmethod

@@ -27,6 +27,7 @@ class Log:
     liked: np.ndarray
     times: np.ndarray | None
     is_unary: bool = False
+    has_amounts: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)

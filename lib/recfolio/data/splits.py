@@ -24,6 +24,7 @@ class Split:
     train: Interactions
     test: Interactions
     note: str = field(default="", compare=False)
+    by_time: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         if not (
@@ -50,7 +51,7 @@ class Split:
 
     @property
     def cache_key(self) -> str:
-        return self.train.cache_key + self.test.fingerprint
+        return f"{self.train.cache_key} {self.test.fingerprint} {self.by_time}"
 
     @cached_property
     def tested(self) -> np.ndarray:
@@ -162,10 +163,10 @@ def _cut(data: Interactions, past: np.ndarray, future: np.ndarray, repeats: str)
     return Split(train.over(users, items), test.over(users, items), note)
 
 
-def _last_second(times: np.ndarray, until: Any) -> float:
+def _last_moment(times: np.ndarray, until: Any) -> float:
     if isinstance(until, float | int):
         return np.quantile(times, until, method="lower")
-    return np.ceil(pd.Timestamp(until).timestamp()) - 1
+    return pd.Timestamp(until).timestamp() - 5e-7  # times are kept to the microsecond
 
 
 @dataclass(frozen=True)
@@ -182,13 +183,26 @@ class TimeSplit:
 
     def __call__(self, data: Interactions) -> Split:
         _, times = _timed(data, self.repeats)
-        cut, end = (_last_second(times, until) for until in (self.start, self.end))
+        cut, end = (_last_moment(times, until) for until in (self.start, self.end))
         if isinstance(self.start, str) and not times.min() <= cut < times.max():
-            first, last = np.array([times.min(), times.max()], "datetime64[s]")
+            first, last = np.array([times.min(), times.max()], int).astype("datetime64[s]")
             raise RecfolioError(
                 f"test_from is {self.start}, but the data runs from {first} to {last}."
             )
-        return _cut(data, times <= cut, (times > cut) & (times <= end), self.repeats)
+        split = _cut(data, times <= cut, (times > cut) & (times <= end), self.repeats)
+        return replace(split, by_time=True)
+
+    def dated(self, data: Interactions) -> "TimeSplit":
+        """The same cuts as dates, which stay in place when rows are then filtered out."""
+        _, times = _timed(data, self.repeats)
+
+        def as_date(until: Any) -> Any:
+            later = (
+                times[:0] if isinstance(until, str) else times[times > _last_moment(times, until)]
+            )
+            return str(pd.Timestamp(later.min(), unit="s").round("us")) if len(later) else until
+
+        return replace(self, start=as_date(self.start), end=as_date(self.end))
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,15 @@ class TopN:
     def top(self, n: int) -> "TopN":
         return replace(self, ranked=self.ranked[:, :n], scores=self.scores[:, :n])
 
+    def _over(self, users: pd.Index, items: pd.Index) -> "TopN":
+        """The same lists among more users, who get none, and more items."""
+        rows = self.users.get_indexer(users)
+        ranked = np.append(items.get_indexer(self.items), PADDING).astype(np.int32)[self.ranked]
+        ranked = np.where(rows[:, None] < 0, PADDING, ranked[rows])
+        scores = np.where(ranked == PADDING, np.nan, self.scores[rows])
+        candidates = None if self.candidates is None else np.append(self.candidates, 0)[rows]
+        return TopN(ranked, scores, candidates, users, items)
+
     def mean_of(self, by_item: np.ndarray) -> np.ndarray:
         """The mean over each list of a value that each item has, and NaN for an empty list."""
         totals = np.append(by_item, 0.0)[self.ranked].sum(axis=1)  # the padding picks the 0

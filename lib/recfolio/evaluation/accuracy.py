@@ -62,12 +62,21 @@ def recall(lists: TopN, split: Split) -> np.ndarray:
     return ratio(_hit_counts(lists, split), split.test.user_counts)
 
 
+def harmonic(precision: float, recall: float) -> float:
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
 def _f1_of_means(lists: TopN, split: Split) -> float:
-    p, r = (mean(part(lists, split)[split.tested]) for part in (precision, recall))
-    return 2 * p * r / (p + r) if p + r else 0.0
+    return harmonic(*(mean(part(lists, split)[split.tested]) for part in (precision, recall)))
 
 
-@metric("F-1", is_accuracy=True, overall=_f1_of_means)
+def _f1_shares(lists: TopN, split: Split) -> np.ndarray:
+    """Each user's linear share of the harmonic mean. Their mean is exactly that F-1."""
+    p, r = (part(lists, split)[split.tested] for part in (precision, recall))
+    return 2 * (r.mean() ** 2 * p + p.mean() ** 2 * r) / ((p.mean() + r.mean()) or 1) ** 2
+
+
+@metric("F-1", is_accuracy=True, overall=_f1_of_means, shares=_f1_shares)
 def f1(lists: TopN, split: Split) -> np.ndarray:
     """Precision and recall in one number: the harmonic mean of their means.
 

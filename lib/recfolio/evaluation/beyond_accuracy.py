@@ -77,7 +77,7 @@ def novelty(lists: TopN, split: Split) -> np.ndarray:
     return lists.mean_of(-np.log2(np.maximum(split.train.item_counts, 1) / users))
 
 
-def _obvious_from(train: Interactions, n: int) -> np.ndarray:
+def obvious_from(train: Interactions, n: int) -> np.ndarray:
     """For each user, the training count of the last item that Most Popular would offer them."""
     counts = train.item_counts
     order = np.argsort(-counts)
@@ -101,9 +101,7 @@ def serendipity(lists: TopN, split: Split) -> np.ndarray:
     >>> print(serendipity(*example())[0])  # Most Popular offers c too
     0.0
     """
-    surprising = (
-        split.train.item_counts[lists.ranked] < _obvious_from(split.train, lists.n)[:, None]
-    )
+    surprising = split.train.item_counts[lists.ranked] < obvious_from(split.train, lists.n)[:, None]
     return ratio((find_hits(lists, split.test) & surprising).sum(axis=1), lists.lengths, empty=0.0)
 
 

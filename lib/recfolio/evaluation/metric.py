@@ -20,7 +20,8 @@ class Metric:
     """``function(lists, split)`` gives a value for each user, or one for all the lists together.
 
     Users' values are averaged over those with a test item, leaving out NaN, unless ``overall``
-    says otherwise. A metric that is not ``usual`` is measured only when it is asked for.
+    says otherwise. ``shares`` then gives each user's part in that, for intervals and tests.
+    A metric that is not ``usual`` is measured only when it is asked for.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Metric:
     is_accuracy: bool = field(default=False, repr=False)
     overall: Measure | None = field(default=None, repr=False)
     usual: bool = field(default=True, repr=False)
+    shares: Measure | None = field(default=None, repr=False)
 
     def __call__(self, lists: TopN, split: Split) -> Any:
         return self.function(lists, split)

@@ -27,6 +27,7 @@ class Measured:
     hits: Any = None
     tested: Any = None
     doomed: float = 0  # the share of the listed items that are seen, where no such item is tested
+    shares: dict[int, dict[str, np.ndarray]] = field(default_factory=dict)  # whose mean is `means`
 
 
 def measure(
@@ -34,7 +35,7 @@ def measure(
 ) -> Measured:
     split = split.widened(lists.items)
     means: dict[int, dict[str, float]] = {}
-    values = {}
+    values, shares = {}, {}
     for cutoff in cutoffs:
         top = lists.top(cutoff)
         found = {metric.name: metric.measure(top, split) for metric in metrics}
@@ -43,9 +44,14 @@ def measure(
         means[cutoff] |= {"users": len(lengths), "short_lists": int((lengths < cutoff).sum())}
         by_user = {name: each for name, (_, each) in found.items() if each is not None}
         values[cutoff] = {"length": lengths, **by_user}
+        shares[cutoff] = {
+            metric.name: metric.shares(top, split) if metric.shares else by_user[metric.name]
+            for metric in metrics
+            if details and metric.name in by_user and (metric.shares or not metric.overall)
+        }
     if not details:
         return Measured(means)
-    return Measured(means, values, lists, find_hits(lists, split.test), split.tested)
+    return Measured(means, values, lists, find_hits(lists, split.test), split.tested, shares=shares)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,6 +1,6 @@
-"""An experiment's results as a paper states them: means with intervals, and paired tests."""
+"""Means with intervals, and the one rule that says whether an algorithm beats another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import combinations
 from typing import Any
 
@@ -12,50 +12,32 @@ from recfolio.evaluation.metric import Metric
 from recfolio.evaluation.results import Results
 from recfolio.evaluation.significance import ALPHA, DECIMALS, holm, mean_interval
 
-TEST_COLUMNS = [
-    "cutoff",
-    "metric",
-    "algorithm_a",
-    "algorithm_b",
-    "users",
-    "difference",
-    "low",
-    "high",
-    "p",
-]
+MARGIN = 0.05  # of the smaller mean. A smaller difference is too small to act on
+TEST_COLUMNS = ["cutoff", "metric", "algorithm_a", "algorithm_b", "users", "difference"]
+TEST_COLUMNS += ["low", "high", "p"]
 
 
-def _user_parts(users: pd.DataFrame, metric: Metric) -> Any:
-    """Values whose mean varies as the metric does, or none if it is no mean over users."""
-    if metric.name == "f1" and {"precision", "recall"} <= set(users):  # by the delta method
-        p, r = users["precision"], users["recall"]
-        total = (p.mean() + r.mean()) or 1
-        return 2 * (r.mean() ** 2 * p + p.mean() ** 2 * r) / total**2
-    return users[metric.name] if metric.name in users and not metric.overall else [np.nan]
+def tested_values(results: Results, metric: Metric, cutoff: int) -> pd.DataFrame:
+    """The values whose mean a table shows, with a column for each algorithm.
 
-
-def intervals_over(results: Results) -> str:
-    return "splits" if len(results.splitters) > 1 else "users"
-
-
-def intervals(results: Results) -> pd.DataFrame:
-    """A row for each algorithm, cutoff and metric, with Student's 95% interval.
-
-    It is over the splits if there are several, and else over the users. A metric of all the
-    lists together, such as catalog coverage, has none over users.
+    There is a row for each ``user`` in each split, or for each ``split`` if the metric is one
+    of all the lists together, such as catalog coverage.
     """
-    rows, keys = [], ["algorithm", "cutoff"]
-    for key, runs in results.summary.groupby(keys, sort=False):
-        settings = " | ".join(runs["settings"].unique())
-        for metric in results.metrics:
-            mean, low, high = mean_interval(runs[metric.name])
-            if intervals_over(results) == "users":
-                users = pd.DataFrame(results.measured[0, key[0]].values[key[1]])
-                _, low, high = mean_interval(_user_parts(users, metric))
-            rows.append([key[0], settings, key[1], metric.name, mean, low, high])
-    return pd.DataFrame(
-        rows, columns=["algorithm", "settings", "cutoff", "metric", "mean", "low", "high"]
-    )
+    splits: dict[int, dict[Any, pd.Series]] = {}
+    for (split, name), run in results.measured.items():
+        if (shares := run.shares.get(cutoff, {}).get(metric.name)) is None:
+            values = pd.Series(run.means[cutoff][metric.name], pd.Index([split], name="split"))
+        else:
+            values = pd.Series(shares, run.lists.users[run.tested].rename("user"))
+        splits.setdefault(split, {})[name] = values
+    tables = (pd.concat(list(split.values()), axis=1) for split in splits.values())
+    names = (pd.Index(list(split), dtype=object, tupleize_cols=False) for split in splits.values())
+    return pd.concat(table.set_axis(own, axis=1) for table, own in zip(tables, names, strict=True))
+
+
+def _once_each(values: pd.Series) -> pd.Series:
+    """A user who is in several splits counts once, by their mean."""
+    return (values if values.index.is_unique else values.groupby(level=0).mean()).dropna()
 
 
 def _t_test(gaps: pd.Series) -> float:
@@ -65,24 +47,74 @@ def _t_test(gaps: pd.Series) -> float:
     return 2 * scipy.special.stdtr(len(gaps) - 1, -abs(gaps.mean()) / error) if error else 0.0
 
 
-def _tests(results: Results) -> Iterator[list[Any]]:
-    names = [metric.name for metric in results.metrics if metric.name in results.per_user]
-    # A user who recurs in several splits counts once, by their mean.
-    means = results.per_user.groupby(["cutoff", "user", "algorithm"], sort=False)[names].mean()
-    for cutoff in results.cutoffs:
-        for name in names:
-            users = means[name].xs(cutoff).unstack()
-            for a, b in combinations(results.names, 2):
-                if len(gaps := (users[a] - users[b]).dropna()):
-                    yield [cutoff, name, a, b, len(gaps), *mean_interval(gaps), _t_test(gaps)]
+def decide(
+    values: pd.DataFrame, pairs: Iterable[Any] = (), direction: int = 1, margin: float = MARGIN
+) -> pd.DataFrame:
+    """Is a ``better`` or ``worse`` than b, or is there ``no clear difference``?
 
+    ``values`` is as `tested_values` gives it. Each of the ``pairs`` of columns, by default all,
+    gets a paired t-test, with Holm's correction over them. It is a ``tie`` only if the whole 95%
+    interval lies within the margin. A clear difference ``matters`` if it reaches the margin.
 
-def comparisons(results: Results) -> pd.DataFrame:
-    """The paired t-test over the users for each pair, with Holm's correction over the pairs.
-
-    It tests the very means that a table prints, which a test on ranks does not.
-    ``low`` and ``high`` bound the users' mean ``difference``, a less b.
+    >>> values = pd.DataFrame({"a": [0.3, 0.5, 0.7], "b": [0.2, 0.39, 0.61]})
+    >>> decide(values)["verdict"].tolist()
+    ['better']
     """
-    table = pd.DataFrame(list(_tests(results)), columns=TEST_COLUMNS)
-    corrected = table.groupby(["cutoff", "metric"])["p"].transform(holm).astype(float)
-    return table.assign(holm_p=corrected, significant=corrected < ALPHA)
+    rows = []
+    for a, b in list(pairs) or combinations(values, 2):
+        if len(gaps := _once_each(values[a] - values[b])):
+            least = margin * min(abs(values[a].mean()), abs(values[b].mean()))
+            rows.append([a, b, len(gaps), *mean_interval(gaps), _t_test(gaps), least])
+    table = pd.DataFrame(rows, columns=[*TEST_COLUMNS[2:], "margin"])
+    table["holm_p"] = holm(table["p"])
+    table["significant"] = clear = table["holm_p"] < ALPHA
+    ahead = np.where(table["difference"] * direction > 0, "better", "worse")
+    within = (table["low"] >= -table["margin"]) & (table["high"] <= table["margin"])
+    return table.assign(
+        verdict=np.where(clear, ahead, "no clear difference"),
+        tie=~clear & within,
+        matters=clear & (table["difference"].abs() >= table["margin"]),
+    )
+
+
+def comparisons(results: Results, margin: float = MARGIN) -> pd.DataFrame:
+    """`decide` for each cutoff and metric. ``over`` says whether it is over users or splits.
+
+    A metric of all the lists together cannot be tested on a single split, and then has no row.
+    """
+    tables = []
+    for cutoff in results.cutoffs:
+        for metric in results.metrics:
+            values = tested_values(results, metric, cutoff)
+            table, over = decide(values, (), metric.direction, margin), f"{values.index.name}s"
+            if over == "splits":
+                table = table[table["users"] > 1].assign(users=pd.NA)
+            tables.append(table.assign(cutoff=cutoff, metric=metric.name, over=over))
+    first = [*TEST_COLUMNS, "holm_p", "significant"]
+    tables = [table.astype({"users": "Int64"}) for table in tables]
+    table = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
+    return table[[*first, *table.columns.drop(first)]]
+
+
+def intervals_over(results: Results) -> str:
+    """What the intervals of the means over users rest on."""
+    return "users" if any(run.shares for run in results.measured.values()) else "splits"
+
+
+def intervals(results: Results) -> pd.DataFrame:
+    """A row for each algorithm, cutoff and metric: the mean, with Student's 95% interval.
+
+    The interval rests on the same users, or splits, as the tests do.
+    """
+    values = {
+        (at, m): tested_values(results, m, at) for at in results.cutoffs for m in results.metrics
+    }
+    rows = []
+    for (name, cutoff), runs in results.summary.groupby(["algorithm", "cutoff"], sort=False):
+        settings = " | ".join(runs["settings"].unique())
+        for metric in results.metrics:
+            centre, _, high = mean_interval(_once_each(values[cutoff, metric][name]))
+            mean, half = runs[metric.name].mean(), high - centre
+            rows.append([name, settings, cutoff, metric.name, mean, mean - half, mean + half])
+    columns = ["algorithm", "settings", "cutoff", "metric", "mean", "low", "high"]
+    return pd.DataFrame(rows, columns=columns)

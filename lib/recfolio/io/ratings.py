@@ -118,7 +118,7 @@ class Rows:
         if self.values is not None:
             table["value"] = self.values.to_numpy()[:count]
         if self.times is not None:
-            table["time"] = self.times[:count].astype("datetime64[s]").astype(str)
+            table["time"] = self.times[:count].astype(np.int64).astype("datetime64[s]").astype(str)
         return table.rename_axis(self.sheet.unit).reset_index()
 
 

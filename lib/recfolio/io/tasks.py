@@ -9,7 +9,7 @@ import pandas as pd
 
 from recfolio.algorithms.given import GivenLists
 from recfolio.data.dataset import Dataset
-from recfolio.data.filters import Prepared
+from recfolio.data.filters import Prepared, apply_filters
 from recfolio.data.splits import (
     LastSplit,
     PerUserSplit,
@@ -75,8 +75,21 @@ def _with_lists(task: Task, read: Lists, settings: Settings) -> Task:
             "Give their one train and test, or set splits to 1."
         )
     split, n = task.splits[0], max(*settings.cutoffs, settings.n)
-    read.match(split.train.users, split.train.items)
-    lists = {name: GivenLists(table) for name, table in read.tables.items()}
+    users, items, whole = split.train.users, split.train.items, task.dataset.interactions
+    read.match(users.union(whole.users), items.union(whole.items))
+    lists = {}
+    for name, table in read.tables.items():
+        table = table[~table["user"].isin(whole.users.difference(users))]
+        if (gone := table["item"].isin(whole.items.difference(items))).any():
+            warnings.warn(
+                f"Our own filters removed {table['item'][gone].nunique():,} item(s) that {name} "
+                f"recommends. Those {gone.sum():,} recommendation(s) are struck out and later ones "
+                "move up, so that all are judged on the same items. To keep its lists full, give "
+                "longer ones, or lower min_item_users and min_user_items.",
+                RecfolioWarning,
+                stacklevel=2,
+            )
+        lists[name] = GivenLists(table[~gone])
     counts = pd.DataFrame(
         {"algorithm": name, **count_flaws(one.table, one.fit(split.train).recommend(n), split)}
         for name, one in lists.items()
@@ -88,9 +101,13 @@ def _with_lists(task: Task, read: Lists, settings: Settings) -> Task:
 
 def divided_task(prepared: Prepared, splitters: Sequence[Splitter], settings: Settings) -> Task:
     """A dataset under its splitters. Time cannot be drawn again, so it gives only one split."""
-    data, first = prepared.interactions, splitters[0]
-    splitters = splitters[:1] if isinstance(first, TimeSplit | LastSplit) else splitters
+    first = splitters[0]
     try:
+        if isinstance(first, TimeSplit) and prepared.filters:  # count only the past
+            prepared = apply_filters(prepared.dataset, prepared.filters, split_by=first)
+            first = prepared.split_by
+        data = prepared.interactions
+        splitters = [first] if isinstance(first, TimeSplit | LastSplit) else splitters
         splits = [splitter(data) for splitter in splitters]
     except RecfolioError as error:
         raise RecfolioError(f"{prepared.name}: {error}") from None

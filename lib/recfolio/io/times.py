@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
+from recfolio.data.interactions import _as_seconds
 from recfolio.io.sheet import Sheet
 from recfolio.io.values import as_numbers, numbers
 
@@ -43,8 +44,8 @@ def _each(texts: pd.Series, parse: Callable[[str], datetime]) -> pd.Series:
 
 
 def _by_format(texts: pd.Series, form: str) -> pd.Series:
-    times = pd.to_datetime(texts, format=form, errors="coerce", utc=True).dt.as_unit("s")
-    return (times - pd.Timestamp("1970", tz=UTC).as_unit("s")).dt.total_seconds()
+    times = pd.to_datetime(texts, format=form, errors="coerce", utc=True).dt.as_unit("us")
+    return (times - pd.Timestamp("1970", tz=UTC).as_unit("us")).dt.total_seconds()
 
 
 def _day(text: str, order: str) -> datetime:
@@ -129,13 +130,13 @@ def seconds(sheet: Sheet, column: int, date_format: str | None) -> np.ndarray:
     if date_format is None and all(c.str.fullmatch(COMPACT).all() for c in (cells.head(), cells)):
         date_format = "%Y%m%d%H%M%S"[: len(cells.iloc[0]) - 2]
     if date_format or as_numbers(cells.head(1000)).isna().mean() > 0.5:
-        return np.floor(_dates(sheet, column, date_format)).astype(np.int64)
+        return _as_seconds(_dates(sheet, column, date_format))
     values = None
     with suppress(ValueError):  # much quicker, where the numbers are plain
         values = cells.astype("float64[pyarrow]").to_numpy(float)
     if values is None or not np.isfinite(values).all():
         values = numbers(sheet, column).to_numpy()
     if ((values > 20_000) & (values < 80_000)).all():  # a spreadsheet's days, 1954 to 2119
-        return ((values - SPREADSHEET_1970) * 86_400).round().astype(np.int64)
+        return _as_seconds(((values - SPREADSHEET_1970) * 86_400).round(3))
     thousands = np.searchsorted([1e11, 1e14, 1e17], values, side="right")
-    return (values // 1000.0**thousands).astype(np.int64)
+    return _as_seconds(values / 1000.0**thousands)

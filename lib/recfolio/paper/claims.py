@@ -56,6 +56,11 @@ class Evidence:
         values = dict(zip(self.table2["algorithm"], self.table2[name], strict=True))
         return pd.Series([values[key] for key in ALGORITHMS], ALGORITHMS)
 
+    def undivided(self) -> set[tuple[str, frozenset[str]]]:
+        """The pairs of the paper's algorithms that its test cannot tell apart, by metric."""
+        found = pairs_of(self.significance[~self.significance["significant"]])
+        return {(metric, pair) for metric, pair in found if pair <= set(ALGORITHMS)}
+
     def curves(self, *needed: int) -> pd.DataFrame:
         if self.figure2 is None:
             raise Untestable("The comparative analysis cannot run on this data.")
@@ -285,8 +290,7 @@ def _same_pairs(e: Evidence) -> Outcome:
     """No marked pair is significantly different, and every other pair is."""
     if not (printed := printed_not_different(e.dataset)):
         raise Untestable("The paper marks no pairs for this dataset.")
-    found = pairs_of(e.significance[~e.significance["significant"]])
-    ours = {(metric, pair) for metric, pair in found if pair <= set(ALGORITHMS)}
+    ours = e.undivided()
     facts = {"only ours": len(ours - printed), "only the paper's": len(printed - ours)}
     return Outcome(printed <= ours, ours <= printed, len(ours ^ printed), facts)
 

@@ -19,7 +19,7 @@ from recfolio.data.filters import (
     UsersWith,
     own_filters,
 )
-from recfolio.data.splits import PerUserSplit, Splitter, splitter
+from recfolio.data.splits import PerUserSplit, Splitter, TimeSplit, splitter
 from recfolio.errors import unknown
 from recfolio.paper.printed import ALGORITHMS, printed_hyperparameters
 from recfolio.settings import Settings
@@ -133,12 +133,15 @@ def prepare(
     protocol: str | None,
     filters: Iterable[Filter],
     strict: bool = True,
+    split_by: Splitter | None = None,
 ) -> StudyData:
     """Apply the filters, and remember which analysis and protocol they stand for."""
     if study not in PAPER_DATA:
         raise unknown("study", study, PAPER_DATA)
     protocol = protocol or usual_protocol(dataset, study)
-    start = StudyData(dataset, dataset.interactions, study=study, protocol=protocol)
+    start = StudyData(
+        dataset, dataset.interactions, study=study, protocol=protocol, split_by=split_by
+    )
     if study == "comparative" and protocol == "as_run" and dataset.feedback != "stars":
         start = start.noted("Without star ratings, as_run is the same as as_written.")
     return start.through(filters, strict)
@@ -148,16 +151,21 @@ def prepare_by(dataset: Dataset, study: str, settings: Settings, strict: bool = 
     """`prepare` with the `recipe` that the parameters ask for."""
     limits = settings.min_rating, settings.min_user_items, settings.min_item_users
     filters = recipe(dataset, study, settings.protocol, *limits, settings.test_items, settings.core)
-    return prepare(dataset, study, settings.protocol, filters, strict)
+    cut = _splitter(settings) if study == "bias" else None
+    return prepare(dataset, study, settings.protocol, filters, strict, cut)
+
+
+def _splitter(settings: Settings, repeat: int = 0) -> Splitter:
+    sizes, seed = (settings.test_fraction, settings.test_items), settings.seed + repeat
+    return splitter(settings.split, *sizes, seed, settings.test_from, settings.repeats)
 
 
 def splitter_by(prepared: StudyData, settings: Settings, repeat: int = 0) -> Splitter:
     """The analysis' split. Repeat r uses the seed ``seed + r``."""
-    seed = settings.seed + repeat
     if prepared.study == "comparative":
-        return PerUserSplit(settings.test_items, seed, prepared.liked_from)
-    sizes = settings.test_fraction, settings.test_items
-    return splitter(settings.split, *sizes, seed, settings.test_from, settings.repeats)
+        return PerUserSplit(settings.test_items, settings.seed + repeat, prepared.liked_from)
+    is_dated = isinstance(prepared.split_by, TimeSplit)
+    return prepared.split_by if is_dated else _splitter(settings, repeat)
 
 
 def with_presets(

@@ -1,6 +1,7 @@
-"""What programs and notebook copies written against release 0.1 import. Nothing new uses it.
+"""What programs and notebook copies written against an earlier release import.
 
-Each old path leads to the module that now does its job, or to a wrapper in this folder.
+Each old path leads to the module that now does its job, or to a wrapper in this folder. Where
+its names now lie in several modules, they are looked up in the order given.
 """
 
 import importlib
@@ -9,44 +10,49 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+_STUDIES = "released.analyses paper.protocols tuning paper.tables"
 MOVED = {
-    "algorithms.registry": "released.registry",
+    "algorithms.registry": "released.analyses io.code algorithms.catalog",
     "data.download": "io.download",
-    "data.loading": "released.loading",
+    "data.loading": "released.analyses io.loading locations",
     "data.named": "io.named",
-    "data.preparation": "released.preparation",
-    "data.reading": "io",
+    "data.preparation": f"{_STUDIES} data.filters",
+    "data.reading": "",
+    "data.reading.delimited": "io.delimited released.signatures",
+    "data.reading.files": "io.files io.limits",
     "data.reading.names": "data.names",
+    "data.reading.values": "io.values io.times",
     "evaluation.external": "comparison",
-    "evaluation.metrics": "released.metrics",
-    "evaluation.summary": "released.summary",
-    "evaluation.tuning": "released.choices",
+    "evaluation.metrics": "released.metrics evaluation.accuracy evaluation.beyond_accuracy",
+    "evaluation.overlap": "released.metrics",
+    "evaluation.summary": "released.metrics comparison evaluation.accuracy",
+    "evaluation.tuning": _STUDIES,
     "report.diagrams": "ratings.diagrams",
-    "report.page": "released.page",
-    "studies": "released",
-    "studies.claims": "released.claims",
-    "studies.paper": "released.paper",
+    "report.figures": "released.figures",
+    "report.figures_beyond": "released.figures",
+    "report.index": "report.html",
+    "report.page": "released.page parameters locations report.images",
+    "report.sentences": "released.sentences report.words",
+    "report.sentences_beyond": "released.sentences",
+    "report.views": "released.views paper.tables",
+    "studies": "",
+    "studies.beyond": "released.beyond",
+    "studies.bias": _STUDIES,
+    "studies.choices": _STUDIES,
+    "studies.claims": "released.signatures paper.claims paper.verdicts",
+    "studies.comparative": _STUDIES,
     "studies.description": "paper.tables",
-    **{
-        f"data.reading.{m}": f"io.{m}"
-        for m in ["columns", "delimited", "files", "lists", "ratings", "sheet", "values"]
-    },
-    **{
-        f"report.{m}": f"released.{m}"
-        for m in ["figures", "figures_beyond", "sentences", "sentences_beyond", "views"]
-    },
-    **{
-        f"studies.{m}": f"released.{m}"
-        for m in [
-            "beyond",
-            "bias",
-            "choices",
-            "comparative",
-            "examples",
-            "replication",
-            "sensitivity",
-        ]
-    },
+    "studies.examples": "released.beyond",
+    "studies.paper": "released.views paper.printed",
+    "studies.replication": "released.repeats paper.repeated",
+    "studies.sensitivity": "released.repeats",
+    **{f"data.reading.{name}": f"io.{name}" for name in ("columns", "lists", "ratings", "sheet")},
+}
+# The second release had a wrapper in this folder for each of the first one's paths.
+MOVED |= {
+    wrapper: new
+    for old, new in MOVED.items()
+    if (wrapper := f"released.{old.rpartition('.')[2]}") not in new and "released." in new
 }
 
 
@@ -54,15 +60,19 @@ class OldPaths:
     """An import hook that answers for the paths in `MOVED`."""
 
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
-        is_old = name.startswith("recfolio.") and name.removeprefix("recfolio.") in MOVED
-        return ModuleSpec(name, self) if is_old else None  # type: ignore[arg-type]
+        new = MOVED.get(name.removeprefix("recfolio.")) if name.startswith("recfolio.") else None
+        return None if new is None else ModuleSpec(name, self, is_package=not new)  # type: ignore[arg-type]
 
     def create_module(self, _: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        new = MOVED[module.__name__.removeprefix("recfolio.")]
-        sys.modules[module.__name__] = importlib.import_module(f"recfolio.{new}")
+        paths = MOVED[module.__name__.removeprefix("recfolio.")].split()
+        homes = [importlib.import_module(f"recfolio.{path}") for path in paths]
+        for home in reversed(homes):
+            vars(module).update((k, v) for k, v in vars(home).items() if not k.startswith("_"))
+        if len(homes) == 1:
+            sys.modules[module.__name__] = homes[0]
 
 
 def keep_old_paths() -> None:

@@ -1,7 +1,7 @@
-"""What a study today would add: trade-offs, kinds of user, an ensemble, IKNN's k, and time."""
+"""The first release's further analyses: close-ups, kinds of user, ensembles, IKNN's k and time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,19 +12,74 @@ from recfolio.data.dataset import Dataset
 from recfolio.data.interactions import Interactions
 from recfolio.data.splits import TimeSplit
 from recfolio.errors import RecfolioError
+from recfolio.evaluation.accuracy import find_hits
 from recfolio.evaluation.significance import paired_difference
 from recfolio.evaluation.trade_offs import unbeaten
 from recfolio.experiments import run_experiment
 from recfolio.paper.tables import table2
-from recfolio.released.bias import BiasAnalysis
-from recfolio.released.choices import choose_algorithms, evaluate_on, pick_members, validate
+from recfolio.released.analyses import (
+    BiasAnalysis,
+    Choices,
+    Prepared,
+    choose_algorithms,
+    evaluate_on,
+    liked,
+    pick_members,
+    prepare,
+    validate,
+)
 from recfolio.released.metrics import ratio
-from recfolio.released.preparation import prepare
+from recfolio.released.views import paper_settings
 from recfolio.settings import Settings
 
 GROUPS = ("niche", "middle", "mainstream")
 IKNN_K_VALUES = (5, 10, 20, 50, 100, 200, 300, 500, 1000)
 TIME_CUTS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+
+
+def typical_user(analysis: BiasAnalysis) -> str:
+    """Of the users with a test item, the one with the median number of training items."""
+    split = analysis.evaluation.split
+    tested = np.flatnonzero(split.test.user_counts)
+    order = np.argsort(split.train.user_counts[tested], kind="stable")
+    return str(split.train.users[tested[order[len(order) // 2]]])
+
+
+def lists_by_name(analysis: BiasAnalysis, user: str) -> tuple[list[str], pd.DataFrame]:
+    """A user's training items, most popular first, and a column of names for each algorithm."""
+    split, names = analysis.evaluation.split, analysis.prepared.dataset.item_names
+    if user not in split.train.users:
+        raise RecfolioError(
+            f"The filters remove user {user!r}. Choose another user, or lower min_user_items."
+        )
+    row = split.train.users.get_loc(user)
+    own = split.train.matrix[[row]].indices
+    own = own[np.argsort(-split.train.item_counts[own], kind="stable")]
+    columns = {}
+    for key, lists in analysis.evaluation.lists.items():
+        items, hits = lists.ranked[row, lists.filled[row]], find_hits(lists, split.test)[row]
+        ticked = [name + " ✓" * int(hits[at]) for at, name in enumerate(names(lists.items[items]))]
+        columns[key] = pd.Series(ticked, range(1, len(items) + 1), dtype=str)
+    table = pd.DataFrame(columns).rename_axis("rank").reset_index()
+    return names(split.train.items[own]), analysis.prepared.labelled(table).drop(columns="protocol")
+
+
+def tuned_beside_paper(prepared: Prepared, choices: Choices) -> pd.DataFrame:
+    """The best settings and the paper's, each with its F-1 on the validation folds."""
+    rows = []
+    for key, (*_, tuning) in choices.tunings.items():
+        printed, curve = paper_settings(prepared.name, key), tuning.curve
+        at_paper = (curve[list(printed)] == pd.Series(printed)).all(axis=1) & bool(printed)
+        rows.append(
+            {
+                "algorithm": key,
+                "best": tuning.best.describe(),
+                "best_f1": curve["f1"].max(),
+                "paper": replace(tuning.best, **printed).describe() if printed else "",
+                "paper_f1": curve.loc[at_paper, "f1"].max(),
+            }
+        )
+    return prepared.labelled(pd.DataFrame(rows))
 
 
 def on_pareto_front(table: pd.DataFrame, metrics: Sequence[str]) -> pd.Series:
@@ -108,10 +163,11 @@ def over_time(dataset: Dataset, settings: Settings) -> TimeStudy:
     Settings are tuned once, on the first half, which precedes every test window.
     ``popularity_lift`` is the popularity of the lists over that of what the users then chose.
     """
-    prepared = prepare(dataset, "bias", settings)
+    prepared = prepare(dataset, "bias", settings.but(split="time", test_fraction=TIME_CUTS[0]))
     data, windows, problem = prepared.interactions, [], None
     for window in map(TimeSplit, TIME_CUTS, TIME_CUTS[1:]):
         try:
+            window = window.dated(liked(dataset, settings))
             window(data)
             windows.append(window)
         except RecfolioError as error:

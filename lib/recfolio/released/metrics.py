@@ -2,17 +2,21 @@
 
 import numpy as np
 
+from recfolio.comparison import Evaluation
 from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Split
 from recfolio.data.topn import TopN
 from recfolio.evaluation import beyond_accuracy
-from recfolio.evaluation.accuracy import find_hits, normalised_gain  # noqa: F401
+from recfolio.evaluation.accuracy import normalised_gain
 from recfolio.evaluation.cosines import mean_distance
-from recfolio.evaluation.metric import ratio
+from recfolio.evaluation.metric import METRICS, ratio
+from recfolio.paper import printed
 
 ndcg, diversity, gini = normalised_gain, mean_distance, beyond_accuracy.gini.function
 catalog_coverage_pct = beyond_accuracy.catalog_coverage_pct.function
 user_item_coverage_pct = beyond_accuracy.user_item_coverage_pct.function
+PAPER_METRICS = printed.METRICS
+LATER_METRICS = ("ndcg", "mrr", "hit_rate", "novelty", "serendipity", "gini", "long_tail_share")
 
 
 def recall(hits: np.ndarray, test: Interactions) -> np.ndarray:
@@ -49,3 +53,30 @@ def long_tail_share(lists: TopN, train: Interactions) -> np.ndarray:
 
 def unique_to(lists: TopN, other: TopN) -> np.ndarray:
     return lists.missing_from(other)
+
+
+def accuracy(lists: TopN, split: Split) -> dict[str, float]:
+    return {name: METRICS[name].measure(lists, split)[0] for name in ("precision", "recall", "f1")}
+
+
+def list_mean(lists: TopN, by_item: np.ndarray) -> np.ndarray:
+    return lists.mean_of(by_item)
+
+
+def catalog(split: Split) -> np.ndarray:
+    return split.catalog
+
+
+def serendipity(
+    hits: np.ndarray, lists: TopN, train: Interactions, obvious: np.ndarray
+) -> np.ndarray:
+    return precision(hits & (train.item_counts[lists.ranked] < obvious[:, None]), lists)
+
+
+def cosine_sums(ranked: np.ndarray, train: Interactions) -> np.ndarray:
+    lengths = (ranked >= 0).sum(axis=1)
+    return np.nan_to_num(1 - mean_distance(ranked, train)) * lengths * (lengths - 1) / 2
+
+
+def overlap(lists: TopN, other: TopN, split: Split) -> dict[str, float]:
+    return Evaluation(split, {"ours": lists, "other": other})._results[0].overlap("ours", "other")

@@ -8,10 +8,10 @@ import pandas as pd
 from recfolio.data.dataset import Dataset
 from recfolio.io.code import resolve_all
 from recfolio.page import DataRecord, find_user
-from recfolio.paper.protocols import USUAL_DATA, Source
+from recfolio.paper.protocols import USUAL_DATA
 from recfolio.parameters import refuse_unknown_injected
-from recfolio.released.bias import BiasAnalysis
-from recfolio.report.tables import View
+from recfolio.released.analyses import BiasAnalysis
+from recfolio.report.tables import View, provenance
 from recfolio.settings import FIRST_NAMES, Settings, require_repeats
 
 
@@ -25,12 +25,7 @@ class Page(DataRecord):
         super().__init__({name: getattr(self.settings, name) for name in self._given})
 
     def _view(self, table: pd.DataFrame, caption: str) -> View:
-        if {"dataset", "source"} <= set(table.columns):
-            for name, source in table[["dataset", "source"]].drop_duplicates().to_numpy():
-                caption += f" {name} is {source}." * (
-                    source in (Source.OTHER, Source.OTHER_ANALYSIS)
-                )
-        return View.of(table, caption)
+        return View.of(table, f"{caption} {provenance(table)}".rstrip())
 
     def datasets(self, use: str) -> list[Dataset]:
         return self._datasets(self.settings.data or USUAL_DATA[use], self.settings)

@@ -3,11 +3,17 @@
 import pandas as pd
 
 from recfolio.paper.claims import UNTESTABLE
-from recfolio.paper.printed import published
-from recfolio.paper.tables import differences, marked, table1_beside, three_ks  # noqa: F401
-from recfolio.paper.tables import figure2_shown as figure2  # noqa: F401
-from recfolio.paper.tables import table1_shown as table1  # noqa: F401
+from recfolio.paper.printed import (
+    pairs_of,
+    printed_hyperparameters,
+    printed_not_different,
+    published,
+)
+from recfolio.paper.tables import figure2_shown, marked, table1_shown
 from recfolio.report.tables import number, wide
+
+figure2, table1, undivided_pairs = figure2_shown, table1_shown, pairs_of
+paper_settings, paper_undivided_pairs = printed_hyperparameters, printed_not_different
 
 
 def table2(table: pd.DataFrame, undivided: pd.DataFrame) -> pd.DataFrame:

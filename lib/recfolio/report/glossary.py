@@ -38,6 +38,7 @@ MEANINGS = {
     "gap": "The mean difference, with its 95% interval. One that spans 0 may be chance.",
     "p": "The chance of so large a difference if there were none. Under 0.05 counts as real.",
     "holm_p": "The same from a paired test, corrected for the number of comparisons.",
+    "verdict": "Whether a paired test finds it better, worse, or not clearly different.",
     "split": "Which of the repeated splits, from 0.",
     "at_edge": "Hyperparameters chosen at an end of their range. A wider range might do better.",
     "setting": "The algorithm, with its re-ranker or the value of its own dial.",

@@ -1,6 +1,6 @@
 """A study as it goes into a paper: its table, its figure and its paragraph of method."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -13,42 +13,57 @@ from recfolio.evaluation.significance import DECIMALS
 from recfolio.report.style import label_of, look, name_of, panels, shared_legend
 from recfolio.report.tables import Bold, View, number, wide
 from recfolio.report.words import counted, listed
+from recfolio.search import AT_RANDOM
 from recfolio.tuning import Choices
 
 MARKS = (
-    "The best is in bold. † marks a significant difference from it (paired t-test over the "
-    "users, with Holm's correction, at 0.05)."
+    "The best is in bold, and † marks what is clearly worse than it, by a paired t-test with "
+    "Holm's correction at 0.05. ± gives the 95% interval. Both are over the users, or over the "
+    "splits for a metric of all the lists together, such as catalog coverage."
 )
+_SAMPLERS = {
+    "": "over a grid",
+    "grid": "that covered every setting",
+    "random": "drawn at random",
+    "tpe": f"by Optuna's tree-structured Parzen estimator, the first {AT_RANDOM} at random",
+}
 KEYS = ["dataset", "cutoff", "metric"]
 
 
+def _standing(means: pd.DataFrame, tests: pd.DataFrame, direction: int) -> pd.DataFrame:
+    names, a, b = means["algorithm"], tests["algorithm_a"], tests["algorithm_b"]
+    losers = b.where(tests["difference"] * direction > 0, a)[tests["significant"].astype(bool)]
+    merit = (means["mean"] * direction).round(DECIMALS).mask(names.isin(losers))
+    best = merit == merit.max()
+    ours = tests[a.isin(names[best][:1]) | b.isin(names[best][:1])]
+
+    def named_in(rows: pd.DataFrame) -> pd.Series:
+        return names.isin([*rows["algorithm_a"], *rows["algorithm_b"]]) & ~best
+
+    tied = named_in(ours[ours["tie"]]) if "tie" in ours else False
+    differs = names.isin(losers[losers.index.isin(ours.index)])
+    return means.assign(best=best, tested=named_in(ours), differs=differs, tied=tied)
+
+
 def standings(means: pd.DataFrame, tests: pd.DataFrame, metrics: Sequence[Metric]) -> pd.DataFrame:
-    """The means, with whether each is the ``best``, was ``tested`` against it, and ``differs``."""
-    means = means[means["metric"].isin([metric.name for metric in metrics])].reset_index(drop=True)
-    merit = (means["mean"] * means["metric"].map({m.name: m.direction for m in metrics})).round(
-        DECIMALS
-    )
-    best = merit == merit.groupby([means[key] for key in KEYS]).transform("max")
-    leaders = means[best].groupby(KEYS)["algorithm"].first().to_dict()
-    verdicts = {
-        (*key, frozenset((a, b))): significant
-        for *key, a, b, significant in tests[
-            [*KEYS, "algorithm_a", "algorithm_b", "significant"]
-        ].to_numpy()
-    }
-    found = [
-        verdicts.get((*key, frozenset((name, leaders.get(tuple(key))))))
-        for *key, name in means[[*KEYS, "algorithm"]].to_numpy()
-    ]
-    tested, differs = [one is not None for one in found], [bool(one) for one in found]
-    return means.assign(best=best, tested=tested, differs=pd.Series(differs) & ~best)
+    """The means, with the ``best`` of those that nothing beats, and how the others stand to it.
+
+    Each other was ``tested`` against it or not, and ``differs``, is ``tied`` with it, or neither.
+    """
+    directions = {metric.name: metric.direction for metric in metrics}
+    means = means[means["metric"].isin(directions)].reset_index(drop=True)
+    tests = tests.reset_index(drop=True)
+    return pd.concat(
+        _standing(rows, tests[(tests[KEYS] == list(key)).all(axis=1)], directions[key[2]])
+        for key, rows in means.groupby(KEYS)
+    ).sort_index()
 
 
 def marked(standing: pd.DataFrame, cutoff: int, with_intervals: bool = True) -> pd.DataFrame:
     """A row for each algorithm and a column for each metric, with the `MARKS`."""
 
     def cell(row: Any) -> Any:
-        text = number(row.mean) + "†" * row.differs
+        text = number(row.mean) + ("†" if row.differs else "")
         if with_intervals and row.high == row.high:
             text += f" ± {(row.high - row.low) / 2:.{len(number(row.mean).partition('.')[2])}f}"
         return Bold(text) if row.best else text
@@ -63,17 +78,15 @@ def caption(standing: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> s
     lower = [metric.label for metric in metrics if not metric.higher_is_better]
     tested = set(standing["metric"][standing["tested"]])
     untested = [metric.label for metric in metrics if metric.name not in tested]
-    return (
-        f"Lists of {cutoff} on {listed(standing['dataset'].unique())}. {MARKS}"
-        + f" Not tested: {listed(untested)}." * bool(untested)
-        + f" Lower is better for {listed(lower)}." * bool(lower)
-    )
+    said = [f"Lists of {cutoff} on {listed(standing['dataset'].unique())}. {MARKS}"]
+    said += [f"There is no test for {listed(untested)}."] if untested else []
+    return " ".join([*said, f"Lower is better for {listed(lower)}."] if lower else said)
 
 
 def latex(standing: pd.DataFrame, metrics: Sequence[Metric]) -> str:
     """A table for each cutoff, which needs only booktabs."""
     return "\n".join(
-        View.of(marked(standing, at, False), caption(standing, at, metrics)).to_latex(fit=False)
+        View.of(marked(standing, at), caption(standing, at, metrics)).to_latex(fit=False)
         for at in standing["cutoff"].unique()
     )
 
@@ -81,16 +94,18 @@ def latex(standing: pd.DataFrame, metrics: Sequence[Metric]) -> str:
 def headline(standing: pd.DataFrame, goal: Metric, cutoff: int) -> Iterator[str]:
     rows = standing[(standing["metric"] == goal.name) & (standing["cutoff"] == cutoff)]
     for name, part in rows.groupby("dataset", sort=False):
-        best, close = part[part["best"]], part[part["tested"] & ~part["differs"] & ~part["best"]]
-        winners, value = listed(map(name_of, best["algorithm"])), number(best["mean"].max())
-        said = f"On {name}, the best {goal.label} at {cutoff} is that of {winners}: {value}."
-        if len(close):
-            said += (
-                f" Not significantly different from it: {listed(map(name_of, close['algorithm']))}."
-            )
-        elif len(best) == 1 and part["differs"].sum() == len(part) - 1 > 0:
-            said += " Every other algorithm differs from it significantly."
-        yield said
+        best, value = part[part["best"]], number(part["mean"][part["best"]].max())
+        winners = listed(map(name_of, best["algorithm"]))
+        said = [f"On {name}, the best {goal.label} at {cutoff} is that of {winners}: {value}."]
+        kinds = {
+            "It is clearly better than {}.": part["differs"],
+            "It ties with {}: any difference is too small to matter.": part["tied"],
+            "The data cannot tell it from {}.": part["tested"] & ~part["differs"] & ~part["tied"],
+        }
+        for form, which in kinds.items():
+            if which.any():
+                said.append(form.format(listed(map(name_of, part["algorithm"][which]))))
+        yield " ".join(said)
 
 
 def draw_means(means: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> Figure:
@@ -150,16 +165,14 @@ def _hyperparameters(key: str, choices: Sequence[Choices]) -> list[str]:
     if key not in choices[0].tunings:
         values = "; ".join(dict.fromkeys(one.describe() for one in ran))
         return [f"{name_of(key)} was not tuned, and ran with {values}."] * bool(values)
-    space: Mapping[str, Any] = choices[0].tunings[key][-1].grid
+    tuning = choices[0].tunings[key][-1]
+    space, count = tuning.grid, counted(len(tuning.curve), "trial")
     free = [name for name, tried in space.items() if isinstance(tried, Range) or len(tried) > 1]
     choice = {name: " / ".join(str(getattr(one, name)) for one in ran) for name in free}
-    parts = (f"{name} {as_text(space[name])}, choosing {choice[name]}" for name in free)
-    fixed = [
-        f"{name}={value}"
-        for name, value in vars(ran[0]).items()
-        if name in ran[0].search_space and name not in free
-    ]
-    return [f"{name_of(key)} searched {'; '.join(parts)}{f', with {listed(fixed)}' * bool(fixed)}."]
+    parts = [f"{name} {as_text(space[name])}, choosing {choice[name]}" for name in free]
+    held = [name for name in ran[0].search_space if name not in free]
+    parts += [f"with {name} fixed at {getattr(ran[0], name)}" for name in held]
+    return [f"In {count} {_SAMPLERS[tuning.sampler]}, {name_of(key)} searched {'; '.join(parts)}."]
 
 
 def method(
@@ -173,20 +186,17 @@ def method(
         held = f"a random 1/{inner.folds} of it" if isinstance(inner, Fold) else "its latest part"
         said.append(
             f"Hyperparameters were tuned inside each training set, for {goal.label} at {cutoff} on "
-            f"{held}, by Optuna's tree-structured Parzen estimator "
-            f"with {counted(trials, 'trial')} for each algorithm, or fewer "
-            "where those cover its whole space."
-            + " A slash parts the splits' choices."
-            * (len(choices) > 1)
+            f"{held}, with up to {counted(trials, 'trial')} for each algorithm."
         )
+        if len(choices) > 1:
+            said.append("Each split was tuned separately, and its choice is given in turn below.")
     for key in choices[0].algorithms:
         said += _hyperparameters(key, [one for one in choices if key in one.algorithms])
     if task.lists:
         said.append(f"The lists of {listed(task.lists)} were made elsewhere.")
-    over = "splits" if task.splits[1:] else "users"
     said.append(
-        f"Intervals are Student's at 95%, over the {over}. Pairs are compared by paired "
-        "t-tests over the users, each counted once, with Holm's correction for each "
-        "metric and cutoff."
+        "Intervals are Student's at 95%, and pairs are compared by paired t-tests with Holm's "
+        "correction for each metric and cutoff. Both are over the users, each counted once, or "
+        "over the splits for a metric of all the lists together."
     )
     return " ".join(said)

@@ -81,9 +81,17 @@ def metric_of(name: str) -> Metric | None:
     return METRICS.get(name) or _own_metrics.get(name)
 
 
+def _declared_label(kind: type | None) -> str | None:
+    label = vars(kind or object).get("label")  # a subclass does not inherit it
+    return label if isinstance(label, str) else None
+
+
 def name_of(key: Any) -> str:
-    label = vars(algorithm_of(key) or object).get("label")  # a subclass does not inherit it
-    return label if label and isinstance(label, str) else str(key)
+    """The label. A user's algorithm that shares its label with another has its key too."""
+    label, kinds = _declared_label(algorithm_of(key)), (_own_algorithms | built_in()).values()
+    if label and key not in built_in() and list(map(_declared_label, kinds)).count(label) > 1:
+        return f"{label} ({key})"
+    return label or str(key)
 
 
 def label_of(column: str) -> str:

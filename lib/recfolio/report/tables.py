@@ -130,6 +130,12 @@ class View:
         return "\n".join(lines) + "\n"
 
 
+def provenance(table: pd.DataFrame) -> str:
+    """A sentence for each dataset in the table that is not the paper's."""
+    pairs = table.reindex(columns=["dataset", "source"]).dropna().drop_duplicates().to_numpy()
+    return " ".join(f"{name} is {source}." for name, source in pairs if source.startswith("not"))
+
+
 def interval(table: pd.DataFrame, middle: str = "difference", form: str = "{:+.4f}") -> list[str]:
     """Cells such as "+0.0116 (+0.0076 to +0.0155)", from the columns ``low`` and ``high``."""
     return [

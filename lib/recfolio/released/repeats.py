@@ -1,6 +1,6 @@
-"""What each unstated choice is worth: change one thing, and measure on the same seeds."""
+"""Both analyses over many splits, and what each unstated choice is worth, from a `Settings`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,16 +9,51 @@ import pandas as pd
 from recfolio.algorithms.base import Algorithm
 from recfolio.algorithms.neighbours import IKNN, UKNN
 from recfolio.data.dataset import Dataset
-from recfolio.released.choices import choose_algorithms, evaluate_on
-from recfolio.released.preparation import Prepared, run_filters
-from recfolio.released.replication import untuned_by_default
-from recfolio.released.summary import PAPER_METRICS
+from recfolio.experiments import run_experiment
+from recfolio.paper.claims import IKNN_K_VALUES
+from recfolio.paper.printed import ALGORITHMS
+from recfolio.paper.protocols import PROTOCOLS
+from recfolio.paper.repeated import Replication, replication
+from recfolio.released.analyses import (
+    Prepared,
+    choose_algorithms,
+    evaluate_on,
+    fixed_algorithms,
+    prepare,
+    run_filters,
+    sweep,
+)
+from recfolio.released.metrics import PAPER_METRICS
 from recfolio.settings import Settings
 
 MOST_SPLITS = 3
 
 # (the choice, the variant, changes to the settings, changes to some algorithms)
 Variation = tuple[str, str, dict[str, Any], dict[str, dict[str, Any]]]
+
+
+def untuned_by_default(settings: Settings) -> Settings:
+    return settings.but(tune=bool(settings.tune), algorithms=ALGORITHMS)
+
+
+def replicate(dataset: Dataset, settings: Settings) -> Replication:
+    settings = untuned_by_default(settings)
+    bias = prepare(dataset, "bias", settings)
+    splitters = [bias.splitter(at) for at in range(settings.splits)]
+    choices = [choose_algorithms(bias, splitter=splitter) for splitter in splitters]
+    results = run_experiment(
+        bias.interactions, splitters, [c.algorithms for c in choices], [settings.n]
+    )
+    other = run_filters(dataset, "comparative", settings.but(tune=False))
+    swept = None if other.problem else sweep(other, fixed_algorithms(other), settings.splits)
+    by_k, series = {k: IKNN(k) for k in IKNN_K_VALUES}, ["f1", "popularity_pct", "diversity"]
+    iknn = run_experiment(bias.interactions, splitters, by_k, [settings.n], series, details=False)
+    return replication(bias, results, other, swept, choices[0].skipped, iknn)
+
+
+def replicate_all(datasets: Sequence[Dataset], settings: Settings) -> list[Replication]:
+    protocols = [settings.protocol] if settings.protocol else PROTOCOLS
+    return [replicate(data, settings.but(protocol=p)) for data in datasets for p in protocols]
 
 
 def _variations(base: Prepared) -> Iterator[Variation]:
