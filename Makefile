@@ -8,13 +8,17 @@ install = $(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(1)]' |
 	{ echo "The pinned versions cannot be installed here. Trying without pins."; \
 	  $(BIN)/python -m pip install --quiet -e '.[$(1)]'; }
 
-.PHONY: reproduce test test-lowest env env-bench lab lint bench scale baselines publish
+.PHONY: reproduce test test-long test-lowest env env-bench lab lint bench scale baselines publish
 
 reproduce: env
 	$(BIN)/recfolio run $(ARGS)
 
 test: env
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+# Whole runs of old releases' notebooks, of nbgrader and of a cluster.
+test-long: env
+	$(BIN)/pytest -n 2 --dist worksteal -m long $(ARGS)
 
 # Every lower bound of pyproject.toml as a pin, which includes Colab's pandas and kernel.
 test-lowest:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from recfolio import RecfolioError, runner
+from recfolio import RecfolioError
 from recfolio.io.download import download
 from recfolio.locations import data_folder, shipped, user_data_folder
+from recfolio.run import runner
 
 SITE = (
     "https://raw.githubusercontent.com/sisinflab/"

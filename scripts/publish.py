@@ -11,11 +11,14 @@ import shutil
 import sys
 from pathlib import Path
 
+import nbformat
 import pandas as pd
 
-from recfolio import RecfolioError, load, notebooks, paper, runner
-from recfolio.discussion import PUBLISHED_DATA
+from recfolio import RecfolioError, load, paper
+from recfolio.notebook import files as notebooks
 from recfolio.report.tables import View
+from recfolio.run import runner
+from recfolio.run.discussion import PUBLISHED_DATA
 
 ROOT = Path(__file__).resolve().parents[1]
 # Not kept: a real user's lists, and tables that the docs and the discussion do not draw on.
@@ -50,9 +53,18 @@ def check_defaults(out: Path) -> None:
             raise RecfolioError(f"{path.name} was run with other parameters, or has changed since.")
 
 
+def stamp_notebooks() -> None:
+    """Say that each notebook's metadata describes its code as it now is."""
+    for path in notebooks.shipped_notebooks():
+        notebook = notebooks.read(path)
+        notebook.metadata["recfolio"]["code"] = notebooks._code_hash(notebook)
+        nbformat.write(notebook, path)
+
+
 def main() -> None:
     out = Path(sys.argv[1]) if sys.argv[1:] else ROOT / "results"
     if not sys.argv[1:]:
+        stamp_notebooks()
         for name in PUBLISHED_DATA:
             load(name)
         runner.run([], {}, out)

@@ -5,12 +5,14 @@ from functools import cache
 
 import pytest
 from click.testing import CliRunner
+from filelock import FileLock
 
 import recfolio as rf
-from helpers import planted
+from helpers import planted, recfolio
 from recfolio.cli import main
 from recfolio.errors import Unavailable
 from recfolio.locations import data_folder
+from recfolio.notebook.files import shipped_notebooks
 
 REAL_DATA = data_folder().resolve()
 
@@ -18,9 +20,7 @@ REAL_DATA = data_folder().resolve()
 def pytest_collection_modifyitems(items):
     """The slow notebook tests start first, so that the workers finish together."""
     items.sort(
-        key=lambda item: (
-            "released_notebooks" not in item.name and item.path.name != "test_notebooks.py"
-        )
+        key=lambda item: not (item.get_closest_marker("long") or "course_run" in item.fixturenames)
     )
 
 
@@ -64,6 +64,19 @@ def ratings_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def dataset(ratings_file):
     return rf.load(ratings_file)
+
+
+@pytest.fixture(scope="session")
+def course_run(ratings_file, tmp_path_factory):
+    """The folder of one run of every notebook but the tutorial, which all workers share."""
+    shared = tmp_path_factory.getbasetemp()
+    out = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "course"
+    with FileLock(out.with_suffix(".lock")):
+        if not out.exists():
+            names = [path.stem for path in shipped_notebooks()[1:]]
+            small = "-p trials 2 -p splits 2 -p folds 2 -p k_values 5,10,20,40"
+            recfolio("run", *names, "--data", ratings_file, *small.split(), "--out", out)
+    return out
 
 
 @pytest.fixture

@@ -146,7 +146,7 @@ def commands():
 
 
 def record(folder):
-    from recfolio import notebooks
+    from recfolio.notebook import files as notebooks
 
     (folder / "notebooks").mkdir(parents=True)
     names, parameters = {*RETURNED, *(f"recfolio.{name}" for name in rf.__all__)}, {}

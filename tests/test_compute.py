@@ -94,6 +94,7 @@ def tables(dataset, own):
     return bias.table2.to_csv(), rf.comparative_analysis(dataset).figure2.to_csv()
 
 
+@pytest.mark.long
 def test_a_cluster_gives_the_same_tables_even_if_a_worker_is_killed(dataset, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed", reason="it comes with the cluster extra")
     own = write_documented_algorithm(tmp_path)

@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 from helpers import python_blocks
-from recfolio import notebooks
-from recfolio.report.exercises import seal, verify
+from recfolio.notebook import files as notebooks
+from recfolio.notebook.exercises import seal, verify
 
 every_notebook = pytest.mark.parametrize(
     "path", notebooks.shipped_notebooks(), ids=lambda p: p.stem
@@ -87,6 +87,7 @@ def test_the_documented_exercise_works(capsys):
     assert capsys.readouterr().out.endswith("Correct.\n")
 
 
+@pytest.mark.long
 def test_from_init_to_a_csv_of_marks(tmp_path, cli):
     pytest.importorskip("nbgrader", reason="it comes with the course extra")
 

@@ -11,7 +11,9 @@ import pandas as pd
 import pytest
 
 from helpers import ROOT
-from recfolio import discussion, notebooks, paper
+from recfolio import paper
+from recfolio.notebook import files as notebooks
+from recfolio.run import discussion
 
 FIGURE = re.compile(r"(?<![\w.])(?:\d+(?:,\d{3})+|\d+\.\d+%?|\d+%)")
 QUOTED = None  # a figure from elsewhere, such as the first author's thesis
@@ -278,5 +280,6 @@ def test_only_a_repeat_of_the_published_run_keeps_the_discussion():
     assert not discussion.repeats_published_run(notebook, {"seed": 1}, whole)
     assert not discussion.repeats_published_run(notebook, {"data": ["lastfm"]}, whole)
     assert not discussion.repeats_published_run(notebook, {}, {"skipped": {"lastfm": ""}})
+    assert not discussion.repeats_published_run(notebook, {}, whole | {"data": {"hetrec-ml": {}}})
     notebook.cells[1].source = notebook.cells[1].source.replace("n = 10", "n = 5")
     assert not discussion.repeats_published_run(notebook, {}, whole)

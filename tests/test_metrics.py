@@ -11,8 +11,8 @@ from scipy import sparse
 import recfolio as rf
 import reference
 from helpers import likes, random_interactions
+from recfolio.comparison import Evaluation
 from recfolio.data.splits import RandomSplit
-from recfolio.evaluation.summary import Evaluation
 
 
 def ranked(**users):

@@ -21,8 +21,8 @@ from helpers import (
     recfolio,
     write_documented_algorithm,
 )
-from recfolio import notebooks
-from recfolio.studies.paper import published
+from recfolio.notebook import files as notebooks
+from recfolio.paper import published
 
 SHIPPED = notebooks.shipped_notebooks()
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x_1$ and $y$", "50%", "007", "7", "NA", 'a,"b"']
@@ -45,6 +45,7 @@ def assert_columns_are_explained(out):
             assert set(block["view"]["header"]) <= explained, block["files"]
 
 
+@pytest.mark.long
 def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli):
     done = recfolio("run", "--data", ratings_file, cwd=tmp_path)
     out = tmp_path / "results"
@@ -84,6 +85,7 @@ def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli
     assert "<math" in lesson and not re.search(r'<script|src="http', lesson)
 
 
+@pytest.mark.long
 def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     names = {f"i{at}": name for at, name in enumerate(HOSTILE)}
     table = planted().replace({"item": names, "user": {"u0": HOSTILE[0], "u1": "=1+1"}})
@@ -137,17 +139,17 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     pd.testing.assert_frame_equal(again[same], ours[same], check_exact=True)
 
 
-def test_the_later_notebooks_with_default_parameters(ratings_file, tmp_path):
-    recfolio("run", *"5678", "--data", ratings_file, "-p", "trials", 4, "--out", tmp_path)
-    for path in SHIPPED[5:]:
-        assert_solved(tmp_path / "notebooks" / path.name)
-    assert read_csv(tmp_path / "tables/table2_splits.csv")["split"].nunique() == 10
-    assert set(read_csv(tmp_path / "tables/claims.csv")["claim"]) == set(range(1, 16))
-    assert len(read_csv(tmp_path / "tables/beyond.csv")) == 7
-    assert_released_columns(tmp_path)
-    assert_columns_are_explained(tmp_path)
+def test_every_notebook_runs_on_a_file(course_run):
+    for path in SHIPPED[1:]:
+        assert_solved(course_run / "notebooks" / path.name)
+    assert read_csv(course_run / "tables/table2_splits.csv")["split"].nunique() == 2
+    assert set(read_csv(course_run / "tables/claims.csv")["claim"]) == set(range(1, 16))
+    assert len(read_csv(course_run / "tables/beyond.csv")) == 7
+    assert_released_columns(course_run)
+    assert_columns_are_explained(course_run)
 
 
+@pytest.mark.long
 def test_the_tutorial_falls_back_to_the_sample(tmp_path):
     done = recfolio("run", "00", "--out", tmp_path)
     assert "Ran 00_tutorial on sample (not the paper's data)" in done.stdout
@@ -160,6 +162,7 @@ def test_the_tutorial_falls_back_to_the_sample(tmp_path):
     assert sum(shown.count(f"because you liked {title}") for title in favourites) == 10
 
 
+@pytest.mark.long
 def test_student_copies_run_top_to_bottom(ratings_file, tmp_path, cli):
     titles = "".join(f"i{at},Film {at} (1999),{'AB'[at % 2]}|C\n" for at in range(121))
     (tmp_path / "movies.csv").write_text(f"movieId,title,genres\n{titles}")
@@ -184,6 +187,7 @@ def test_student_copies_run_top_to_bottom(ratings_file, tmp_path, cli):
     )
 
 
+@pytest.mark.long
 def test_plain_papermill(ratings_file, tmp_path):
     def papermill(*flags):
         command = [sys.executable, "-m", "papermill", SHIPPED[3], "out.ipynb", *flags]
@@ -207,6 +211,8 @@ def test_the_committed_notebook_is_a_clean_executed_lesson(path):
     assert "image/png" in path.read_text()
     assert not re.search(r"/(tmp|home|Users|root|work)/|ipykernel_|it/s|job/s", printed(path))
 
+    about = notebooks.read(path).metadata["recfolio"]
+    assert about["code"] == notebooks._code_hash(notebooks.read(path)), "run make publish"
     declared = notebooks.parameters(path)
     changed = {k for k, v in rf.Settings(**declared) if v != getattr(rf.Settings(), k)}
     assert changed <= {"algorithms", "splits", "require", "movie", "user", "favourites"}

@@ -11,7 +11,7 @@ import pytest
 import recfolio as rf
 from helpers import read_csv, recfolio, write_notebook
 from recfolio.errors import RecfolioWarning
-from recfolio.plan import plan
+from recfolio.run.plan import plan
 
 MINE = """
 import numpy as np, recfolio as rf, helper

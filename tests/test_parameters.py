@@ -5,7 +5,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
-from recfolio import notebooks
+from recfolio.notebook import files as notebooks
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import recfolio as rf
-from recfolio.evaluation.summary import PAPER_METRICS
-from recfolio.studies.paper import figure2_beside
+from recfolio.paper import METRICS as PAPER_METRICS
+from recfolio.paper import figure2_beside
 
 # Mean and standard deviation over 12 splits of Last.fm, from an independent dense implementation.
 REFERENCE = {

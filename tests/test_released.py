@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,8 @@ import pytest
 import pinning
 import recfolio as rf
 from helpers import ROOT, assert_solved, recfolio
-from recfolio import notebooks
 from recfolio.evaluation.example import example
+from recfolio.notebook import files as notebooks
 
 RELEASES = ROOT / "tests" / "released"
 FLAGS = {"ef22056": pinning.FLAGS, "3cf82ad": [*pinning.FLAGS, *pinning.TUNING_FLAGS]}
@@ -113,6 +114,13 @@ def test_the_restored_functions_give_what_they_gave():
         matrix, *before_shrink, np.array([9]), np.arange(4), 0, tuple(out), 4, True, 0, 1
     )
     assert out.candidates[0, 0] == 4
+
+
+def test_the_first_releases_study_in_time_needs_timestamps(dataset):
+    from recfolio.studies.beyond import over_time
+
+    undated = replace(dataset, interactions=replace(dataset.interactions, times=None))
+    assert "needs timestamps" in over_time(undated, rf.Settings(algorithms="popular")).problem
 
 
 @pytest.mark.parametrize(("command", "flags"), pinned("interface.json", "commands"))

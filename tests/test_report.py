@@ -8,10 +8,10 @@ import pytest
 import recfolio as rf
 from helpers import ROOT, likes
 from recfolio.data.dataset import Dataset
+from recfolio.paper import published, table2_beside
 from recfolio.report import figures, html, leaders, sentences, sentences_beyond, style, views
 from recfolio.report.page import Page
 from recfolio.report.tables import View, inert
-from recfolio.studies.paper import published, table2_beside
 
 NAMES = pd.DataFrame({"name": ["<script>", "=1+1", "$x_1$", "50%", "a\\b&c"], "gain": -1.5})
 

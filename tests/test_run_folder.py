@@ -14,7 +14,9 @@ import pytest
 
 from helpers import ROOT, read_csv, recfolio, snapshot
 from helpers import write_notebook as notebook
-from recfolio import RecfolioError, manifest, run_folder
+from recfolio import RecfolioError
+from recfolio.run import folder as run_folder
+from recfolio.run import manifest
 
 STORED = ROOT / "tests" / "stored" / "format-1"
 
@@ -141,6 +143,7 @@ def test_an_input_is_neither_deleted_nor_replaced(tmp_path):
     commit(tmp_path, "a", "splits/x/train.csv", text="newer")
 
 
+@pytest.mark.long
 def test_a_stored_run_of_format_1_takes_a_run_on_its_own_split(earlier):
     own = earlier / "splits/small/train.csv"
     before, flags = own.read_bytes(), "-p min_user_items 2 -p algorithms popular"

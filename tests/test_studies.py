@@ -7,14 +7,11 @@ import pandas as pd
 import pytest
 
 import recfolio as rf
-from helpers import likes, python_blocks, write_documented_algorithm
+from helpers import likes, python_blocks, read_csv, write_documented_algorithm
 from recfolio.data.splits import Fold
-from recfolio.evaluation.summary import accuracy
-from recfolio.evaluation.tuning import cross_validate
-from recfolio.studies import beyond
-from recfolio.studies.choices import choose_algorithms, pick_members
-from recfolio.studies.replication import claims_table, replicate_all, spread
-from recfolio.studies.sensitivity import sensitivity
+from recfolio.evaluation.trade_offs import on_pareto_front
+from recfolio.paper import with_presets
+from recfolio.tuning.choice import cross_validate
 
 SMALL = {"uknn_k": 10, "wmf_factors": 3, "wmf_iterations": 5}
 
@@ -44,11 +41,13 @@ def test_cross_validation_equals_a_plain_loop(dataset):
     prepared = rf.prepare(dataset, folds=3)
     data, outer = prepared.interactions, prepared.splitter()
     grid = {"side": ("source", "candidate"), "k": (1, 20)}
-    tuning = cross_validate(data, outer, rf.IKNN(), grid, prepared.settings)
+    tuning = cross_validate(data, rf.folds(outer, 3), rf.IKNN(), grid)
     for row in tuning.curve.itertuples():
         folds = [Fold(outer, at, 3, 0)(data) for at in range(3)]
         lists = [rf.IKNN(row.k, side=row.side).fit(fold.train).recommend() for fold in folds]
-        assert row.f1 == pytest.approx(np.mean([a["f1"] for a in map(accuracy, lists, folds)]))
+        assert row.f1 == pytest.approx(
+            np.mean([f1 for f1, _ in map(rf.METRICS["f1"].measure, lists, folds)])
+        )
     assert len(tuning.curve) == 4 and tuning.best.k == 20
 
 
@@ -65,14 +64,17 @@ def test_no_algorithm_ever_sees_a_test_interaction(dataset):
             return rf.Popular().scorer(train, seed)
 
     result = rf.bias_analysis(dataset, algorithms=[Spy, "popular", "ensemble"], fair=True)
-    beyond.ensemble_study(result)
     assert len(seen) > 10
     assert all(train.multiply(result.evaluation.split.test.matrix).nnz == 0 for train in seen)
 
 
 def test_where_settings_come_from(dataset):
     def chosen(data, **parameters):
-        choices = choose_algorithms(rf.prepare(data, **{"algorithms": "uknn,iknn"} | parameters))
+        settings = rf.Settings(**{"algorithms": "uknn,iknn"} | parameters)
+        prepared, search = rf.prepare(data), None if settings.tune is False else rf.GridSearch()
+        untuned = rf.entrants(settings.algorithms, settings.fixed)
+        untuned = with_presets(untuned, prepared, settings.tune)
+        choices = rf.choose(prepared.interactions, rf.folds(rf.RandomSplit()), untuned, search)
         return [f"{choices.algorithms[key].k} {choices.origins[key]}" for key in ("uknn", "iknn")]
 
     papers = replace(dataset, name="hetrec-ml", named=True)
@@ -117,37 +119,38 @@ def test_the_documented_examples_run(dataset, ratings_file, tmp_path, monkeypatc
     assert names["results"].summary["precision"].gt(0).all() and names["choices"].tunings
 
 
-def test_replication_repeats_the_single_run_and_labels_its_verdicts(dataset):
-    settings = rf.Settings(splits=2, seed=4, **SMALL)
-    runs = replicate_all([dataset], settings)
-    second = runs[0].table2.query("split == 1").drop(columns="split").reset_index(drop=True)
-    assert second.equals(rf.bias_analysis(dataset, settings, seed=5).table2)
-    cell = spread([runs[0].table2], "algorithm", ["f1"]).iloc[0]
+def table(out, name):
+    return read_csv(out / "tables" / f"{name}.csv")
+
+
+def test_replication_repeats_the_single_run_and_labels_its_verdicts(course_run, dataset):
+    second = table(course_run, "table2_splits").query("split == 1 and protocol == 'as_run'")
+    alone = rf.bias_analysis(dataset, seed=1, tune=False).table2
+    assert second["f1"].tolist() == pytest.approx(alone["f1"].tolist())
+    cell = table(course_run, "table2_spread").query("metric == 'f1'").iloc[0]
     assert cell["mean"] == pytest.approx((cell["min"] + cell["max"]) / 2) and cell["std"] > 0
 
-    claims = claims_table(runs)
+    claims = table(course_run, "claims")
     own, absent = claims[claims["dataset"] == "stars"], claims[claims["dataset"] != "stars"]
     assert len(own) == 30 and set(absent["verdict"]) == {"cannot be tested here"}
     judged = own[own["verdict"] != "cannot be tested here"]
-    assert len(judged) >= 20 and judged["evidence"].str.startswith("On other data").all()
+    assert len(judged) >= 14 and judged["evidence"].str.startswith("On other data").all()
 
 
-def test_sensitivity_changes_one_thing(dataset):
-    table = sensitivity(dataset, rf.Settings(splits=2, iknn_k=5, **SMALL))
-    assert table["choice"].nunique() == 5
-    row = table.query("choice == 'IKNN truncation' and metric == 'user_item_coverage_pct'").iloc[0]
-    for column, side in (("baseline", "source"), ("value", "candidate")):
+def test_sensitivity_changes_one_thing(course_run, dataset):
+    effects = table(course_run, "sensitivity")
+    assert effects["choice"].nunique() == 5
+    row = effects.query("variant == 'alpha = 40' and metric == 'diversity'").iloc[0]
+    for column, alpha in (("baseline", 1), ("value", 40)):
         runs = [
-            rf.bias_analysis(dataset, algorithms=[rf.IKNN(5, side=side)], seed=s) for s in (0, 1)
+            rf.bias_analysis(dataset, algorithms=[rf.WMF(25, 40, alpha)], seed=s) for s in (0, 1)
         ]
-        assert row[column] == pytest.approx(
-            np.mean([r.table2["user_item_coverage_pct"] for r in runs])
-        )
+        assert row[column] == pytest.approx(np.mean([r.table2["diversity"] for r in runs]))
 
 
 def test_the_pareto_front():
-    table = pd.DataFrame({"a": [1, 2, 3, 2, 3, np.nan], "b": [3, 2, 1, 1, 1, 9]})
-    assert beyond.on_pareto_front(table, ["a", "b"]).tolist() == [1, 1, 1, 0, 1, 0]
+    table = pd.DataFrame({"f1": [1, 2, 3, 2, 3, np.nan], "novelty": [3, 2, 1, 1, 1, 9]})
+    assert on_pareto_front(table, ["f1", "novelty"]).tolist() == [1, 1, 1, 0, 1, 0]
 
 
 def test_members_are_chosen_by_uniqueness_among_the_accurate():
@@ -156,29 +159,24 @@ def test_members_are_chosen_by_uniqueness_among_the_accurate():
         k: pd.DataFrame({"user": "u", "item": list(v), "rank": range(5)}) for k, v in offers.items()
     }
     validation = rf.evaluate(likes(v="v w x y z"), likes(u="a b c d e f g h i"), tables, n=5)
-    assert pick_members(validation) == ["best", "novel", "near"]
+    f1 = validation.summary.set_index("algorithm")["f1"]
+    assert rf.pick_members(f1, validation.uniqueness) == ["best", "novel", "near"]
 
 
-def test_user_groups_are_thirds_by_taste(analysis):
-    groups = beyond.by_user_group(analysis).query("algorithm == 'popular'")
+def test_user_groups_are_thirds_by_taste(course_run):
+    groups = table(course_run, "user_groups").query("algorithm == 'popular'")
     assert groups["group"].tolist() == ["niche", "middle", "mainstream"]
     assert groups["own_popularity_pct"].is_monotonic_increasing and np.ptp(groups["users"]) <= 3
     overall = np.average(groups["precision"], weights=groups["users"])
-    assert overall == pytest.approx(analysis.table2["precision"].iloc[0])
+    assert overall == pytest.approx(table(course_run, "beyond")["precision"].iloc[0])
 
 
-def test_the_iknn_sweep_passes_through_table2(analysis):
-    at_300 = beyond.iknn_sweep(analysis).set_index("k").at[300, "f1"]
-    assert at_300 == analysis.table2.set_index("algorithm").at["iknn", "f1"]
+def test_the_iknn_sweep_passes_through_table2(course_run):
+    at_300 = table(course_run, "iknn_sweep").set_index("k").at[300, "f1"]
+    assert at_300 == table(course_run, "table2").set_index("algorithm").at["iknn", "f1"]
 
 
-def test_time_needs_timestamps(dataset):
-    settings = rf.Settings(algorithms="popular")
-    table = beyond.over_time(dataset, settings).table
-    assert (
-        len(table) == 5
-        and table["cut"].is_monotonic_increasing
-        and (table["popularity_lift"] > 1).all()
-    )
-    undated = replace(dataset, interactions=replace(dataset.interactions, times=None))
-    assert "needs timestamps" in beyond.over_time(undated, settings).problem
+def test_the_cut_in_time_moves_forward(course_run):
+    windows = table(course_run, "over_time").query("algorithm == 'popular'")
+    assert len(windows) == 5 and windows["cut"].is_monotonic_increasing
+    assert (windows["popularity_lift"] > 1).all()

@@ -41,12 +41,12 @@ from .evaluation.metric import metric as metric
 from .evaluation.results import Results as Results
 from .io.code import entrants as entrants
 from .io.loading import load as load
-from .page import Page as Page
+from .notebook.page import Page as Page
 from .released.analyses import bias_analysis as bias_analysis
 from .released.analyses import comparative_analysis as comparative_analysis
 from .released.analyses import prepare as prepare
-from .search import OptunaSearch as OptunaSearch
 from .settings import Settings as Settings
-from .tuning import GridSearch as GridSearch
-from .tuning import choose as choose
-from .tuning import pick_members as pick_members
+from .tuning.choice import GridSearch as GridSearch
+from .tuning.choice import choose as choose
+from .tuning.choice import pick_members as pick_members
+from .tuning.search import OptunaSearch as OptunaSearch

@@ -111,7 +111,7 @@ def main() -> None:
 )
 @click.option("--out", type=folder, help="The run's folder.  [default: results]")
 @offline
-@click.option("--strict", is_flag=True, help="Fail if a dataset cannot be had.")
+@_environment("RECFOLIO_STRICT", "--strict", is_flag=True, help="Fail if a dataset cannot be had.")
 @_environment("RECFOLIO_SCHEDULER", "--scheduler", metavar="ADDRESS", help="Use a Dask cluster.")
 @_environment("RECFOLIO_THREADS", "--threads", type=click.IntRange(1), help="Local cores to use.")
 def run(
@@ -121,21 +121,21 @@ def run(
     files: Sequence[Path],
     varied: Pairs,
     out: Path | None,
-    strict: bool,
 ) -> None:
     """Run notebooks and write a report: all of them, or 01 to 04 with --data.
 
     A NOTEBOOK is a number (03), a name (bias_analysis), or the path of your own copy.
     """
-    from recfolio import runner
     from recfolio.io.parameter_file import read_parameters
-    from recfolio.sweep import sweep
+    from recfolio.run import runner
+    from recfolio.run.sweep import sweep
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
     filed = {name: value for file in files for name, value in read_parameters(file).items()}
     usual_out = filed.pop("out", None) or "results"
     out, typed = out or Path(usual_out), {**dict(pairs), **({"data": data} if data else {})}
     parameters = {k: v for k, v in filed.items() if k not in dict(varied)} | typed
+    strict = "RECFOLIO_STRICT" in os.environ
     if varied:
         failed = sweep(names, parameters, varied, out, strict)
         if (out / "index.html").exists():
@@ -160,8 +160,8 @@ def run(
 @offline
 def describe(data: str, as_json: bool, pairs: Pairs) -> None:
     """Show how DATA is read, and what each filter drops."""
-    from recfolio.description import as_text, facts_of
     from recfolio.io.loading import load
+    from recfolio.run.description import as_text, facts_of
 
     settings = _settings(pairs, READING + FILTERS + SPLITTING)
     facts = facts_of(load(data, settings), settings)
@@ -200,7 +200,7 @@ def recommend(
     from recfolio.io import code
     from recfolio.io.lists import given_lists, is_lists
     from recfolio.io.loading import load
-    from recfolio.tuning import choose
+    from recfolio.tuning.choice import choose
 
     algorithm, general = (
         code.resolve(key),
@@ -258,11 +258,13 @@ def evaluate(
     out: Path | None,
 ) -> None:
     """Score any tool's lists, and print the summary as CSV."""
-    from recfolio import comparison, manifest, run_folder
+    from recfolio import comparison
     from recfolio.evaluation.significance import paired_tests
     from recfolio.io.lists import named_files
     from recfolio.io.loading import file_label
     from recfolio.report.tables import View, inert, write_csv
+    from recfolio.run import folder as run_folder
+    from recfolio.run import manifest
 
     settings = _settings(pairs, (*READING, *LISTING, "repeats", "seed", "n"), n)
     files = named_files((*first, *more))
@@ -301,7 +303,7 @@ def evaluate(
 @click.option("--nbgrader", "graded", is_flag=True, help="Write a course for nbgrader to mark.")
 def init(directory: Path, student: bool, graded: bool) -> None:
     """Copy the notebooks to DIR for editing. Existing files are never overwritten."""
-    from recfolio.course import copy_all
+    from recfolio.notebook.course import copy_all
 
     if student and graded:
         raise RecfolioError("Leave out --student: nbgrader generate_assignment makes those copies.")

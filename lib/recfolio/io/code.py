@@ -20,7 +20,7 @@ from recfolio.errors import RecfolioError, unknown
 from recfolio.evaluation.metric import Metric, as_metrics
 from recfolio.evaluation.trade_offs import Requirement
 from recfolio.io.lists import is_lists
-from recfolio.tuning import Entrant
+from recfolio.tuning.choice import Entrant
 
 
 def _run_file(path: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """One way in for every kind of data, and the choice of datasets for a study."""
 
+import os
 import re
 import warnings
 from collections.abc import Callable, Sequence
@@ -77,6 +78,8 @@ def load_available(
         try:
             dataset = read(source)
         except Unavailable as error:
+            if "RECFOLIO_STRICT" in os.environ:
+                raise
             missing[source] = str(error)
             continue
         while any(dataset.name.lower() == other.name.lower() for other in found):

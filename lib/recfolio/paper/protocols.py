@@ -21,9 +21,9 @@ from recfolio.data.filters import (
 )
 from recfolio.data.splits import PerUserSplit, Splitter, TimeSplit, splitter
 from recfolio.errors import unknown
-from recfolio.paper.printed import ALGORITHMS, printed_hyperparameters
+from recfolio.paper.printed import printed_hyperparameters
 from recfolio.settings import Settings
-from recfolio.tuning import Entrant
+from recfolio.tuning.choice import Entrant
 
 PAPER_DATA = {"bias": ("lastfm", "hetrec-ml"), "comparative": ("ml-1m",)}
 USUAL_DATA = {
@@ -81,7 +81,7 @@ def recipe(
     test_items: int = 10,
     core: int | None = None,
 ) -> list[Filter]:
-    """The filters of an analysis. Notebooks 03 and 04 spell the same ones out."""
+    """The filters of an analysis. The notebook that teaches each analysis spells them out."""
     as_run = (protocol or usual_protocol(dataset, study)) == "as_run"
     if study == "bias" and core:  # in place of the paper's limits
         return own_filters(min_rating, min_user_items, min_item_users, core)
@@ -178,15 +178,21 @@ def with_presets(
 
     IKNN always keeps its k. The others keep theirs on the data they were printed for, unless
     ``tune`` is true. If it is false, other data borrows those of the most similar dataset.
+    ``printed`` takes the place of the paper's values, by dataset and then by algorithm.
     """
     similar = "hetrec-ml" if prepared.dataset.feedback == "stars" else "lastfm"
     in_table2, settled = prepared.is_paper_data and prepared.name == similar, dict(entrants)
+    source = prepared.name if prepared.name in (printed or {}) else similar
     for key, entrant in entrants.items():
-        own = key == "iknn" or in_table2
-        is_papers = key in ALGORITHMS and is_built_in(entrant.algorithm)
-        if is_papers and (key == "iknn" or tune is False or (own and not tune)):
-            values = printed[similar].get(key) if printed else printed_hyperparameters(similar, key)
-            if values:
-                origin = "the paper" if own else f"the paper, for {similar}"
-                settled[key] = entrant.preset(origin, **values)
+        papers = printed_hyperparameters(similar, key)
+        values = printed.get(source, {}).get(key) if printed else papers
+        is_own = key == "iknn" or in_table2 or source != similar
+        if (
+            values
+            and is_built_in(entrant.algorithm)
+            and (key == "iknn" or tune is False or (is_own and not tune))
+        ):
+            origin = "the paper" if key == "iknn" or in_table2 else f"the paper, for {similar}"
+            is_edited = {k: v for k, v in values.items() if k != "solver"} != papers
+            settled[key] = entrant.preset("the notebook" if is_edited else origin, **values)
     return settled

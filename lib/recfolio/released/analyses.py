@@ -30,7 +30,7 @@ from recfolio.paper.protocols import (
 )
 from recfolio.paper.tables import figure1, figure2
 from recfolio.settings import Settings, combine
-from recfolio.tuning import Choices, GridSearch, Tuning
+from recfolio.tuning.choice import Choices, GridSearch, Tuning
 
 PAPER = ALGORITHMS
 BUILT_IN = {key: built_in()[key] for key in (*PAPER, "random", "ease", "rp3beta", "ensemble")}

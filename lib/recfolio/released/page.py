@@ -7,9 +7,9 @@ import pandas as pd
 
 from recfolio.data.dataset import Dataset
 from recfolio.io.code import resolve_all
-from recfolio.page import DataRecord, find_user
+from recfolio.notebook.page import DataRecord, find_user
+from recfolio.notebook.parameters import refuse_unknown_injected
 from recfolio.paper.protocols import USUAL_DATA
-from recfolio.parameters import refuse_unknown_injected
 from recfolio.released.analyses import BiasAnalysis
 from recfolio.report.tables import View, provenance
 from recfolio.settings import FIRST_NAMES, Settings, require_repeats

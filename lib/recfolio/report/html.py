@@ -15,8 +15,6 @@ from recfolio.report.words import listed
 Record = dict[str, Any]
 PERSONAL_FILES = ("splits/", "lists/", "tables/example_lists.csv", "tables/before_and_after.csv")
 PERSONAL_PARAMETERS = ("user", "favourites")
-# Whose summary opens the report, and then the order of the sections.
-ORDER = ("03", "04", "05", "06", "07", "08")
 FORMULA = re.compile(r"(`+)[^`]*\1|\$\$(?P<block>.+?)\$\$|\$(?P<inline>[^$\n]+)\$", re.DOTALL)
 NOTEBOOK_LINK = re.compile(r"\[([^\]]+)\]\((\w+)\.ipynb\)")
 
@@ -74,9 +72,9 @@ def notebook_page(notebook: Any, title: str, beside: Collection[str] = ()) -> st
     )
 
 
-def _place(record: Record) -> tuple[bool, int, str]:
-    number, is_titled = record["name"][:2], record["parameters"].get("title")
-    return not is_titled, ORDER.index(number) if number in ORDER else len(ORDER), record["name"]
+def _place(record: Record) -> tuple[bool, bool, str]:
+    """A notebook with a title or a summary opens the report."""
+    return not record["parameters"].get("title"), not record.get("summary"), record["name"]
 
 
 def _shown(value: Any) -> bool:

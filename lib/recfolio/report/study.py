@@ -13,8 +13,8 @@ from recfolio.evaluation.significance import DECIMALS
 from recfolio.report.style import label_of, look, name_of, panels, shared_legend
 from recfolio.report.tables import Bold, View, number, wide
 from recfolio.report.words import counted, listed
-from recfolio.search import AT_RANDOM
-from recfolio.tuning import Choices
+from recfolio.tuning.choice import Choices
+from recfolio.tuning.search import AT_RANDOM
 
 MARKS = (
     "The best is in bold, and † marks what is clearly worse than it, by a paired t-test with "

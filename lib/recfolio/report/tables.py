@@ -150,6 +150,11 @@ def in_usual_order(summary: pd.DataFrame) -> pd.DataFrame:
     return summary[[*first, *summary.columns.drop(first)]]
 
 
+def by_dataset(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """One table from each dataset's, with the dataset's name in its first column."""
+    return pd.concat(tables, names=["dataset"]).reset_index("dataset").reset_index(drop=True)
+
+
 def wide(long: pd.DataFrame, rows: list[str], column: str, cells: pd.Series) -> pd.DataFrame:
     """Pivot, keeping the order in which rows and columns first appear."""
     table = long.assign(cell=cells).pivot_table("cell", rows, column, "first", sort=False)

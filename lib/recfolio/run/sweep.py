@@ -10,15 +10,16 @@ from typing import Any
 
 import pandas as pd
 
-from recfolio import run_folder, runner
 from recfolio.errors import RecfolioError
-from recfolio.inputs import files_of, stamp
-from recfolio.manifest import digest
-from recfolio.plan import DataCheck, Step, note, plan
 from recfolio.report.images import SCREEN_DPI, render
-from recfolio.report.movement import draw_movement
+from recfolio.report.sweep import draw_movement
 from recfolio.report.tables import inert, write_csv
 from recfolio.report.words import counted, listed
+from recfolio.run import folder as run_folder
+from recfolio.run import runner
+from recfolio.run.inputs import files_of, stamp
+from recfolio.run.manifest import digest
+from recfolio.run.plan import DataCheck, Step, note, plan
 
 NAME = "sweep"
 Combination = Mapping[str, str]

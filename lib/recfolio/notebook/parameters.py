@@ -86,7 +86,8 @@ def misspelt(names: Iterable[str], known: Iterable[str]) -> list[str]:
 class Parameters:
     """The live values of the parameters in a notebook's ``globals()``.
 
-    They are the known names that were set when it was first made, and those in ``more``.
+    They are the known names that were set when it was first made or in a parameters cell since,
+    and those in ``more``.
     """
 
     def __init__(self, namespace: MutableMapping[str, Any], more: Iterable[str]) -> None:
@@ -110,7 +111,9 @@ class Parameters:
 
     def _convert(self, source: str) -> None:
         """Turn text such as ``false`` or ``a,b``, as papermill passes it, into what it means."""
-        for message in misspelt(_only_assigned(source), self.names):
+        for message in misspelt(
+            set(_only_assigned(source)) - set(Settings.model_fields), self.names
+        ):
             print(message, file=sys.stderr)
         self.typed, checked = {name: self._namespace[name] for name in self.names}, self.now
         for name in self.names:
@@ -121,6 +124,7 @@ class Parameters:
         """Check a parameters cell as soon as it has been run again."""
         is_current = self._namespace.get(DECLARED) is self.names  # not after a %reset
         if is_current and result and self._sets_one(source := result.info.raw_cell):
+            self.names += set(_only_assigned(source)) & set(Settings.model_fields) - set(self.names)
             try:
                 self._convert(source)
             except RecfolioError as error:

@@ -10,8 +10,8 @@ from typing import Any
 from recfolio.compute.cache import library_hash
 from recfolio.io.lists import named_files
 from recfolio.locations import PACKAGE
-from recfolio.manifest import digest
-from recfolio.plan import Step
+from recfolio.run.manifest import digest
+from recfolio.run.plan import Step
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -3,35 +3,22 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from recfolio import notebooks
 from recfolio.algorithms.catalog import built_in
 from recfolio.compute import threads
 from recfolio.data.dataset import Dataset
-from recfolio.data.filters import apply_filters
-from recfolio.data.splits import splitter
 from recfolio.errors import RecfolioError, Unavailable, unknown
 from recfolio.io import code, tasks
 from recfolio.io.loading import load, load_available
-from recfolio.paper.protocols import PAPER_DATA, USUAL_DATA, prepare_by, recipe, splitter_by
+from recfolio.notebook import files as notebooks
+from recfolio.notebook.files import _About, _about
+from recfolio.paper.protocols import prepare_by, splitter_by
 from recfolio.report.words import preparation
 from recfolio.settings import Reading, Settings, gather_dotted, require_repeats
-
-STUDY = ("01", "02", "03", "04")
-DATA_USES = {
-    "00_tutorial": ("tutorial",),
-    "01_data": ("bias", "comparative"),
-    "02_algorithms": ("bias",),
-    "03_bias_analysis": ("bias",),
-    "04_comparative_analysis": ("comparative",),
-    "05_replication": ("bias",),
-    "06_beyond_the_paper": ("bias", "time"),
-}
-TASK_DATA = {"07_your_study": ("lastfm",), "08_trade_offs": ("ml-1m",)}
-FIXED_ALGORITHMS = {"04_comparative_analysis": ("iknn",), "05_replication": Settings().algorithms}
 
 
 def note(text: str) -> None:
@@ -46,6 +33,7 @@ class Step:
     accepted: Mapping[str, Any]
     parameters: dict[str, Any]
     settings: Settings
+    about: _About = field(default_factory=_About)
 
 
 def _step(path: Path, given: Mapping[str, Any]) -> Step:
@@ -64,22 +52,24 @@ def _step(path: Path, given: Mapping[str, Any]) -> Step:
     for name in own.keys() - values:
         kind, value = declared.types[name], own[name]
         values[name] = code.convert(name, value, kind) if isinstance(value, str) else value
-    return Step(path, declared.defaults, {name: values[name] for name in own}, settings)
+    about = _about(notebooks.read(path))
+    return Step(path, declared.defaults, {name: values[name] for name in own}, settings, about)
 
 
 def _check_code(steps: Sequence[Step], hyperparameters: Any) -> None:
     """Load every algorithm and metric, and try the hyperparameters on them."""
     keys: list[str] = []
     for step in steps:
-        settings, stem = step.settings, step.path.stem
+        settings, usual = step.settings, step.about.algorithms
         code.resolve_metrics((*settings.metrics, *settings.extra_metrics))
         code.resolve_objective(settings.objective, settings.cutoffs)
         code.resolve_requirements(settings.require, settings.extra_metrics)
-        usual = FIXED_ALGORITHMS.get(stem, () if stem in DATA_USES else built_in())
         algorithms = settings.algorithms if "algorithms" in step.accepted else ()
         keys += code.entrants((*algorithms, *settings.extra_algorithms), settings.fixed)
-        keys += code.entrants(() if algorithms else usual, settings.fixed)
-        if stem == "05_replication":
+        if usual is None:  # its cells may run any of ours
+            usual = [key for key in built_in() if key not in keys]
+        keys += code.entrants(usual, settings.fixed)
+        if settings.splits < step.about.least_splits:
             require_repeats(settings.splits)
     code.refuse_unused(
         Settings(hyperparameters=hyperparameters).hyperparameters, dict.fromkeys(keys)
@@ -87,9 +77,11 @@ def _check_code(steps: Sequence[Step], hyperparameters: Any) -> None:
 
 
 def plan(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Step]:
-    """The named notebooks: by default all of them, or 01 to 04 if ``data`` is given."""
+    """The named notebooks: by default all of them, or the study on ``data`` if that is given."""
     parameters = gather_dotted(parameters)
-    names = names or (STUDY if parameters.get("data") else ())
+    if parameters.get("data") and not names:
+        shipped = notebooks.shipped_notebooks()
+        names = [path.stem for path in shipped if _about(notebooks.read(path)).runs_on_own_data]
     paths = list({p.stem.casefold(): p for p in map(notebooks.find, names)}.values())
     steps = [_step(path, parameters) for path in paths or notebooks.shipped_notebooks()]
     accepted = dict.fromkeys(name for step in steps for name in step.accepted)
@@ -110,7 +102,7 @@ def plan(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Step]:
 
 
 class DataCheck:
-    """Fetches, reads, filters and splits the data as the notebooks will, each file only once."""
+    """Fetches, reads, filters and splits the data as the notebooks say that they will."""
 
     def __init__(self, strict: bool) -> None:
         self._strict, self._said = strict, set[str]()
@@ -136,42 +128,32 @@ class DataCheck:
             raise found
         return found
 
-    def _datasets(self, settings: Settings, usual: Sequence[str]) -> list[Dataset]:
-        return load_available(settings.data or usual, lambda one: self._load(one, settings))[0]
-
-    def _check_analysis(self, dataset: Dataset, use: str, settings: Settings) -> None:
-        prepared = prepare_by(dataset, use, settings)
+    def _check(self, dataset: Dataset, study: str, step: Step) -> None:
+        settings, prepared = (
+            step.settings,
+            prepare_by(dataset, study.replace("own", "bias"), step.settings),
+        )
+        if study == "own":
+            count = settings.splits if "splits" in step.accepted else 1
+            splitters = [splitter_by(prepared, settings, at) for at in range(count)]
+            return self._check_task(tasks.divided_task(prepared, splitters, settings), settings)
         try:
             splitter_by(prepared, settings)(prepared.interactions)
         except RecfolioError as error:
             raise RecfolioError(f"{dataset.name}: {error}") from None
         self._note(preparation(prepared))
 
-    def _tasks(self, step: Step) -> list[tasks.Task]:
-        now = step.settings
-        if now.train or now.test:
-            return [tasks.given_task(now, single="splits" not in step.accepted)]
-        first = splitter(
-            now.split, now.test_fraction, now.test_items, now.seed, now.test_from, now.repeats
-        )
-        splitters = [first] * (min(now.splits, 2) if "splits" in step.accepted else 1)
-        limits = now.min_rating, now.min_user_items, now.min_item_users
-        return [
-            tasks.divided_task(
-                apply_filters(one, recipe(one, "bias", "as_run", *limits, core=now.core)),
-                splitters,
-                now,
-            )
-            for one in self._datasets(now, TASK_DATA[step.path.stem])
-        ]
+    def _check_task(self, task: tasks.Task, settings: Settings) -> None:
+        algorithms = code.entrants((*settings.algorithms, *settings.extra_algorithms))
+        tasks.refuse_same_names(task, list(algorithms))
 
     def __call__(self, steps: Sequence[Step]) -> None:
-        for step in steps:
-            settings = step.settings
-            for use in DATA_USES.get(step.path.stem, ()):
-                for dataset in self._datasets(settings, USUAL_DATA[use]):
-                    if use in PAPER_DATA:
-                        self._check_analysis(dataset, use, settings)
-            for task in self._tasks(step) if step.path.stem in TASK_DATA else ():
-                entrants = code.entrants((*settings.algorithms, *settings.extra_algorithms))
-                tasks.refuse_same_names(task, list(entrants))
+        for step, reads in [(one, reads) for one in steps for reads in one.about.reads]:
+            now = step.settings
+            if reads.prepare == "own" and (now.train or now.test):
+                self._check_task(tasks.given_task(now, "splits" not in step.accepted), now)
+                continue
+            read = partial(self._load, settings=now)
+            for dataset in load_available(now.data or reads.default, read)[0]:
+                if reads.prepare:
+                    self._check(dataset, reads.prepare, step)

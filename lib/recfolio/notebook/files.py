@@ -1,17 +1,19 @@
 """The shipped notebooks: finding them, their parameters, and tidying them."""
 
 import ast
+import hashlib
 import re
 from dataclasses import dataclass
-from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import nbformat
+from pydantic import BaseModel, ValidationError
 
 from recfolio.errors import RecfolioError, unknown
 from recfolio.locations import shipped
-from recfolio.parameters import annotations, assignments, kind_of, misspelt
+from recfolio.notebook.parameters import annotations, assignments, kind_of, misspelt
 from recfolio.settings import FIRST_NAMES, Settings, expand
 
 KEPT = ("tags", "nbgrader")
@@ -49,11 +51,38 @@ def title(notebook: Any) -> str:
     return next(texts, "Notebook").partition("\n")[0].lstrip("# ")
 
 
-def _more(notebook: Any) -> list[str]:
-    """The parameters that the notebook's `Page` is told to accept as well."""
-    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
-    found = re.search(r"""Page\(\s*globals\(\),\s*more=\s*["']([\w\s]*)["']""", code)
-    return expand(found[1].split()) if found else []
+class _Reads(BaseModel, extra="forbid"):
+    default: list[str]
+    prepare: Literal["bias", "comparative", "own"] | None = None
+
+
+class _About(BaseModel, extra="forbid"):
+    """What a notebook says of itself, under ``recfolio`` in its metadata: see development.md."""
+
+    options: list[str] = []
+    reads: list[_Reads] = []
+    algorithms: list[str] | None = None
+    least_splits: int = 1
+    code: str | None = None
+    reproduces: str | None = None
+    runs_on_own_data: bool = False
+
+
+def _code_hash(notebook: Any) -> str:
+    """Of the code before the exercises, less the parameters."""
+    cells = takewhile(lambda cell: not has_tag(cell, "answer"), notebook.cells)
+    code = (c for c in cells if c.cell_type == "code" and not has_tag(c, "injected-parameters"))
+    sources = [cell.source for cell in code if not has_tag(cell, "parameters")]
+    return hashlib.sha256(repr(sources).encode()).hexdigest()[:16]
+
+
+def _about(notebook: Any) -> _About:
+    """What it says of its own code no longer counts once that code has been edited."""
+    try:
+        about = _About.model_validate(notebook.metadata.get("recfolio", {}))
+    except ValidationError as error:
+        raise RecfolioError(f"The notebook's recfolio metadata cannot be read: {error}") from None
+    return about if about.code in (None, _code_hash(notebook)) else _About(options=about.options)
 
 
 @dataclass(frozen=True)
@@ -86,8 +115,11 @@ def declared(path: Path) -> Declared:
         )
     except (SyntaxError, ValueError):
         raise RecfolioError(f"{path}: the parameters cell may hold only plain values.") from None
-    defaults = Settings().model_dump(mode="json", include=set(_more(notebook))) | own
     rest = "\n".join(cell.source for cell in notebook.cells if not has_tag(cell, "parameters"))
+    # Copies from the second release name their options in their code.
+    older = re.findall(r"""Page\(\s*globals\(\),\s*more=\s*["']([\w\s]*)["']""", rest)
+    options = expand([*_about(notebook).options, *" ".join(older).split()])
+    defaults = Settings().model_dump(mode="json", include=set(options)) | own
     unused = set(own) - set(Settings.model_fields) - set(re.findall(r"\w+", rest))
     for message in misspelt(unused, set(defaults) - unused):
         raise RecfolioError(f"{path.name}: {message}")
@@ -107,6 +139,7 @@ def parameters(path: Path) -> dict[str, Any]:
 def tidy(notebook: Any) -> None:
     """Remove progress bars, timings and anything else that changes from run to run."""
     notebook.metadata = {
+        **{name: value for name, value in notebook.metadata.items() if name == "recfolio"},
         "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
         "language_info": {"name": "python", "pygments_lexer": "ipython3"},
     }
@@ -117,7 +150,3 @@ def tidy(notebook: Any) -> None:
                 if output.get("name") == "stderr":
                     output.text = PROGRESS.sub("", output.text).strip()
             cell.outputs = [output for output in cell.outputs if output.get("text") != ""]
-
-
-def copy_all(folder: Path, student: bool) -> tuple[list[Path], list[Path]]:
-    return import_module("recfolio.course").copy_all(folder, student)  # released here

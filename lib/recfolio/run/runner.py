@@ -16,16 +16,18 @@ import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 
-from recfolio import discussion, inputs, notebooks, run_folder
 from recfolio.compute.cache import NUMERIC_PACKAGES
 from recfolio.errors import RecfolioError, Unavailable
-from recfolio.kernels import Kernel
 from recfolio.locations import RECORD
-from recfolio.manifest import new_record
+from recfolio.notebook import files as notebooks
 from recfolio.paper.protocols import PAPER_DATA
-from recfolio.plan import TASK_DATA, DataCheck, Step, note, plan
 from recfolio.report import html
 from recfolio.report.words import listed
+from recfolio.run import discussion, inputs
+from recfolio.run import folder as run_folder
+from recfolio.run.kernel import Kernel
+from recfolio.run.manifest import new_record
+from recfolio.run.plan import DataCheck, Step, note, plan
 
 PACKAGES = ("recfolio", *NUMERIC_PACKAGES, "optuna", "papermill")
 
@@ -85,7 +87,11 @@ def _keep(
     notebook: Any, path: Path, parameters: dict[str, Any], folder: Path, beside: set[str], out: Path
 ) -> dict[str, Any]:
     """Save an executed notebook and its page, and return its record for the manifest."""
-    record = new_record(path.stem, parameters=parameters)
+    record, about = new_record(path.stem, parameters=parameters), notebooks._about(notebook)
+    if about.reproduces:
+        names = [name for reads in about.reads for name in PAPER_DATA.get(str(reads.prepare), ())]
+        record["reproduces"] = about.reproduces, names
+    record["own_study"] = any(reads.prepare == "own" for reads in about.reads)
     if (folder / RECORD).exists():
         record |= json.loads((folder / RECORD).read_bytes())
     if not discussion.repeats_published_run(notebook, parameters, record):
@@ -105,25 +111,14 @@ def summary(records: Sequence[dict[str, Any]]) -> list[str]:
     """What was reproduced, and what was not."""
     lines = []
     for record in records:
-        used = (
-            name
-            + ("" if data["in_paper"] or record["name"] in TASK_DATA else " (not the paper's data)")
-            for name, data in record["data"].items()
-        )
+        other = "" if record.get("own_study") else " (not the paper's data)"
+        used = (name if data["in_paper"] else name + other for name, data in record["data"].items())
         lines.append(f"Ran {record['name']} on {listed(used)}.")
-    data = {record["name"]: record["data"] for record in records}
-    targets = (
-        ("01_data", "Table 1", (*PAPER_DATA["bias"], *PAPER_DATA["comparative"], "facebook")),
-        ("03_bias_analysis", "Table 2 and Figure 1", (*PAPER_DATA["bias"], "facebook")),
-        ("04_comparative_analysis", "Figure 2", PAPER_DATA["comparative"]),
-    )
-    for notebook, what, names in targets:
+    for record in (record for record in records if record.get("reproduces")):
+        what, names = record["reproduces"]
         for heading, wanted in (("Reproduced", True), ("Not reproduced", False)):
-            if notebook in data and (
-                found := [n for n in names if (n in data[notebook]) == wanted]
-            ):
-                named = listed(found).replace("facebook", "facebook (private data)")
-                lines.append(f"{heading}: the paper's {what} for {named}.")
+            if found := [name for name in names if (name in record["data"]) == wanted]:
+                lines.append(f"{heading}: the paper's {what} for {listed(found)}.")
     skipped = {name: why for record in records for name, why in record["skipped"].items()}
     lines += dict.fromkeys(text for record in records for text in record.get("warnings", ()))
     return lines + [f"Skipped {name}: {why}" for name, why in skipped.items()]
@@ -155,7 +150,7 @@ def execute(steps: Sequence[Step], out: Path, **facts: Any) -> list[dict[str, An
 def run(
     names: Sequence[str], parameters: dict[str, Any], out: Path, strict: bool = False
 ) -> list[dict[str, Any]]:
-    """Run the named notebooks: by default all of them, or 01 to 04 if ``data`` is given."""
+    """Run the notebooks that `plan` picks."""
     steps = plan(names, parameters)
     run_folder.read_manifest(out)
     DataCheck(strict)(steps)

@@ -9,7 +9,7 @@ from typing import Any
 
 import nbformat
 
-from recfolio.notebooks import has_tag, read, shipped_notebooks
+from recfolio.notebook.files import has_tag, read, shipped_notebooks
 
 CONFIGURATION = """\
 c = get_config()

@@ -2,34 +2,29 @@
 
 from typing import Any
 
-from recfolio import notebooks
+from recfolio.notebook import files as notebooks
 from recfolio.settings import Settings
 
 TAG = "discussion"
 PUBLISHED_DATA = ("lastfm", "ml-1m", "ml-100k", "ml-latest-small")
 
 
-def _study(notebook: Any) -> list[str]:
-    """The code before the exercises, less papermill's own cell."""
-    code = []
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown" and "## Exercises" in cell.source:
-            break
-        if cell.cell_type == "code" and not notebooks.has_tag(cell, "injected-parameters"):
-            code.append(cell.source)
-    return code
-
-
 def repeats_published_run(
     notebook: Any, parameters: dict[str, Any], record: dict[str, Any]
 ) -> bool:
-    if set(record["skipped"]) & set(PUBLISHED_DATA) or set(parameters) - set(Settings.model_fields):
+    lacks_data = not set(record["skipped"]).isdisjoint(PUBLISHED_DATA)
+    has_more = not set(record.get("data", ())) <= set(PUBLISHED_DATA)
+    if lacks_data or has_more or set(parameters) - set(Settings.model_fields):
         return False
     for path in notebooks.shipped_notebooks():
-        if _study(notebooks.read(path)) == _study(notebook):
+        if _code(notebooks.read(path)) == _code(notebook):
             usual = notebooks.parameters(path)
             return Settings(**usual) == Settings(**usual | parameters)
     return False
+
+
+def _code(notebook: Any) -> tuple[str, str]:
+    return notebooks._code_hash(notebook), notebooks._source(notebook, "parameters")
 
 
 def leave_out(notebook: Any) -> None:

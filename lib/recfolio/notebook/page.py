@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterable, MutableMapping, Sequence
 from typing import Any
 
-from IPython.display import display
-
 from recfolio.algorithms.base import Algorithm
 from recfolio.algorithms.given import GivenLists
 from recfolio.data.dataset import Dataset
@@ -19,14 +17,15 @@ from recfolio.evaluation.trade_offs import Requirement
 from recfolio.io import code, tasks
 from recfolio.io.loading import load, load_available
 from recfolio.io.named import address
+from recfolio.io.tasks import Task
 from recfolio.locations import STAGING
+from recfolio.notebook.parameters import Parameters
 from recfolio.paper.protocols import StudyData, in_paper, prepare_by
-from recfolio.parameters import Parameters
-from recfolio.report import html, style
+from recfolio.report import style
 from recfolio.report.command import recommend_command
 from recfolio.report.record import Record
-from recfolio.settings import Reading, Settings, expand
-from recfolio.tuning import Entrant
+from recfolio.settings import Reading, Settings
+from recfolio.tuning.choice import Entrant
 
 
 def find_user(dataset: Dataset, typed: Any) -> str | None:
@@ -61,8 +60,8 @@ class DataRecord(Record):
 class Page(DataRecord):
     """Checks the parameters in a notebook's ``globals()``, and converts any that came as text.
 
-    ``more`` names further parameters, or groups of them, that get their defaults unless they
-    have been set. The page keeps no copy: it always reads the notebook's own variables.
+    It always reads the notebook's own variables, and an option that the notebook does not set
+    has its default. ``more`` names parameters, or groups of them, to set to their defaults.
     """
 
     def __init__(self, namespace: MutableMapping[str, Any], more: str = "") -> None:
@@ -70,10 +69,6 @@ class Page(DataRecord):
         self._parameters.watch()
         now = self._parameters.now
         super().__init__({name: getattr(now, name) for name in self._parameters.names})
-        if names := expand(more.split()):
-            rows = [(n, getattr(now, n), Settings.model_fields[n].description) for n in names]
-            shown = {"text/html": html.part("more_parameters", rows)}
-            display(shown | {"text/plain": f"More parameters: {', '.join(names)}"}, raw=True)
 
     def _chosen_folder(self) -> str | None:
         return self._parameters.now.out
@@ -88,17 +83,23 @@ class Page(DataRecord):
         """Apply the paper's filters, as the parameters ask for them or with these ``changes``."""
         return prepare_by(dataset, study, self._parameters.now.but(**changes), strict)
 
-    def task(self, prepared: Prepared, splitters: Sequence[Splitter]) -> tasks.Task:
+    def task(self, prepared: Prepared, splitters: Sequence[Splitter]) -> Task:
         """A dataset's splits, with the ``lists`` that the parameters name."""
         return self._noted(tasks.divided_task(prepared, splitters, self._parameters.now))
 
-    def given_task(self, single: bool = False) -> tasks.Task:
+    def tasks(self, sources: Sequence[str], splitters: Sequence[Splitter]) -> list[Task]:
+        """The files ``train`` and ``test``, or else each dataset, filtered and split."""
+        if self._parameters.now.train or self._parameters.now.test:
+            return [self.given_task(single="splits" not in self._parameters.names)]
+        return [self.task(self.prepare(dataset), splitters) for dataset in self.datasets(sources)]
+
+    def given_task(self, single: bool = False) -> Task:
         """The files ``train`` and ``test``, with the ``lists``."""
         task = tasks.given_task(self._parameters.now, single)
         self._note_data(task.dataset, in_paper=False)
         return self._noted(task)
 
-    def _noted(self, task: tasks.Task) -> tasks.Task:
+    def _noted(self, task: Task) -> Task:
         now = self._parameters.now
         keys = [one.key for one in code.resolve_all((*now.algorithms, *now.extra_algorithms))]
         tasks.refuse_same_names(task, keys)
@@ -115,7 +116,7 @@ class Page(DataRecord):
         style.introduce(one.metric for one in found)
         return found
 
-    def command(self, task: tasks.Task, algorithm: Algorithm) -> str:
+    def command(self, task: Task, algorithm: Algorithm) -> str:
         """The `recfolio recommend` command for this algorithm, with the reading parameters."""
         return recommend_command(task.dataset.source, algorithm, self._parameters.now)
 
@@ -136,6 +137,8 @@ class Page(DataRecord):
         why = "It offers only seen items, which a random split never tests on."
         self.skip(dict.fromkeys(idle, why), "the paper's random splits")
         return {key: one for key, one in found.items() if key not in idle}
+
+    algorithms = entrants
 
     def metrics(self, *metrics: Iterable[Any]) -> tuple[Metric, ...]:
         """Metrics from their names, ``FILE.py:FUNCTION`` or functions, ready for the tables."""

@@ -16,7 +16,7 @@ from recfolio.data.splits import Splitter
 from recfolio.errors import RecfolioError
 from recfolio.evaluation.metric import Metric, as_metrics
 from recfolio.experiments import run_experiment
-from recfolio.tuning import Entrant, Tuning
+from recfolio.tuning.choice import Entrant, Tuning
 
 AT_RANDOM = 12  # trials before the estimator takes over
 AT_ONCE = 2  # later trials that run side by side. Fixed, so that the cores change no result

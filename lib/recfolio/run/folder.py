@@ -11,9 +11,10 @@ from typing import Any
 
 from filelock import FileLock
 
-from recfolio import transaction
 from recfolio.errors import RecfolioError
-from recfolio.manifest import (
+from recfolio.report.html import index_page
+from recfolio.run import transaction
+from recfolio.run.manifest import (
     EVALUATION,
     FORMAT_VERSION,
     Record,
@@ -21,7 +22,6 @@ from recfolio.manifest import (
     read_records,
     why_out_of_date,
 )
-from recfolio.report.html import index_page
 
 OURS = ("index.html", "notebooks", "tables", "figures", "lists", "splits")
 

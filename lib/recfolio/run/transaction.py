@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from recfolio.errors import RecfolioError
-from recfolio.manifest import digest
+from recfolio.run.manifest import digest
 
 UNDO = ".undo"  # copies of the old files, and while a change is under way, its list
 

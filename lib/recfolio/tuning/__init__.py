@@ -1,0 +1,3 @@
+"""Choosing hyperparameters inside a training set."""
+
+from recfolio.tuning.choice import *  # noqa: F403  (released here)
