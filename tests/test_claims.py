@@ -76,8 +76,13 @@ def iknn(**columns):
     return replace(AGREEING, iknn_curve=AGREEING.iknn_curve.assign(**columns))
 
 
-AHEAD = dict.fromkeys(("uknn", "iknn"), (0.02, 0.01, 0.03))
-MOVIELENS = replace(AGREEING, family="movielens", density=0.03, f1_gaps=AHEAD)
+MOVIELENS = replace(
+    AGREEING,
+    family="movielens",
+    density=0.03,
+    table2=AGREEING.table2.assign(f1_per_user=[0.1, 0.2, 0.2, 0.3]),
+    significance=undivided("f1 uknn iknn"),
+)
 
 
 def table2(base=AGREEING, **columns):
@@ -92,9 +97,13 @@ CASES = [
     (1, AGREEING, table2(popularity_pct=[0.5, 0.3, 0.31, 0.1])),
     (1, AGREEING, table2(popularity_pct=[0.5, 0.3, 0.2, 0.31])),
     (2, AGREEING, table2(diversity=[0.9, 0.6, 0.7, 0.8])),
-    (3, AGREEING, gaps(AGREEING, 0.005, 0.002, 0.008)),
-    (3, AGREEING, gaps(AGREEING, 0.0, -0.05, 0.05)),  # no difference found, and no equality
-    (3, MOVIELENS, gaps(MOVIELENS, 0.01, -0.01, 0.03)),
+    (
+        3,
+        gaps(AGREEING, 0.011, 0.007, 0.015),
+        replace(AGREEING, significance=undivided("f1 iknn wmf")),
+    ),
+    (3, MOVIELENS, replace(MOVIELENS, significance=undivided("f1 uknn wmf"))),
+    (3, MOVIELENS, table2(MOVIELENS, f1_per_user=[0.1, 0.4, 0.2, 0.3])),
     (13, AGREEING, table2(popularity_pct=[0.5, 0.3, 0.2, 0.21])),
     (14, AGREEING, iknn(diversity=[3, 1, 2])),
     (15, AGREEING, iknn(f1=[1, 3, 2])),
@@ -139,11 +148,19 @@ def test_the_verdict_flips(number, for_it, against):
 
 
 @pytest.mark.parametrize(
-    ("iknn_precision", "finding", "margin"), [(0.1, MISSED, "+10%"), (0.22, REVERSED, "−50%")]
+    ("iknn_precision", "finding", "margin"),
+    [(0.1, REVERSED, "+10%"), (0.125, MISSED, "−12%"), (0.22, REVERSED, "−50%")],
 )
 def test_a_missed_number_is_told_from_a_contradiction(iknn_precision, finding, margin):
     judged = judge(CLAIMS[7], [figure2(iknn_precision=iknn_precision)])
-    assert (judged["verdict"], judged["finding"], judged["margin_text"]) == (FAILS, finding, margin)
+    assert (judged["verdict"], judged["finding"]) == (FAILS, finding) and margin in judged[
+        "margin_text"
+    ]
+
+
+def test_no_trend_is_a_failure_of_direction():
+    dipping = figure2(unique_items=np.where(K == 10, 9, 3 + RISING))
+    assert judge(CLAIMS[9], [dipping])["finding"] == REVERSED
 
 
 def test_an_undefined_number_is_no_verdict():

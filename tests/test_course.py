@@ -32,7 +32,7 @@ def test_exercises_need_no_data_and_do_not_stop_unanswered(path, capsys):
     solved = sources(path, "answer", "solution", "check")[:6]
     exec("\n".join(solved), {"verify": verify, "np": np})
     assert capsys.readouterr().out == "Not answered yet.\n" * 2 + "Correct.\n" * 2
-    assert solved[3].startswith("def ") and len(sources(path, "answer", kind="markdown")) == 1
+    assert solved[3].startswith("def ") and len(sources(path, "answer", kind="markdown")) == 2
 
 
 @every_notebook
@@ -119,4 +119,4 @@ def test_from_init_to_a_csv_of_marks(tmp_path, cli):
     nbgrader("export")
     marks = pd.read_csv(tmp_path / "grades.csv").query("assignment == @name")
     assert marks.set_index("student_id")["score"].to_dict() == {"all": 3, "none": 0, "some": 2}
-    assert set(marks["max_score"]) == {3}
+    assert set(marks["max_score"]) == {7}  # four are for the investigation, which a person marks

@@ -42,7 +42,9 @@ def assert_columns_are_explained(out):
         if not re.search("example_lists|before_and_after", block["files"][0]):
             plain = {"Dataset", "Algorithm", "Metric", "Users", "Items"}
             explained = plain | set(dict(block["view"]["glossary"]))
-            assert set(block["view"]["header"]) <= explained, block["files"]
+            unexplained = set(block["view"]["header"]) - explained
+            caption = block["view"]["caption"].lower()
+            assert all(name.lower() in caption for name in unexplained), (unexplained, caption)
 
 
 @pytest.mark.long
@@ -209,6 +211,9 @@ def test_the_committed_notebook_is_a_clean_executed_lesson(path):
     assert headings[-3:] == ["What we found", "Exercises", "References"]
     assert_solved(path)
     assert "image/png" in path.read_text()
+    for outputs in (cell.outputs for cell in cells if cell.cell_type == "code"):
+        for at in (at for at, out in enumerate(outputs) if "image/png" in out.get("data", {})):
+            assert outputs[at + 1].data["text/plain"] == outputs[at].metadata["image/png"]["alt"]
     assert not re.search(r"/(tmp|home|Users|root|work)/|ipykernel_|it/s|job/s", printed(path))
 
     about = notebooks.read(path).metadata["recfolio"]

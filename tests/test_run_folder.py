@@ -244,6 +244,7 @@ def test_evaluate_keeps_the_same_rule(tmp_path, cli, first_release):
     evaluate("a", "b")
     if first_release:
         (tmp_path / "manifest.json").unlink()
+        (tmp_path / "tables/comparisons.csv").unlink()
     evaluate("c")
     names = sorted(path.stem for path in (tmp_path / "tables").iterdir())
     assert names == ["checks", "mine", "per_user", "table2"]

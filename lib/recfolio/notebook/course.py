@@ -23,7 +23,7 @@ c.ClearSolutions.text_stub = "*Your answer.*"
 # Seconds for one cell. The first may have to compile.
 c.Execute.timeout = 120
 """
-READERS = {"datasets", "given_task", "load"}
+READERS = {"datasets", "given_task", "load", "tasks"}
 
 
 def _grading(name: str, points: int | None, is_answer: bool) -> dict[str, Any]:
@@ -47,21 +47,24 @@ def _skip_what_needs_data(cells: list[Any]) -> None:
 
 
 def _as_assignment(cells: list[Any]) -> list[Any]:
-    """One point for a number and two for a function. Words are left for a person to read."""
+    """One point for a number and two for a function. A person marks the investigation."""
     first = next(at for at, cell in enumerate(cells) if has_tag(cell, "answer"))
     kept, number = cells[:first], 0
     _skip_what_needs_data(kept)
     for cell in cells[first:]:
         is_code, last = cell.cell_type == "code", kept[-1]
         if has_tag(cell, "solution"):
-            if last.cell_type == cell.cell_type == "code":
+            if last.cell_type == cell.cell_type == "code" and has_tag(last, "answer"):
                 last.source += f"\n### BEGIN SOLUTION\n{cell.source}\n### END SOLUTION"
             elif not is_code:
                 last.source = cell.source
             continue
         if has_tag(cell, "answer"):
             number += 1
-            cell.metadata["nbgrader"] = _grading(f"answer-{number}", None if is_code else 0, True)
+            points = None if is_code else 4 if has_tag(cell, "investigation") else 0
+            cell.metadata["nbgrader"] = _grading(f"answer-{number}", points, True)
+        elif has_tag(cell, "investigation"):  # its code needs data, and a person reads it
+            cell.metadata["tags"].append("skip-execution")
         elif has_tag(cell, "check"):
             points = 2 if "inputs=" in cell.source else 1
             cell.metadata["nbgrader"] = _grading(f"check-{number}", points, False)

@@ -46,8 +46,11 @@ def find_user(dataset: Dataset, typed: Any) -> str | None:
 
 
 class DataRecord(Record):
-    def _datasets(self, wanted: Sequence[str], reading: Reading) -> list[Dataset]:
+    def _datasets(
+        self, wanted: Sequence[str], reading: Reading, optional: bool = False
+    ) -> list[Dataset]:
         found, missing = load_available(wanted, lambda source: load(source, reading))
+        found = [dataset for dataset in found if not optional or dataset.source in wanted]
         for dataset in found:
             self._note_data(dataset, in_paper=in_paper(dataset))
         # The runner has given the cause, with this machine's folders. Outputs stay free of them.
@@ -73,9 +76,9 @@ class Page(DataRecord):
     def _chosen_folder(self) -> str | None:
         return self._parameters.now.out
 
-    def datasets(self, sources: Sequence[str]) -> list[Dataset]:
-        """Read each, with the reading parameters. `sample` stands in if none can be had."""
-        return self._datasets(Settings(data=sources).data, self._parameters.now)
+    def datasets(self, sources: Sequence[str], optional: bool = False) -> list[Dataset]:
+        """Read each. If none can be had, `sample` stands in, unless they are ``optional``."""
+        return self._datasets(Settings(data=sources).data, self._parameters.now, optional)
 
     def prepare(
         self, dataset: Dataset, study: str = "bias", strict: bool = True, **changes: Any

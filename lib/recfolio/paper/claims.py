@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import yaml
 
+from recfolio.locations import shipped
 from recfolio.paper.printed import ALGORITHMS, pairs_of, printed_not_different
 
 HOLDS, FAILS, UNRESOLVED = "holds", "does not hold", "unresolved"
 UNTESTABLE = "cannot be tested here"
 SPARSE_BELOW = 0.01  # the paper's sparse datasets are 0.6% and 0.8% full, its dense one 2.5%
-LEVEL_WITHIN = 0.05  # of WMF's own per-user F-1
 IKNN_K_VALUES = (10, 25, 50, 100, 200, 300)
 KNNS = ("uknn", "iknn")
 
@@ -105,6 +106,14 @@ def claim(study: str, statement: str, margin: str, form: str) -> Callable[[Any],
     return declare
 
 
+_WORDING = yaml.safe_load((shipped("data") / "paper" / "claims.yml").read_bytes())
+
+
+def _worded(check: Any) -> Claim:
+    """The next claim, in the words that the data folder has under the function's name."""
+    return claim(**_WORDING[check.__name__.lstrip("_")])(check)
+
+
 def _correlation(a: Any, b: Any, method: str = "spearman") -> float:
     return float(pd.DataFrame(np.column_stack([a, b])).corr(method).at[0, 1])
 
@@ -116,52 +125,36 @@ def _above(value: float, rivals: pd.Series) -> Outcome:
     )
 
 
-@claim(
-    "bias",
-    "UKNN leans most on popular items, of the personalised algorithms.",
-    "UKNN's popularity above the next",
-    "{:+.0%}",
-)
+@_worded
 def _most_popular_bias(e: Evidence) -> Outcome:
     """Its mean popularity is above both IKNN's and WMF's."""
     popularity = e.metric("popularity_pct")
     return _above(popularity["uknn"], popularity[["iknn", "wmf"]])
 
 
-@claim("bias", "WMF's lists are the most diverse.", "WMF's diversity above the next", "{:+.0%}")
+@_worded
 def _most_diverse(e: Evidence) -> Outcome:
     """Its mean diversity is above that of the other three."""
     return _above(e.metric("diversity")["wmf"], e.metric("diversity").drop("wmf"))
 
 
-@claim(
-    "bias",
-    "WMF is level with both kNNs in F-1 on Last.fm, and best on MovieLens.",
-    "WMF's F-1 above the deciding kNN's",
-    "{:+.0%}",
-)
+@_worded
 def _wmf_accuracy(e: Evidence) -> Outcome:
-    """Each user's F-1 is paired. MovieLens: both 95% intervals of WMF less a kNN are above zero.
-    Last.fm: both contain zero, and lie within 5% of WMF's F-1."""
-    if e.family == "other" or not e.f1_gaps:
+    """By the paper's own test. Last.fm: it tells WMF's F-1 from neither kNN's. MovieLens: WMF's
+    is the highest, and the test tells it from both."""
+    if e.family == "other":
         raise Untestable("It is about MovieLens and Last.fm.")
-    own, facts = e.metric("f1_per_user")["wmf"], dict[str, float]()
-    for key in KNNS:
-        names = (f"WMF − {key.upper()}{part}" for part in ("", " from", " to"))
-        facts |= dict(zip(names, e.f1_gaps[key], strict=True))
-    gaps, low, high = np.array([e.f1_gaps[key] for key in KNNS]).T
-    if e.family != "lastfm":
-        return Outcome((gaps > 0).all(), (low > 0).all(), gaps.min() / own, facts)
-    narrow = (np.abs([low, high]) <= LEVEL_WITHIN * own).all()
-    return Outcome(((low <= 0) & (high >= 0)).all(), narrow, max(gaps, key=abs) / own, facts)
+    f1, alike = (
+        e.metric("f1_per_user"),
+        [("f1", {"wmf", key}) in list(e.undivided()) for key in KNNS],
+    )
+    facts = {key.upper(): f1[key] for key in ("wmf", *KNNS)}
+    if e.family == "lastfm":
+        return Outcome(all(alike), True, 2 - sum(alike), facts)
+    return Outcome(f1.idxmax() == "wmf", not any(alike), 2 - sum(alike), facts)
 
 
-@claim(
-    "bias",
-    "IKNN reaches up to 6 times as far into a sparse catalog, but not a dense one.",
-    "IKNN's coverage over the next best",
-    "{:.1f}×",
-)
+@_worded
 def _catalog_lead(e: Evidence) -> Outcome:
     """Under 1% density: its coverage is the highest, and 2 to 6.5 times both UKNN's and WMF's.
     Otherwise: it is not the highest."""
@@ -173,12 +166,7 @@ def _catalog_lead(e: Evidence) -> Outcome:
     return Outcome(lead > 1, times[["uknn", "wmf"]].between(2, 6.5).all(), lead, facts)
 
 
-@claim(
-    "bias",
-    "UKNN can score the fewest items for a user, and WMF over 98%.",
-    "UKNN's per-user coverage over the next lowest; WMF's own",
-    "{:.2f}×; {WMF %:.0f}%",
-)
+@_worded
 def _user_coverage(e: Evidence) -> Outcome:
     """UKNN's mean per-user coverage is the lowest, and WMF's is above 98%."""
     coverage = e.metric("user_item_coverage_pct")
@@ -187,12 +175,7 @@ def _user_coverage(e: Evidence) -> Outcome:
     return Outcome(share < 1, coverage["wmf"] > 98, share, facts)
 
 
-@claim(
-    "bias",
-    "Most Popular's frequency rises to about rank 10, then drops sharply.",
-    "the rank of the peak",
-    "rank {:.0f}",
-)
+@_worded
 def _popular_cliff(e: Evidence) -> Outcome:
     """It is under half its peak at rank 20, and peaks at rank 8 to 12."""
     e.need_lists_of_ten()
@@ -203,12 +186,7 @@ def _popular_cliff(e: Evidence) -> Outcome:
     return Outcome(left < 0.5, 8 <= peak <= 12, peak, {"rank 20 / peak": left})
 
 
-@claim(
-    "comparative",
-    "UKNN's precision rises until k is about 90, then stays flat.",
-    "where it comes within 1% of its best",
-    "k = {:.0f}",
-)
+@_worded
 def _plateau(e: Evidence) -> Outcome:
     """It rises from k = 10. It first comes within 1% of its best at k = 60 to 120, and stays
     within 3% of it up to k = 200."""
@@ -219,26 +197,16 @@ def _plateau(e: Evidence) -> Outcome:
     return Outcome(start > 10, flat, start, {"lowest after / best": lowest})
 
 
-@claim(
-    "comparative",
-    "UKNN overtakes IKNN in precision between k = 10 and k = 20.",
-    "UKNN's precision above IKNN's at k = 10, where it should be behind",
-    "{:+.0%}",
-)
+@_worded
 def _overtakes(e: Evidence) -> Outcome:
-    """It is ahead at some k. It is behind at k = 10, and ahead at k = 20."""
+    """It is behind at k = 10 and ahead at some later k. It is ahead at k = 20."""
     curves = e.curves(10, 20)
     lead = curves["uknn_precision"] / curves["iknn_precision"] - 1
     facts = {"lead at k = 20": lead[20], "greatest lead": lead.max()}
-    return Outcome(lead.max() > 0, lead[10] < 0 < lead[20], lead[10], facts)
+    return Outcome(lead[10] < 0 < lead.max(), lead[20] > 0, lead[10], facts)
 
 
-@claim(
-    "comparative",
-    "As UKNN's k grows, popularity rises and diversity falls, in step.",
-    "their correlation, to be −0.9 or lower",
-    "r = {:.2f}",
-)
+@_worded
 def _trade_off(e: Evidence) -> Outcome:
     """Spearman's ρ with k is at least 0.9 for popularity and at most −0.9 for diversity, and
     Pearson's r between the two is at most −0.9."""
@@ -250,28 +218,20 @@ def _trade_off(e: Evidence) -> Outcome:
     return Outcome(weakest > 0, weakest >= 0.9, inverse, facts)
 
 
-@claim(
-    "comparative",
-    "UKNN's lists grow more like IKNN's with k, and share over half at 100.",
-    "items in common at k = 100; the trend of the unique ones, to be −0.9 or lower",
-    "{:.1f}; {ρ:.2f}",
-)
+@_worded
 def _lists_converge(e: Evidence) -> Outcome:
-    """Fewer items are unique at k = 200 than at 10. Spearman's ρ with k is at most −0.9, and more
-    than 5 of 10 items are common at k = 100."""
+    """Unique items trend down with k, and are fewer at 200 than at 10. Spearman's ρ is at most
+    −0.9, and more than 5 of 10 items are common at k = 100."""
     e.need_lists_of_ten()
     curves = e.curves(10, 100, 200)
     unique, common = curves["unique_items"], curves.at[100, "common_items"]
     trend = _correlation(curves.index, unique)
-    return Outcome(unique[200] < unique[10], trend <= -0.9 and common > 5, common, {"ρ": trend})
+    return Outcome(
+        unique[200] < unique[10] and trend < 0, trend <= -0.9 and common > 5, common, {"ρ": trend}
+    )
 
 
-@claim(
-    "comparative",
-    "Most of UKNN's hits are items that IKNN offers too.",
-    "their share at k = 100",
-    "{:.0%}",
-)
+@_worded
 def _common_accuracy(e: Evidence) -> Outcome:
     """At k = 100 the common items hold more hits than the unique ones."""
     common, unique = (
@@ -280,12 +240,7 @@ def _common_accuracy(e: Evidence) -> Outcome:
     return Outcome(common > unique, True, common / (common + unique))
 
 
-@claim(
-    "bias",
-    "The paper's test finds no difference for just the pairs that Table 2 marks.",
-    "pairs on which we disagree",
-    "{:.1f} pairs",
-)
+@_worded
 def _same_pairs(e: Evidence) -> Outcome:
     """No marked pair is significantly different, and every other pair is."""
     if not (printed := printed_not_different(e.dataset)):
@@ -295,33 +250,21 @@ def _same_pairs(e: Evidence) -> Outcome:
     return Outcome(printed <= ours, ours <= printed, len(ours ^ printed), facts)
 
 
-@claim(
-    "bias",
-    "WMF leans least on popular items.",
-    "WMF's popularity above the lowest other",
-    "{:+.0%}",
-)
+@_worded
 def _least_popular_bias(e: Evidence) -> Outcome:
     """Its mean popularity is below that of the other three."""
     own, rival = e.metric("popularity_pct")["wmf"], e.metric("popularity_pct").drop("wmf").min()
     return Outcome(own < rival, True, own / rival - 1, {"its value": own, "the rival's": rival})
 
 
-@claim(
-    "bias",
-    "For IKNN too, popularity and diversity move in opposite ways.",
-    "their correlation over IKNN's k, to be −0.9 or lower",
-    "r = {:.2f}",
-)
+@_worded
 def _iknn_trade_off(e: Evidence) -> Outcome:
-    """Over k = 10, 25, 50, 100, 200 and 300, Pearson's r between the two is at most −0.9."""
+    """On the likes, over k from 10 to 300, Pearson's r between the two is at most −0.9."""
     inverse = _correlation(e.iknn()["popularity_pct"], e.iknn()["diversity"], "pearson")
     return Outcome(inverse < 0, inverse <= -0.9, inverse)
 
 
-@claim(
-    "bias", "IKNN's accuracy rises with k, up to 300.", "F-1 at k = 300 above that at 10", "{:+.0%}"
-)
+@_worded
 def _iknn_rises(e: Evidence) -> Outcome:
     """Its F-1 is higher at k = 300 than at 10. Over the same k, Spearman's ρ is at least 0.9."""
     f1 = e.iknn()["f1"]

@@ -1,6 +1,7 @@
 """The first release's findings, in sentences rendered from their tables."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -149,11 +150,13 @@ def user_groups(table: pd.DataFrame) -> Iterator[str]:
 
 
 def ensembles(table: pd.DataFrame) -> Iterator[str]:
+    def outcome(row: Any) -> str:
+        verdict = "helps" if row.low > 0 else "harms" if row.high < 0 else "does not help"
+        members = listed(map(name_of, row.members.split("+")))
+        return f"the ensemble ({members}) {verdict}: F-1 changes by {row.difference:+.4f}"
+
     for name, rows in each_dataset(table):
-        for row in rows[1:].itertuples():
-            verdict = "helps" if row.low > 0 else "harms" if row.high < 0 else "does not help"
-            members = listed(map(name_of, row.members.split("+")))
-            yield f"On {name}, the ensemble ({members}) {verdict}: {row.difference:+.4f} in F-1."
+        yield f"On {name}, {listed(map(outcome, rows[1:].itertuples()))}."
 
 
 def iknn_sweep(table: pd.DataFrame) -> Iterator[str]:

@@ -29,7 +29,7 @@ TEMPLATES.filters["text"] = _text
 
 
 def part(name: str, content: Any) -> str:
-    """One macro of ``parts.html``: ``table`` or ``paragraphs``."""
+    """One macro of ``parts.html``: such as ``table``."""
     return str(getattr(TEMPLATES.get_template("parts.html").module, name)(content))
 
 

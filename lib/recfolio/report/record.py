@@ -176,12 +176,16 @@ class Record:
 
     def draw(self, figure: Figure, description: str) -> None:
         """Show a figure without saving it."""
-        display(Image(render(figure), alt=description))
+        self._display(render(figure), description)
+
+    def _display(self, png: bytes, caption: str) -> None:
+        display(Image(png, alt=caption))
+        display({"text/html": html.part("caption", caption), "text/plain": caption}, raw=True)
 
     def figure(self, name: str, figure: Figure, caption: str, lead: bool = False) -> None:
         """Save ``figures/NAME.png`` and ``.pdf``. A ``lead`` figure opens the report."""
         files = [f"figures/{name}.png", f"figures/{name}.pdf"]
-        display(Image(render(figure, self._out and self._out / files[0]), alt=caption))
+        self._display(render(figure, self._out and self._out / files[0]), caption)
         width = round(figure.get_figwidth() * SCREEN_DPI)
         self._note("blocks", [{"caption": caption, "files": files, "width": width, "lead": lead}])
 

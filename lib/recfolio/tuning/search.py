@@ -19,6 +19,7 @@ from recfolio.experiments import run_experiment
 from recfolio.tuning.choice import Entrant, Tuning
 
 AT_RANDOM = 12  # trials before the estimator takes over
+_ALSO_MEASURED = ("popularity_pct", "catalog_coverage_pct")  # they cost next to nothing
 AT_ONCE = 2  # later trials that run side by side. Fixed, so that the cores change no result
 
 
@@ -51,6 +52,7 @@ class _Trials:
         self.whole = list(product(*values)) if is_small else None
         self.points: list[dict[str, Any]] = []
         self.scores: list[float] = []
+        self.means: list[dict[str, float]] = []
         self.asked: list[Any] = []
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         with warnings.catch_warnings(action="ignore"):  # older versions call it experimental
@@ -84,8 +86,9 @@ class _Trials:
             at: replace(self.algorithm, **self.points[at]) for at in range(start, len(self.points))
         }
 
-    def tell(self, at: int, score: float) -> None:
-        self.scores.append(score)
+    def tell(self, at: int, means: dict[str, float]) -> None:
+        self.scores.append(score := means[self.goal.name])
+        self.means.append({name: means[name] for name in _ALSO_MEASURED})
         if self.asked:
             merit = -math.inf if math.isnan(score) else score * self.goal.direction
             self.study.tell(self.asked[at], merit)
@@ -101,6 +104,7 @@ class _Trials:
             trial=merit.index + 1,
             score=self.scores,
             best_score=merit.cummax().ffill() * self.goal.direction,
+            **pd.DataFrame(self.means),
         )
         sampler = "grid" if self.whole else "tpe" if len(curve) > AT_RANDOM else "random"
         best = replace(self.algorithm, **self.points[merit.idxmax()])
@@ -135,8 +139,9 @@ class OptunaSearch:
             batch = {(key, at): one for key, trials in asked for at, one in trials.items()}
             if batch:
                 label = f"Tuning, trial {until} of {self.trials}"
-                found = run_experiment(data, folds, batch, [n], [goal], details=False, label=label)
+                metrics = [goal, *_ALSO_MEASURED]
+                found = run_experiment(data, folds, batch, [n], metrics, details=False, label=label)
                 for key, at in batch:
                     runs = [found.measured[fold, (key, at)] for fold in range(len(folds))]
-                    searches[key].tell(at, sum(r.means[n][goal.name] for r in runs) / len(runs))
+                    searches[key].tell(at, pd.DataFrame(r.means[n] for r in runs).mean().to_dict())
         return {key: [search.tuning()] for key, search in searches.items()}
