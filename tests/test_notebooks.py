@@ -104,7 +104,7 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     (tmp_path / "measures.py").write_text(python_blocks("own-algorithm.md")[-1])
     flags = [part for pair in parameters.items() for part in ("-p", *pair)]
     out = tmp_path / "{braces} and spaces"
-    recfolio("run", *"12345678", "--data", tmp_path / "odd $name$.csv", "--out", out, *flags)
+    recfolio("run", *"123456789", "--data", tmp_path / "odd $name$.csv", "--out", out, *flags)
 
     manifest = json.loads((out / "manifest.json").read_text())
     assert manifest["format_version"] == 1

@@ -114,3 +114,34 @@ def test_parameters_that_contradict_each_other_are_refused():
         rf.splitter("random", repeats="allow")
     with pytest.raises(rf.RecfolioError, match="Give one"):
         rf.splitter("last", test_from="2017-11-01")
+
+
+def test_recent_popularity_counts_only_the_last_days():
+    days = [0, 0, 0, 8, 9, 10, 10]
+    data = rf.Interactions.from_pairs(
+        list("abcdefg"), list("xxxyyzy"), times=[d * 86_400 for d in days]
+    )
+
+    def offered(window):
+        top = rf.RecentPopular(window).fit(data).recommend(3, ["f"]).to_frame()
+        return list(zip(top["item"], top["score"], strict=True))
+
+    assert offered(2) == [("y", 2)] and offered(3) == [("y", 3)]
+    assert dict(offered(11)) == {"x": 3, "y": 3}
+    with pytest.raises(rf.RecfolioError, match="needs timestamps"):
+        rf.RecentPopular().fit(rf.Interactions.from_pairs(["a"], ["x"]))
+
+
+def test_the_ways_of_testing_differ_only_in_the_split(course_run, dataset):
+    table = pd.read_csv(course_run / "tables/ways_of_testing.csv")
+    assert " ".join(table) == "dataset tested_by algorithm settings users ndcg low high"
+    ndcg = table.pivot(index="algorithm", columns="tested_by", values="ndcg")
+    data = rf.apply_filters(dataset, [rf.Likes()]).interactions
+    direct = rf.experiment(data, [rf.RandomSplit(), rf.LastSplit(), rf.TimeSplit(0.8)], ["ease"])
+    assert ndcg.loc["ease", ["random", "last", "time"]].tolist() == pytest.approx(
+        direct.summary["ndcg"].tolist()
+    )
+    # A user here lacks under a hundred items, so the sample is the whole catalog.
+    assert ndcg.at["ease", "sampled"] == pytest.approx(ndcg.at["ease", "last"])
+    assert not (course_run / "tables/relevance.csv").exists()
+    assert "cm100k" in (course_run / "index.html").read_text()

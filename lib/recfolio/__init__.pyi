@@ -2,6 +2,7 @@ from .algorithms.base import Algorithm as Algorithm
 from .algorithms.baselines import BuyAgain as BuyAgain
 from .algorithms.baselines import Popular as Popular
 from .algorithms.baselines import Random as Random
+from .algorithms.baselines import RecentPopular as RecentPopular
 from .algorithms.bpr import BPR as BPR
 from .algorithms.ensemble import Ensemble as Ensemble
 from .algorithms.factorisation import WMF as WMF

@@ -1,14 +1,15 @@
 """The recommenders that any other should beat."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from recfolio.algorithms.base import Algorithm, Model
+from recfolio.algorithms.base import Algorithm, Grid, Model, require
 from recfolio.algorithms.ranking import Product, Ranking, ScoreBlock, rank_product
 from recfolio.data.interactions import Interactions
+from recfolio.errors import RecfolioError
 
 
 def _ones_up_to(lengths: np.ndarray, width: int) -> sparse.csr_array:
@@ -21,7 +22,8 @@ class _PopularModel(Model):
     def _rank(self, rows: np.ndarray, n: int) -> Ranking:
         # Items of equal count form a tier. A user needs only enough of the top tiers to fill a
         # list after their own items are struck out, however large the catalog is.
-        counts = self.train.item_counts
+        assert callable(self.scorer)
+        counts = np.nan_to_num(self.scorer(np.zeros(1, int))[0])
         rated = np.flatnonzero(counts)
         _, tier, sizes = np.unique(-counts[rated], return_inverse=True, return_counts=True)
         tiers = sparse.csr_array((counts[rated], (tier, rated)), (len(sizes), len(counts)))
@@ -40,13 +42,42 @@ class Popular(Algorithm):
     personalised = False
 
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
-        counts = np.where(train.item_counts > 0, train.item_counts, np.nan)
-        return lambda users: np.tile(counts, (len(users), 1))
+        counts = self._counts(train)
+        return lambda users: np.tile(np.where(counts > 0, counts, np.nan), (len(users), 1))
+
+    def _counts(self, train: Interactions) -> np.ndarray:
+        return train.item_counts
 
     def fit(self, train: Any, seed: int = 0) -> Model:
         model = super().fit(train, seed)
-        # A subclass may score otherwise.
-        return _PopularModel(model.train, model.scorer, seed) if type(self) is Popular else model
+        is_ours = type(self).__module__ == __name__  # a user's subclass may score otherwise
+        return _PopularModel(model.train, model.scorer, seed) if is_ours else model
+
+
+@dataclass(frozen=True)
+class RecentPopular(Popular):
+    """score(u, i) = the number of users who had i in the last ``days`` of the training set."""
+
+    days: float = 30
+    label = "Recently Popular"
+    full_name = "the bestsellers of the last days, for everyone"
+    grid: ClassVar[Grid] = {"days": (1, 3, 7, 14, 30, 60, 90, 180, 365, 730)}
+
+    def __post_init__(self) -> None:
+        require("days", self.days, 1e-6, whole=False)
+
+    @property
+    def key(self) -> str:
+        return "recent" if type(self) is RecentPopular else super().key
+
+    def skip_reason(self, data: Interactions) -> str | None:
+        return "It needs timestamps, and this data has none." if data.times is None else None
+
+    def _counts(self, train: Interactions) -> np.ndarray:
+        if train.times is None:
+            raise RecfolioError(f"{self.key} cannot run. {self.skip_reason(train)}")
+        is_recent = train.times > train.times.max() - self.days * 86_400
+        return np.bincount(train.matrix.indices[is_recent], minlength=len(train.items))
 
 
 @dataclass(frozen=True)

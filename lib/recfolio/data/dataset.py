@@ -30,6 +30,7 @@ class Dataset:
     preview: pd.DataFrame = field(default_factory=pd.DataFrame)
     users: pd.DataFrame = field(default_factory=pd.DataFrame)
     source: str = ""
+    table: pd.DataFrame | None = None  # the rows as read, if they say more than the matrix can
 
     def __post_init__(self) -> None:
         genres = self.items.get("genres")

@@ -71,6 +71,11 @@ def _movielens(member: Member, suffix: str = "csv", sep: str = ",", header: Any 
     return _renamed(ratings, RATING_COLUMNS), items
 
 
+def _cm100k(member: Member) -> Tables:
+    table = _table(member("data.txt"), header=None, dtype=int)
+    return _renamed(table, ["user", "item", "rating", "known"]), pd.DataFrame()
+
+
 @dataclass(frozen=True)
 class Source:
     title: str
@@ -79,6 +84,7 @@ class Source:
     ratings: int
     read: Callable[[Member], Tables]
     feedback: Feedback = "stars"
+    site: str = GROUPLENS
 
 
 SOURCES = {
@@ -118,6 +124,14 @@ SOURCES = {
         100_836,
         _movielens,
     ),
+    "cm100k": Source(
+        "CM100k (Cañamares and Castells): ratings from 1 to 4, so set min_rating to 3 for likes",
+        "datasets/cm100k/data.txt",
+        "d8d5f446a9ec6df158bf172426088e609a5c3f63eb87df7b805dd19b7dfa4402",
+        103_584,
+        _cm100k,
+        site="https://raw.githubusercontent.com/ir-uam/SIGIR2018/a45528ec5a4bd2a7c338000e078b282ad6a84424/",
+    ),
     "sample": Source(
         "An earlier edition of MovieLens latest-small (GroupLens), shipped with recfolio",
         "sample.zip",
@@ -129,15 +143,16 @@ SOURCES = {
 
 
 def address(name: str) -> str:
-    return GROUPLENS + SOURCES[name].archive
+    return SOURCES[name].site + SOURCES[name].archive
 
 
 def _copies(name: str) -> Iterator[Path]:
     archive = Path(SOURCES[name].archive)
     folders = [shipped("data")] if name == "sample" else [data_folder(), user_data_folder()]
     for folder in folders:
-        options = (folder / file for file in (archive.name, archive.stem, name))
-        yield from (path for path in options if path.exists())
+        files = (archive.name, archive.stem, name) if archive.suffix == ".zip" else (name,)
+        paths = (folder / file for file in files)
+        yield from (path for path in paths if path.is_file() or any(path.glob("*")))
 
 
 def _member(copy: Path, file: str) -> bytes:
@@ -156,7 +171,10 @@ def _member(copy: Path, file: str) -> bytes:
 def load_named(name: str) -> Dataset:
     """Read a named dataset from the data folder, downloading it first if need be."""
     source = SOURCES[name]
-    copy = next(_copies(name), None) or download(name, source.archive, source.sha256)
+    if not (copy := next(_copies(name), None)):
+        plain = None if source.archive.endswith(".zip") else f"{name}/{Path(source.archive).name}"
+        copy = download(name, source.archive, source.sha256, source.site, plain)
+        copy = copy.parent if plain else copy
     try:
         ratings, items = source.read(partial(_member, copy))
         data = Interactions.from_pairs(
@@ -172,4 +190,5 @@ def load_named(name: str) -> Dataset:
             f"{name} at {copy} is not the official dataset: {error}. "
             f"Replace it with {address(name)}."
         ) from None
-    return Dataset(name, data, source.feedback, items, (f"{source.title}.",), named=True)
+    table = ratings if "known" in ratings else None
+    return Dataset(name, data, source.feedback, items, (f"{source.title}.",), True, table=table)

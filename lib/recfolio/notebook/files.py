@@ -54,6 +54,7 @@ def title(notebook: Any) -> str:
 class _Reads(BaseModel, extra="forbid"):
     default: list[str]
     prepare: Literal["bias", "comparative", "own"] | None = None
+    always: bool = False
 
 
 class _About(BaseModel, extra="forbid"):

@@ -55,7 +55,10 @@ class DataRecord(Record):
             self._note_data(dataset, in_paper=in_paper(dataset))
         # The runner has given the cause, with this machine's folders. Outputs stay free of them.
         for name, reason in missing.items():
-            plain = f"Not available. Put {address(name)} in the data folder to include it."
+            plain = (
+                f"Not available. Put {address(name)} in the data folder, under {name}/, to include "
+                "it."
+            )
             self.skip({name: plain if STAGING in os.environ else reason})
         return found
 

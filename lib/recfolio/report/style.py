@@ -26,6 +26,7 @@ LOOKS = {
     "ease": ("#D55E00", "v"),
     "rp3beta": ("#CC79A7", "P"),
     "ensemble": ("#56B4E9", "*"),
+    "recent": ("#B2182B", "X"),
     "slim": ("#8C510A", "h"),
     "bpr": ("#7B3294", "<"),
     "popularity": ("#CC3311", "1"),

@@ -6,7 +6,7 @@ from recfolio.notebook import files as notebooks
 from recfolio.settings import Settings
 
 TAG = "discussion"
-PUBLISHED_DATA = ("lastfm", "ml-1m", "ml-100k", "ml-latest-small")
+PUBLISHED_DATA = ("lastfm", "ml-1m", "ml-100k", "ml-latest-small", "cm100k")
 
 
 def repeats_published_run(

@@ -154,6 +154,8 @@ class DataCheck:
                 self._check_task(tasks.given_task(now, "splits" not in step.accepted), now)
                 continue
             read = partial(self._load, settings=now)
-            for dataset in load_available(now.data or reads.default, read)[0]:
+            for dataset in load_available(
+                reads.default if reads.always else now.data or reads.default, read
+            )[0]:
                 if reads.prepare:
                     self._check(dataset, reads.prepare, step)
