@@ -24,7 +24,7 @@ test-long: env
 test-lowest:
 	$(PYTHON) -m venv $(VENV)-lowest
 	grep -oE '[a-z0-9-]+>=[0-9.]+' pyproject.toml | grep -v hatchling | sed 's/>=/==/' > $(VENV)-lowest/pins.txt
-	$(VENV)-lowest/bin/pip install --quiet -c $(VENV)-lowest/pins.txt -e '.[cluster]' ipywidgets pytest pytest-xdist pytrec-eval-terrier scikit-posthocs
+	$(VENV)-lowest/bin/pip install --quiet -c $(VENV)-lowest/pins.txt -e '.[cluster]' ipywidgets pytest pytest-xdist pytrec-eval-terrier
 	$(VENV)-lowest/bin/pytest -n 2 --dist worksteal $(ARGS)
 
 lab: env

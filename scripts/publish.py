@@ -19,6 +19,7 @@ from recfolio.notebook import files as notebooks
 from recfolio.report.tables import View
 from recfolio.run import runner
 from recfolio.run.discussion import PUBLISHED_DATA
+from recfolio.run.manifest import new_record
 
 ROOT = Path(__file__).resolve().parents[1]
 # Not kept: a real user's lists, and tables that the docs and the discussion do not draw on.
@@ -29,6 +30,7 @@ LEFT_OUT = (
     "table2_splits",
     "beyond_accuracy",
     "study_trials",
+    "character_trials",
 )
 
 
@@ -61,6 +63,18 @@ def stamp_notebooks() -> None:
         nbformat.write(notebook, path)
 
 
+def write_manifest(out: Path) -> None:
+    """Enough of the run's manifest for `recfolio verify docs`."""
+    manifest = json.loads((out / "manifest.json").read_text(encoding="utf-8"))
+    for name, record in manifest["notebooks"].items():
+        tables = [
+            f for f in record["files"] if f.startswith("tables/") and (ROOT / "docs" / f).exists()
+        ]
+        kept = {key: record[key] for key in ("data", "skipped", "versions")}
+        manifest["notebooks"][name] = new_record(name, files=tables, **kept)
+    (ROOT / "docs" / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")
+
+
 def main() -> None:
     out = Path(sys.argv[1]) if sys.argv[1:] else ROOT / "results"
     if not sys.argv[1:]:
@@ -75,6 +89,7 @@ def main() -> None:
     shutil.rmtree(ROOT / "docs" / "tables", ignore_errors=True)
     unwanted = shutil.ignore_patterns("*.tex", "*.txt", *(f"{name}.csv" for name in LEFT_OUT))
     shutil.copytree(out / "tables", ROOT / "docs" / "tables", ignore=unwanted)
+    write_manifest(out)
     start, end = "<!-- headline -->", "<!-- /headline -->"
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     text = f"{start}\n{headline(out / 'tables')}\n{end}"

@@ -38,6 +38,7 @@ REWORDED = ("recfolio.paper.CLAIMS", "recfolio.report.groups.SIZES")
 CORRECTED = {
     ("ef22056", "over_time.csv"): "all",  # the filters counted the test period
     ("3cf82ad", "over_time.csv"): "all",  # later ids moved ties and starting values
+    ("3cf82ad", "trade_off_choice.csv"): ["low", "high"],  # coverage had no interval
     ("3cf82ad", "study.csv"): ["low", "high"],  # they were over splits, and the marks over users
 }
 

@@ -97,7 +97,44 @@ def test_intervals_over_users_agree_with_a_bootstrap(data):
     for name, values in (("precision", p), ("f1", 2 * p * r / (p + r))):
         expected = np.quantile(values, [0.025, 0.975])
         assert table.loc[name, ["low", "high"]].tolist() == pytest.approx(expected, abs=0.003)
-    assert np.isnan(table.at["catalog_coverage_pct", "low"])
+
+
+def test_the_interval_of_coverage_on_one_split_matches_its_spread_over_new_users():
+    random, found = np.random.default_rng(0), []
+    appeal = 1 / np.arange(1, 2001)
+    catalog = rf.Interactions.from_pairs(np.arange(2000) % 200, np.arange(2000))
+    split = rf.Split(catalog, catalog)
+    for _ in range(40):
+        items = random.choice(2000, 1000, p=appeal / appeal.sum())
+        lists = pd.DataFrame({"user": np.arange(1000) % 200, "item": items, "score": 1.0})
+        results = rf.experiment(None, [split], {"a": lists}, metrics=["catalog_coverage_pct"])
+        found.append(intervals(results))
+    found = pd.concat(found)
+    half = (found["high"] - found["mean"]).mean()
+    assert 0.8 < half / (2 * found["mean"].std()) < 1.6
+
+
+@pytest.mark.parametrize("method", [rf.OptunaSearch(6), rf.GridSearch()])
+def test_a_trial_that_raises_is_recorded_and_the_search_goes_on(data, method):
+    @dataclass(frozen=True)
+    class Fragile(rf.Algorithm):
+        value: int = 0
+        worst: int = 1
+        grid = {"value": (1, 2, 3)}
+
+        def scorer(self, train, seed):
+            assert self.value > self.worst, "too small"
+            return rf.Popular().scorer(train, seed)
+
+    inner = [rf.validation(rf.RandomSplit())]
+    with pytest.warns(
+        UserWarning, match=r"1 of the 3 trials of fragile .*'value': 1}.\n.*too small"
+    ):
+        assert (
+            rf.choose(data, inner, rf.entrants([Fragile]), method).algorithms["fragile"].value == 2
+        )
+    with pytest.raises(rf.RecfolioError, match="3 of the 3 trials of fragile"):
+        rf.choose(data, inner, rf.entrants([Fragile], {"fragile.worst": 3}), method)
 
 
 @pytest.mark.parametrize(

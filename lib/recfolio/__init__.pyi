@@ -1,4 +1,5 @@
 from .algorithms.base import Algorithm as Algorithm
+from .algorithms.base import Model as Model
 from .algorithms.baselines import BuyAgain as BuyAgain
 from .algorithms.baselines import Popular as Popular
 from .algorithms.baselines import Random as Random

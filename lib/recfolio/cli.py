@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import sys
+import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -151,6 +152,28 @@ def run(
     except runner.NotebookFailed as error:
         raise click.ClickException(str(error)) from None
     click.echo("\n".join([*runner.summary(records), f"Report: {out / 'index.html'}"]))
+
+
+@main.command()
+@click.argument("directory", metavar="FOLDER", type=folder)
+@offline
+def verify(directory: Path) -> None:
+    """Run a result folder again without the cache, and say which tables agree."""
+    from recfolio.run import _verify, runner
+
+    click.echo(
+        f"This runs the code that is kept in {directory}. Trust it as you would a script.", err=True
+    )
+    os.environ["RECFOLIO_CACHE"], differing = "off", 0
+    with tempfile.TemporaryDirectory(prefix="recfolio-") as out:
+        try:
+            for path, how in _verify.verify(directory, Path(out)):
+                click.echo(f"{path} differs: {how}." if how else f"{path} agrees.")
+                differing += bool(how)
+        except runner.NotebookFailed as error:
+            raise RecfolioError(str(error)) from None
+    click.echo(f"Tables that differ: {differing}.")
+    sys.exit(1 if differing else 0)
 
 
 @main.command()

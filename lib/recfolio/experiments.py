@@ -1,12 +1,17 @@
 """Split, fit, recommend and measure. Every study goes through here."""
 
+import pickle
+import time
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import joblib
+
 from recfolio.algorithms.base import NO_SCORES, Algorithm, require
-from recfolio.algorithms.catalog import is_built_in
+from recfolio.algorithms.catalog import built_in, is_built_in
 from recfolio.algorithms.given import GivenLists
 from recfolio.compute.executor import run_jobs
 from recfolio.compute.job import Job
@@ -35,18 +40,38 @@ def _run(
     # Even the bare ids of later users and items would move ties and starting values.
     if past_only := split.by_time and not any(isinstance(p, GivenLists) for p in first.parts()):
         train = train.compact()
+    start, seconds = time.perf_counter(), None
     if len(family) > 1 and first.swept:
         values = [getattr(algorithm, first.swept) for algorithm in family]
         made = first.sweep(train, first.swept, values, n, seed)
     else:
-        made = [first.fit(train, seed).recommend(n)]
+        model, fitted = first.fit(train, seed), time.perf_counter()
+        made, seconds = [model.recommend(n)], (fitted - start, time.perf_counter() - fitted)
     if past_only:
         made = [lists._over(split.train.users, split.train.items) for lists in made]
     measured = [measure(lists, split, cutoffs, metrics, details) for lists in made]
+    measured[0] = replace(measured[0], seconds=seconds)
     if any(part.offers_seen for part in first.parts()) and not split.test.among(split.train).any():
         seen = find_hits(made[0], split.widened(made[0].items).train).sum()
         measured[0] = replace(measured[0], doomed=seen / max(1, made[0].filled.sum()))
     return measured
+
+
+def _attempt(*arguments: Any) -> list[Measured] | Exception:
+    try:
+        return _run(*arguments)
+    except Exception as error:
+        return RecfolioError(f"{type(error).__name__}: {error}")
+
+
+def _own_code(members: Iterable[Algorithm]) -> str | None:
+    """What a cache key needs for a user's classes, or None if one of them has not opted in."""
+    own = [p for one in members for p in one.parts() if type(p) not in built_in().values()]
+    if not all(part.cacheable and part._source for part in own):
+        return None
+    with suppress(pickle.PicklingError, TypeError):
+        return "".join(part._source + joblib.hash(vars(part)) for part in own)
+    return None
 
 
 def _warn_of_futile_lists(measured: Mapping[tuple[int, Hashable], Measured]) -> None:
@@ -116,8 +141,12 @@ def run_experiment(
     seed: int | None = None,
     details: bool = True,
     label: str = "Recommending",
+    failures: dict[Any, str] | None = None,
 ) -> Results:
-    """The work of `recfolio.experiment`, on inputs that have been read and resolved."""
+    """The work of `recfolio.experiment`, on inputs that have been read and resolved.
+
+    With ``failures``, an algorithm that raises is left out, and its error is put there.
+    """
     cutoffs, measures = tuple(sorted(set(cutoffs))), as_metrics(metrics)
     if not splits or not cutoffs:
         raise RecfolioError("An experiment needs at least one split and one cutoff.")
@@ -141,10 +170,20 @@ def run_experiment(
         for family in _families(entered[number]):
             members, splitter = tuple(family.values()), None if source is split else split
             arguments = splitter, members, seeds[number], cutoffs, measures, details
-            ours = all(map(is_built_in, members)) and all(one.is_built_in for one in measures)
-            jobs.append(Job(_run, source, arguments, ours and is_built_in_split(splitter)))
-            places += [(number, name) for name in family]
-    found = dict(zip(places, (one for job in run_jobs(jobs, label) for one in job), strict=True))
-    in_order = {(at, name): found[at, name] for at, named in enumerate(entered) for name in named}
+            own = _own_code(members)
+            is_known = own is not None and all(metric.is_built_in for metric in measures)
+            work = _run if failures is None else _attempt
+            jobs.append(
+                Job(work, source, arguments, is_known and is_built_in_split(splitter), own or "")
+            )
+            places.append([(number, name) for name in family])
+    found, failures = dict[Any, Measured](), {} if failures is None else failures
+    for own_places, result in zip(places, run_jobs(jobs, label), strict=True):
+        if isinstance(result, Exception):
+            failures |= {name: str(result) for _, name in own_places}
+        else:
+            found.update(zip(own_places, result, strict=True))
+    order = ((at, name) for at, named in enumerate(entered) for name in named)
+    in_order = {place: found[place] for place in order if place[1] not in failures}
     _warn_of_futile_lists(in_order)
     return Results(data, splits, entered, cutoffs, measures, seeds, in_order, skipped)

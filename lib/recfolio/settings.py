@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -206,10 +207,15 @@ class Settings(Reading):
             return [title.strip() for title in value.split(";") if title.strip()]
         return () if value is None else _as_list(value)
 
-    @field_validator("lists", mode="before")
+    @field_validator("lists", "algorithms", "extra_algorithms", mode="before")
     @classmethod
     def _named(cls, value: Any) -> Any:
-        return [f"{k}={v}" for k, v in value.items()] if isinstance(value, Mapping) else value
+        """YAML's ``NAME: VALUE`` means the same as ``NAME=VALUE``."""
+        if not isinstance(value, Mapping | list):
+            return value
+        parts = [value] if isinstance(value, Mapping) else value
+        pairs = (one.items() if isinstance(one, Mapping) else [(None, one)] for one in parts)
+        return [v if k is None else f"{k}={v}" for k, v in chain.from_iterable(pairs)]
 
     @field_validator("k_values", "cutoffs")
     @classmethod

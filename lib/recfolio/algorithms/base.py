@@ -1,8 +1,10 @@
 """What every algorithm shares: checked hyperparameters, fitting, and lists from scores."""
 
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from inspect import isfunction
 from numbers import Integral, Real
 from threading import current_thread, main_thread
 from typing import Any, ClassVar
@@ -13,6 +15,7 @@ import pandas as pd
 from recfolio.algorithms.explanation import explain
 from recfolio.algorithms.ranking import Product, Ranking, ScoreBlock, rank_blocks, rank_product
 from recfolio.algorithms.space import Space, as_grid
+from recfolio.compute.cache import _source_hash
 from recfolio.data.interactions import Interactions, positions
 from recfolio.data.topn import TopN
 from recfolio.errors import RecfolioError, RecfolioWarning
@@ -91,10 +94,15 @@ class Algorithm:
     personalised: ClassVar[bool] = True
     offers_seen: ClassVar[bool] = False  # even where the training set is not repeatable
     explained_by: ClassVar[str | None] = None  # "item" or "neighbour": what a score sums over
+    cacheable: ClassVar[bool] = False  # for a user's class: its results depend on its source alone
+    _source: ClassVar[str] = ""
     grid: ClassVar[Grid] = {}
     search_space: ClassVar[Space] = {}
 
     def __init_subclass__(cls) -> None:
+        if cls.cacheable:  # read now, since the file may be edited while the class lives on
+            methods = (v for kind in cls.__mro__ for v in vars(kind).values() if isfunction(v))
+            cls._source = _source_hash([sys._getframe(1).f_code, *(m.__code__ for m in methods)])
         if "grid" in vars(cls) and "search_space" not in vars(cls):
             cls.search_space = cls.grid
         elif "search_space" in vars(cls) and "grid" not in vars(cls):

@@ -55,6 +55,18 @@ class Popular(Algorithm):
 
 
 @dataclass(frozen=True)
+class _Purchases(Popular):
+    """score(u, i) = the number of training rows with i, so that a repeat counts again."""
+
+    label = "Most Bought"
+    full_name = "the same bestsellers for everyone, counted by purchases and not by buyers"
+    key = "purchases"
+
+    def _counts(self, train: Interactions) -> np.ndarray:
+        return np.bincount(train.matrix.indices, train.counts, len(train.items))
+
+
+@dataclass(frozen=True)
 class RecentPopular(Popular):
     """score(u, i) = the number of users who had i in the last ``days`` of the training set."""
 

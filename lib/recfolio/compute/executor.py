@@ -45,7 +45,7 @@ def run_jobs(jobs: Sequence[Job], label: str) -> list[Any]:
         bar = tqdm(finished, label, len(pending), leave=False, delay=1, mininterval=1, unit="job")
         for position, result in bar:
             results[position] = result
-            if jobs[position].cacheable:
+            if jobs[position].cacheable and not isinstance(result, Exception):
                 cache.store(jobs[position].key, result)
     cache.prune()
     return results

@@ -17,7 +17,10 @@ class Job:
     data: Any
     arguments: tuple[Any, ...]
     cacheable: bool = True
+    own_code: str = ""  # a hash of the code of a user's class that has opted in
 
     @property
     def key(self) -> str:
-        return f"{self.function.__qualname__} {self.data.cache_key} {self.arguments!r}"
+        return (
+            f"{self.function.__qualname__} {self.data.cache_key} {self.arguments!r}{self.own_code}"
+        )

@@ -141,3 +141,17 @@ def hit_rate(lists: TopN, split: Split) -> np.ndarray:
     1.0
     """
     return np.minimum(_hit_counts(lists, split), 1.0)
+
+
+@metric("MAP", is_accuracy=True, usual=False)
+def map(lists: TopN, split: Split) -> np.ndarray:
+    """Mean average precision, which rewards finding many of the user's items, and early.
+
+    Σ the precision up to each hit / all the user's test items, as trec_eval's ``map_cut``.
+
+    >>> print(map(*example())[0])  # (1 / 2) / 2
+    0.25
+    """
+    hits = find_hits(lists, split.test)
+    precisions = hits * hits.cumsum(axis=1) / np.arange(1, lists.n + 1)
+    return ratio(precisions.sum(axis=1), split.test.user_counts)

@@ -28,6 +28,7 @@ class Measured:
     tested: Any = None
     doomed: float = 0  # the share of the listed items that are seen, where no such item is tested
     shares: dict[int, dict[str, np.ndarray]] = field(default_factory=dict)  # whose mean is `means`
+    seconds: tuple[float, float] | None = None  # to fit and to recommend, when it really ran
 
 
 def measure(

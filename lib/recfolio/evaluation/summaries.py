@@ -1,6 +1,7 @@
 """Means with intervals, and the one rule that says whether an algorithm beats another."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -101,10 +102,22 @@ def intervals_over(results: Results) -> str:
     return "users" if any(run.shares for run in results.measured.values()) else "splits"
 
 
+def _jackknife(results: Results, name: Any, metric: Metric, cutoff: int, parts: int = 20) -> float:
+    """Half the interval of a metric of whole lists, from leaving out each part of the users."""
+    if (lists := results.measured[0, name].lists) is None or metric.overall:
+        return np.nan
+    lists, split = lists.top(cutoff), results.split().widened(lists.items)
+    part = np.random.default_rng(0).permutation(len(lists.users))[:, None] % parts
+    without = (replace(lists, ranked=np.where(part == at, -1, lists.ranked)) for at in range(parts))
+    centre, _, high = mean_interval([metric.measure(rest, split)[0] for rest in without])
+    return (high - centre) * (parts - 1)
+
+
 def intervals(results: Results) -> pd.DataFrame:
     """A row for each algorithm, cutoff and metric: the mean, with Student's 95% interval.
 
-    The interval rests on the same users, or splits, as the tests do.
+    The interval rests on the same users, or splits, as the tests do. On a single split, that of a
+    metric of all the lists together is a jackknife over the users.
     """
     values = {
         (at, m): tested_values(results, m, at) for at in results.cutoffs for m in results.metrics
@@ -115,6 +128,8 @@ def intervals(results: Results) -> pd.DataFrame:
         for metric in results.metrics:
             centre, _, high = mean_interval(_once_each(values[cutoff, metric][name]))
             mean, half = runs[metric.name].mean(), high - centre
+            if len(values[cutoff, metric]) == len(results.splitters) == 1:
+                half = _jackknife(results, name, metric, cutoff)
             rows.append([name, settings, cutoff, metric.name, mean, mean - half, mean + half])
     columns = ["algorithm", "settings", "cutoff", "metric", "mean", "low", "high"]
     return pd.DataFrame(rows, columns=columns)

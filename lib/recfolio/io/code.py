@@ -98,12 +98,19 @@ def resolve(given: Any) -> Algorithm:
     return found
 
 
+def _with_name(given: Any) -> tuple[str | None, Any]:
+    """The two sides of ``NAME=KEY``, of ``NAME=FILE.py:CLASS``, or of a pair."""
+    if isinstance(given, str) and not Path(given.rpartition(":")[0]).is_file():
+        given = found.groups() if (found := re.fullmatch(r"(\w[\w-]*) *= *(.+)", given)) else given
+    return given if isinstance(given, tuple) else (None, given)
+
+
 def resolve_all(given: Iterable[Any]) -> list[Algorithm]:
     found: dict[str, Algorithm] = {}
     for algorithm in map(resolve, given):
         if found.setdefault(algorithm.key, algorithm) != algorithm:
             raise RecfolioError(
-                f"Two algorithms are called {algorithm.key!r}. Give one a class of another name."
+                f"Two algorithms are called {algorithm.key!r}. Name each, as NAME=KEY."
             )
     return list(found.values())
 
@@ -158,14 +165,20 @@ def entrants(
     """Algorithms ready for `choose`. A name or a class is open to tuning; an instance is not.
 
     ``hyperparameters`` such as ``{"iknn.k": 94}`` fix one value, and leave the rest open.
+    ``NAME=KEY``, or a pair of a name and a class, gives a variant its own name.
     """
-    algorithms = list(algorithms)
-    settled, found = {one.key for one in algorithms if isinstance(one, Algorithm)}, {}
-    for algorithm in resolve_all(algorithms):
-        parts = ((*_parted(name), value) for name, value in (hyperparameters or {}).items())
-        own = {name: value for key, name, value in parts if key == algorithm.key.lower()}
-        origin = "given" if algorithm.key in settled else None
-        found[algorithm.key] = Entrant(configure(algorithm, own), frozenset(own), origin)
+    found: dict[str, Entrant] = {}
+    for name, given in map(_with_name, algorithms):
+        algorithm = resolve(given)
+        name = name or algorithm.key
+        parts = ((*_parted(dotted), value) for dotted, value in (hyperparameters or {}).items())
+        own = {field: value for key, field, value in parts if key == name.lower()}
+        origin = "given" if isinstance(given, Algorithm) else None
+        entrant = Entrant(configure(algorithm, own), frozenset(own), origin)
+        twins = [found[key].algorithm for key in found if key.lower() == name.lower()]
+        if twins and (name not in found or twins[0] != entrant.algorithm):
+            raise RecfolioError(f"Two algorithms are called {name!r}. Name each, as NAME=KEY.")
+        found[name] = entrant
     return found
 
 

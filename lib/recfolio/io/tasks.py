@@ -4,6 +4,8 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
@@ -33,7 +35,7 @@ NOT_FOR_READY_FILES = ("data", "min_user_items", "min_item_users", "core", "spli
 class Task:
     """Each of the ``validations`` splits the training set of one of the ``splits`` again.
 
-    ``method`` says in words what the data is and how it was split.
+    ``method`` says in words what the data is and how it was split. ``lists`` are the first split's.
     """
 
     dataset: Dataset
@@ -42,6 +44,7 @@ class Task:
     method: str
     notes: list[str]
     lists: dict[str, GivenLists] = field(default_factory=dict)
+    lists_by_split: dict[int, dict[str, GivenLists]] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -66,37 +69,59 @@ def _in_words(splitter: Splitter) -> str:
     return "the choice of a custom splitter"
 
 
-def _with_lists(task: Task, read: Lists, settings: Settings) -> Task:
-    if not read.tables:
-        return task
-    if len(task.splits) > 1:
+def _read_lists(settings: Settings, splits: int) -> list[Lists]:
+    files = named_files(settings.lists)
+    if splits > 1 and any("{split}" not in file for file in files.values()):
         raise RecfolioError(
             "Lists are made from one training set, which holds the test items of other splits. "
-            "Give their one train and test, or set splits to 1."
+            "Give a file for each split, as in theirs=lists-{split}.csv, or set splits to 1."
         )
-    split, n = task.splits[0], max(*settings.cutoffs, settings.n)
+    for_each = (
+        {k: v.replace("{split}", str(at)) for k, v in files.items()} for at in range(splits)
+    )
+    return [read_named_lists(named, settings) for named in for_each]
+
+
+def _with_lists(task: Task, read: list[Lists], settings: Settings) -> Task:
+    if not settings.lists:
+        return task
+    n = max(*settings.cutoffs, settings.n)
+    lists = {at: _checked_lists(task, at, one, n) for at, one in enumerate(read)}
+    files = (f"{k} from {Path(file).name}" for k, file in named_files(settings.lists).items())
+    method = (
+        f"{task.method} These lists were made elsewhere, and read as given: {'; '.join(files)}."
+    )
+    notes = [*task.notes, *dict.fromkeys(note for one in read for note in one.notes)]
+    return replace(task, lists=lists[0], lists_by_split=lists, method=method, notes=notes)
+
+
+def _checked_lists(task: Task, at: int, read: Lists, n: int) -> dict[str, GivenLists]:
+    split, warn = task.splits[at], partial(warnings.warn, category=RecfolioWarning, stacklevel=2)
     users, items, whole = split.train.users, split.train.items, task.dataset.interactions
     read.match(users.union(whole.users), items.union(whole.items))
     lists = {}
     for name, table in read.tables.items():
         table = table[~table["user"].isin(whole.users.difference(users))]
         if (gone := table["item"].isin(whole.items.difference(items))).any():
-            warnings.warn(
+            warn(
                 f"Our own filters removed {table['item'][gone].nunique():,} item(s) that {name} "
                 f"recommends. Those {gone.sum():,} recommendation(s) are struck out and later ones "
                 "move up, so that all are judged on the same items. To keep its lists full, give "
-                "longer ones, or lower min_item_users and min_user_items.",
-                RecfolioWarning,
-                stacklevel=2,
+                "longer ones, or lower min_item_users and min_user_items."
             )
         lists[name] = GivenLists(table[~gone])
-    counts = pd.DataFrame(
-        {"algorithm": name, **count_flaws(one.table, one.fit(split.train).recommend(n), split)}
-        for name, one in lists.items()
-    )
-    for flaw in flaws_as_text(counts, split):
-        warnings.warn(flaw, RecfolioWarning, stacklevel=2)
-    return replace(task, lists=lists, notes=[*task.notes, *read.notes])
+        top = lists[name].fit(split.train).recommend(n)
+        flaws = count_flaws(lists[name].table, top, split)
+        seen = 0 if split.train.repeatable else flaws["seen_items"] / max(1, top.filled.sum())
+        if max(seen, unserved := flaws["users_without_list"] / split.tested.sum()) > 0.02:
+            warn(
+                f"The lists of {name} may have been made from another split than split {at}: "
+                f"{seen:.0%} of their items are in the user's training set, and {unserved:.0%} of "
+                "the test users have no list. If so, their results mean nothing."
+            )
+        for flaw in flaws_as_text(pd.DataFrame([{"algorithm": name, **flaws}]), split):
+            warn(flaw)
+    return lists
 
 
 def divided_task(prepared: Prepared, splitters: Sequence[Splitter], settings: Settings) -> Task:
@@ -123,7 +148,7 @@ def divided_task(prepared: Prepared, splitters: Sequence[Splitter], settings: Se
     task = Task(
         prepared.dataset, splits, inner, method, [*prepared.notes, *filter(None, [splits[0].note])]
     )
-    return _with_lists(task, read_named_lists(named_files(settings.lists), settings), settings)
+    return _with_lists(task, _read_lists(settings, len(splits)), settings)
 
 
 def given_task(settings: Settings, single: bool = False) -> Task:
@@ -135,9 +160,9 @@ def given_task(settings: Settings, single: bool = False) -> Task:
     for name in NOT_FOR_READY_FILES:
         if getattr(settings, name) != getattr(Settings(), name):
             raise RecfolioError(f"train and test are used as they are, so {name} cannot apply.")
-    read = read_named_lists(named_files(settings.lists), settings)
-    pairs = zip(settings.train, settings.test, strict=True)
-    splits = [read_split(*files, settings, read.tables.values()) for files in pairs]
+    read = _read_lists(settings, len(settings.train))
+    files = zip(settings.train, settings.test, read, strict=True)
+    splits = [read_split(train, test, settings, one.tables.values()) for train, test, one in files]
     first = splits[0]
     stem = re.sub(r"(?i)[_.-]?(?<![a-z])test(?![a-z])[_-]?", "", file_label(settings.test[0]))
     dataset = described(

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, MutableMapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from recfolio.algorithms.base import Algorithm
@@ -15,6 +16,7 @@ from recfolio.evaluation.metric import Metric
 from recfolio.evaluation.results import Results
 from recfolio.evaluation.trade_offs import Requirement
 from recfolio.io import code, tasks
+from recfolio.io.lists import named_files
 from recfolio.io.loading import load, load_available
 from recfolio.io.named import address
 from recfolio.io.tasks import Task
@@ -107,8 +109,9 @@ class Page(DataRecord):
 
     def _noted(self, task: Task) -> Task:
         now = self._parameters.now
-        keys = [one.key for one in code.resolve_all((*now.algorithms, *now.extra_algorithms))]
+        keys = list(code.entrants((*now.algorithms, *now.extra_algorithms)))
         tasks.refuse_same_names(task, keys)
+        self._record["lists"] = named_files(now.lists)
         self.say(task.method, task.notes)
         return task
 
@@ -129,16 +132,23 @@ class Page(DataRecord):
     def user(self, dataset: Dataset) -> str | None:
         return find_user(dataset, self._parameters.typed.get("user") or self._parameters.now.user)
 
-    def entrants(self, *algorithms: Iterable[Any], at_random: bool = False) -> dict[str, Entrant]:
+    def entrants(
+        self,
+        *algorithms: Iterable[Any],
+        at_random: bool = False,
+        fixed: dict[str, Any] | None = None,
+    ) -> dict[str, Entrant]:
         """`recfolio.entrants`, with the hyperparameters that the parameters fix.
 
         A study that always splits ``at_random`` leaves out those that offer only seen items.
         """
         now = self._parameters.now
-        found = code.entrants((one for group in algorithms for one in group), now.fixed)
+        found = code.entrants(
+            (one for group in algorithms for one in group), (fixed or {}) | now.fixed
+        )
         if STAGING not in os.environ:  # the runner checks them against all its notebooks
             code.refuse_unused(now.hyperparameters, found)
-        style.introduce(entrant.algorithm for entrant in found.values())
+        style.introduce(one.algorithm for key, one in found.items() if key == one.algorithm.key)
         idle = [key for key, one in found.items() if at_random and one.algorithm.offers_seen]
         why = "It offers only seen items, which a random split never tests on."
         self.skip(dict.fromkeys(idle, why), "the paper's random splits")
@@ -152,11 +162,16 @@ class Page(DataRecord):
         style.introduce(found)
         return found
 
-    def export(self, name: str, results: Results) -> None:
-        """Save the first split and its lists, with ids exactly as they are, for other tools."""
-        if self._out:
-            ours = (
-                k for k, one in results.algorithms[0].items() if not isinstance(one, GivenLists)
-            )
-            lists = {key: results.lists(key) for key in ours}
-            self._export(name, results.split(), lists)
+    def export(self, name: str, results: Results, validations: Sequence[Splitter] = ()) -> None:
+        """Save the first split and its lists, with ids exactly as they are, for other tools.
+
+        With ``validations``, every split is saved too, each with its validation part.
+        """
+        if not self._out:
+            return
+        ours = (k for k, one in results.algorithms[0].items() if not isinstance(one, GivenLists))
+        self._export(name, results.split(), {key: results.lists(key) for key in ours})
+        for at, validation in enumerate(validations):
+            self._export(f"{name}/{at}", split := results.split(at), {})
+            with suppress(RecfolioError):  # too little data to split again, in an untuned study
+                self._export(f"{name}/{at}/validation", validation(split.train), {})

@@ -1,6 +1,7 @@
 """The command that makes an algorithm's lists for all users."""
 
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ def _reference(algorithm: Algorithm, settings: Settings) -> str:
         return algorithm.key
     name, given = type(algorithm).__name__, (*settings.algorithms, *settings.extra_algorithms)
     typed = (one for one in given if isinstance(one, str) and one.endswith(f":{name}"))
-    return next(typed, f"FILE.py:{name}")
+    return re.sub(r"^[\w-]+=", "", next(typed, f"FILE.py:{name}"))
 
 
 def _hyperparameters(algorithm: Algorithm, settings: Settings) -> Iterator[tuple[str, Any]]:

@@ -13,7 +13,8 @@ from markupsafe import Markup, escape
 from recfolio.report.words import listed
 
 Record = dict[str, Any]
-PERSONAL_FILES = ("splits/", "lists/", "tables/example_lists.csv", "tables/before_and_after.csv")
+PERSONAL_FILES: tuple[str, ...] = ("splits/", "lists/", "rerun/", "tables/study_per_user.csv")
+PERSONAL_FILES += ("tables/example_lists.csv", "tables/before_and_after.csv")
 PERSONAL_PARAMETERS = ("user", "favourites")
 FORMULA = re.compile(r"(`+)[^`]*\1|\$\$(?P<block>.+?)\$\$|\$(?P<inline>[^$\n]+)\$", re.DOTALL)
 NOTEBOOK_LINK = re.compile(r"\[([^\]]+)\]\((\w+)\.ipynb\)")

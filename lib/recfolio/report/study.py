@@ -18,8 +18,8 @@ from recfolio.tuning.search import AT_RANDOM
 
 MARKS = (
     "The best is in bold, and † marks what is clearly worse than it, by a paired t-test with "
-    "Holm's correction at 0.05. ± gives the 95% interval. Both are over the users, or over the "
-    "splits for a metric of all the lists together, such as catalog coverage."
+    "Holm's correction at 0.05. ± gives the 95% interval. Both are over the users. A metric of "
+    "all the lists together, such as catalog coverage, is over the splits if there are several."
 )
 _SAMPLERS = {
     "": "over a grid",
@@ -86,7 +86,7 @@ def caption(standing: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> s
 def latex(standing: pd.DataFrame, metrics: Sequence[Metric]) -> str:
     """A table for each cutoff, which needs only booktabs."""
     return "\n".join(
-        View.of(marked(standing, at), caption(standing, at, metrics)).to_latex(fit=False)
+        View.of(marked(standing, at), caption(standing, at, metrics)).to_latex(False, f"study-{at}")
         for at in standing["cutoff"].unique()
     )
 
@@ -190,10 +190,9 @@ def method(
         )
         if len(choices) > 1:
             said.append("Each split was tuned separately, and its choice is given in turn below.")
-    for key in choices[0].algorithms:
+    for key, algorithm in choices[0].algorithms.items():
+        said += [f"{key} is a variant of {name_of(algorithm.key)}."] if key != algorithm.key else []
         said += _hyperparameters(key, [one for one in choices if key in one.algorithms])
-    if task.lists:
-        said.append(f"The lists of {listed(task.lists)} were made elsewhere.")
     said.append(
         "Intervals are Student's at 95%, and pairs are compared by paired t-tests with Holm's "
         "correction for each metric and cutoff. Both are over the users, each counted once, or "

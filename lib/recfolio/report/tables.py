@@ -105,7 +105,7 @@ class View:
             f"{self.caption}\n{pd.DataFrame(self.rows, columns=self.header).to_string(index=False)}"
         )
 
-    def to_latex(self, fit: bool = True) -> str:
+    def to_latex(self, fit: bool = True, label: str = "") -> str:
         """A ``table`` for a document that loads booktabs, and graphicx to ``fit`` the line."""
 
         def stacked(name: str) -> str:
@@ -118,7 +118,10 @@ class View:
         lines = [
             r"\begin{table}",
             r"\caption{" + as_latex(re.sub(r"^Table \d\. ", "", self.caption)) + "}",
-            r"\resizebox{\linewidth}{!}{%" if fit else r"\centering{\footnotesize",
+            *([f"\\label{{tab:{label}}}"] if label else []),
+            r"\resizebox{\linewidth}{!}{%"
+            if fit
+            else r"\centering{\scriptsize\setlength{\tabcolsep}{3pt}",
             f"\\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
             " & ".join(map(stacked, self.header)) + r" \\ \midrule",

@@ -23,7 +23,7 @@ from recfolio.run.manifest import (
     why_out_of_date,
 )
 
-OURS = ("index.html", "notebooks", "tables", "figures", "lists", "splits")
+OURS = ("index.html", "notebooks", "tables", "figures", "lists", "splits", "rerun")
 
 
 def read_manifest(out: Path, evaluation: bool = False) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from recfolio.compute.cache import library_hash
+from recfolio.io.code import _with_name
 from recfolio.io.lists import named_files
 from recfolio.locations import PACKAGE
 from recfolio.run.manifest import digest
@@ -16,7 +17,7 @@ from recfolio.run.plan import Step
 
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
-        yield from (value, value.rpartition(":")[0])  # FILE.py:CLASS
+        yield from (value, str(_with_name(value)[1]).rpartition(":")[0])  # NAME=FILE.py:CLASS
     elif isinstance(value, dict | list | tuple):
         for part in value.values() if isinstance(value, dict) else value:
             yield from _texts(part)
@@ -30,10 +31,15 @@ def existing(names: Iterable[Any]) -> list[Path]:
     return list(dict.fromkeys(path for path in paths if os.path.isfile(path)))  # noqa: PTH113
 
 
+def _splits(step: Step) -> range:
+    return range(len(step.settings.train) or step.settings.splits)
+
+
 def files_of(step: Step) -> list[Path]:
     """Every file that one of its parameters names."""
     values = {**step.accepted, **step.parameters}
-    return existing([*_texts(values), *named_files(step.settings.lists).values()])
+    names = [*_texts(values), *named_files(step.settings.lists).values()]
+    return existing(name.replace("{split}", str(at)) for name in names for at in _splits(step))
 
 
 def digests(step: Step) -> dict[str, str]:

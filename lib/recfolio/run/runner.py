@@ -25,6 +25,7 @@ from recfolio.report import html
 from recfolio.report.words import listed
 from recfolio.run import discussion, inputs
 from recfolio.run import folder as run_folder
+from recfolio.run._rerun import keep_for_rerun
 from recfolio.run.kernel import Kernel
 from recfolio.run.manifest import new_record
 from recfolio.run.plan import DataCheck, Step, note, plan
@@ -130,7 +131,9 @@ def execute(steps: Sequence[Step], out: Path, **facts: Any) -> list[dict[str, An
         beside = {step.path.stem for step in steps} | set(
             run_folder.read_manifest(out)["notebooks"]
         )
-        kept, read = [], [inputs.digests(step) for step in steps]
+        kept, read = [], [{"inputs": inputs.digests(step)} for step in steps]
+        for step, own in zip(steps, read, strict=True):
+            own["rerun"] = keep_for_rerun(step, staged / step.path.stem)
         with Kernel() as kernel, ThreadPoolExecutor(1) as meanwhile:
             for at, step in enumerate(steps, 1):
                 path, parameters = step.path, step.parameters
@@ -141,7 +144,7 @@ def execute(steps: Sequence[Step], out: Path, **facts: Any) -> list[dict[str, An
                     meanwhile.submit(_keep, notebook, path, parameters, folder, beside, out)
                 )
                 note(f"      {time.monotonic() - start:.0f} s")
-        records = [f.result() | facts | {"inputs": own} for f, own in zip(kept, read, strict=True)]
+        records = [f.result() | facts | own for f, own in zip(kept, read, strict=True)]
         used = [path for step in steps for path in (step.path, *inputs.files_of(step))]
         run_folder.commit(staged, out, records, used)
     return records

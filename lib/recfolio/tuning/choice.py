@@ -14,7 +14,7 @@ from recfolio.algorithms.space import Range, at_edge
 from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Nested, Splitter
 from recfolio.errors import RecfolioError, RecfolioWarning
-from recfolio.evaluation.metric import as_metrics
+from recfolio.evaluation.metric import Metric, as_metrics
 from recfolio.experiments import run_experiment
 
 ENSEMBLE_SIZE = 3
@@ -71,6 +71,25 @@ class Search(Protocol):
     ) -> dict[str, list[Tuning]]: ...
 
 
+def _best(scores: pd.Series, goal: Metric, key: str) -> Any:
+    if scores.isna().all():
+        raise RecfolioError(
+            f"{goal.name} is undefined in every trial of {key}, as diversity is for a list of one "
+            "item. Choose another objective."
+        )
+    return (scores * goal.direction).idxmax()
+
+
+def _report_failures(key: str, points: Sequence[Any], failures: Mapping[int, str]) -> None:
+    """A warning that names the algorithm and a setting, or an error if nothing else is left."""
+    if failures:
+        at, counts = min(failures), f"{len(failures)} of the {len(points)} trials of {key}"
+        said = f"{counts} failed, the first with the setting {points[at]}.\n{failures[at]}"
+        if len(failures) == len(points):
+            raise RecfolioError(said)
+        warnings.warn(said, RecfolioWarning, stacklevel=3)
+
+
 def cross_validate(
     data: Interactions,
     folds: Sequence[Splitter],
@@ -85,11 +104,12 @@ def cross_validate(
     tried = {at: replace(algorithm, **point) for at, point in enumerate(points)}
     (goal,) = as_metrics([objective])
     metrics = as_metrics(["precision", "recall", goal])
-    label = f"Tuning {algorithm.key}"
-    results = run_experiment(data, folds, tried, [n], metrics, details=False, label=label)
+    label, failures = f"Tuning {algorithm.key}", dict[Any, str]()
+    results = run_experiment(data, folds, tried, [n], metrics, None, False, label, failures)
+    _report_failures(algorithm.key, points, failures)
     scores = results.summary.groupby("algorithm")[[metric.name for metric in metrics]]
     means = scores.mean().assign(**{f"{goal.name}_std": scores.std()[goal.name]})
-    best = (means[goal.name] * goal.direction).idxmax()
+    best = _best(means[goal.name], goal, algorithm.key)
     return Tuning(tried[best], pd.DataFrame(points).join(means), grid)
 
 

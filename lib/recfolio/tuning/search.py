@@ -13,10 +13,9 @@ from recfolio.algorithms.base import Algorithm, require
 from recfolio.algorithms.space import Range, Values, is_ordered
 from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Splitter
-from recfolio.errors import RecfolioError
 from recfolio.evaluation.metric import Metric, as_metrics
 from recfolio.experiments import run_experiment
-from recfolio.tuning.choice import Entrant, Tuning
+from recfolio.tuning.choice import Entrant, Tuning, _best, _report_failures
 
 AT_RANDOM = 12  # trials before the estimator takes over
 _ALSO_MEASURED = ("popularity_pct", "catalog_coverage_pct")  # they cost next to nothing
@@ -51,8 +50,8 @@ class _Trials:
         is_small = None not in values and math.prod(map(len, values)) <= budget
         self.whole = list(product(*values)) if is_small else None
         self.points: list[dict[str, Any]] = []
-        self.scores: list[float] = []
-        self.means: list[dict[str, float]] = []
+        self.means: dict[int, pd.Series] = {}
+        self.failures: dict[int, str] = {}
         self.asked: list[Any] = []
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         with warnings.catch_warnings(action="ignore"):  # older versions call it experimental
@@ -82,32 +81,39 @@ class _Trials:
             self.points = [dict(zip(self.space, values, strict=True)) for values in self.whole]
         while self.whole is None and self.samplers and len(self.points) < until:
             self._add_new_point()
-        return {
-            at: replace(self.algorithm, **self.points[at]) for at in range(start, len(self.points))
-        }
+        asked = {}
+        for at in range(start, len(self.points)):
+            try:
+                asked[at] = replace(self.algorithm, **self.points[at])
+            except Exception as error:  # the class refuses this setting
+                self.tell(at, f"{type(error).__name__}: {error}")
+        return asked
 
-    def tell(self, at: int, means: dict[str, float]) -> None:
-        self.scores.append(score := means[self.goal.name])
-        self.means.append({name: means[name] for name in _ALSO_MEASURED})
-        if self.asked:
-            merit = -math.inf if math.isnan(score) else score * self.goal.direction
-            self.study.tell(self.asked[at], merit)
-
-    def tuning(self) -> Tuning:
-        merit = pd.Series(self.scores) * self.goal.direction
-        if merit.isna().all():
-            raise RecfolioError(
-                f"{self.goal.name} is undefined in every trial of {self.algorithm.key}. Choose "
-                "another objective."
+    def tell(self, at: int, result: pd.Series | str) -> None:
+        """The trial's mean of each metric, or its error."""
+        if isinstance(result, str):
+            self.failures[at], result = (
+                result,
+                pd.Series(dict.fromkeys([self.goal.name, *_ALSO_MEASURED], math.nan)),
             )
+        self.means[at] = result
+        if self.asked:
+            merit = self.means[at][self.goal.name] * self.goal.direction
+            self.study.tell(self.asked[at], -math.inf if math.isnan(merit) else merit)
+
+    def tuning(self, key: str) -> Tuning:
+        _report_failures(key, self.points, self.failures)
+        means = pd.DataFrame(self.means).T.sort_index()
+        scores, sign = means[self.goal.name], self.goal.direction
+        best = replace(self.algorithm, **self.points[_best(scores, self.goal, key)])
         curve = pd.DataFrame(self.points).assign(
-            trial=merit.index + 1,
-            score=self.scores,
-            best_score=merit.cummax().ffill() * self.goal.direction,
-            **pd.DataFrame(self.means),
+            trial=means.index + 1,
+            score=scores,
+            best_score=(scores * sign).cummax().ffill() * sign,
+            **means[list(_ALSO_MEASURED)],
+            error=pd.Series(self.failures, dtype=str),
         )
         sampler = "grid" if self.whole else "tpe" if len(curve) > AT_RANDOM else "random"
-        best = replace(self.algorithm, **self.points[merit.idxmax()])
         return Tuning(best, curve, self.space, sampler)
 
 
@@ -138,10 +144,11 @@ class OptunaSearch:
             asked = ((key, search.ask(until)) for key, search in searches.items())
             batch = {(key, at): one for key, trials in asked for at, one in trials.items()}
             if batch:
-                label = f"Tuning, trial {until} of {self.trials}"
+                label, failed = f"Tuning, trial {until} of {self.trials}", dict[Any, str]()
                 metrics = [goal, *_ALSO_MEASURED]
-                found = run_experiment(data, folds, batch, [n], metrics, details=False, label=label)
+                found = run_experiment(data, folds, batch, [n], metrics, None, False, label, failed)
                 for key, at in batch:
-                    runs = [found.measured[fold, (key, at)] for fold in range(len(folds))]
-                    searches[key].tell(at, pd.DataFrame(r.means[n] for r in runs).mean().to_dict())
-        return {key: [search.tuning()] for key, search in searches.items()}
+                    runs = (run for (_, name), run in found.measured.items() if name == (key, at))
+                    means = pd.DataFrame(run.means[n] for run in runs).mean()
+                    searches[key].tell(at, failed.get((key, at), means))
+        return {key: [search.tuning(key)] for key, search in searches.items()}
