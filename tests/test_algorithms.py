@@ -26,6 +26,11 @@ SHAPES = [(40, 30, 0.3), (25, 60, 0.2), (300, 400, 0.006)]
 shapes = pytest.mark.parametrize("shape", SHAPES, ids=str)
 
 
+def timed(data):
+    """All at one moment, for the algorithms that need times."""
+    return replace(data, times=np.zeros(len(data), int))
+
+
 def untied(seed, shape):
     """Real-valued ratings, so that no two cosines tie at the k-th place."""
     frame = random_interactions(seed, *shape).to_frame()
@@ -216,7 +221,7 @@ def test_lists_depend_on_the_seed_and_nothing_else(algorithm, monkeypatch):
 
     def lists(rows, threads):
         monkeypatch.setenv("RECFOLIO_THREADS", threads)
-        data = rf.Interactions.from_pairs(rows["user"], rows["item"])
+        data = timed(rf.Interactions.from_pairs(rows["user"], rows["item"]))
         return algorithm.fit(data, seed=3).recommend(8).to_frame()
 
     assert lists(frame, "1").equals(lists(frame.sample(frac=1, random_state=0), "2"))
@@ -225,7 +230,7 @@ def test_lists_depend_on_the_seed_and_nothing_else(algorithm, monkeypatch):
 
 @every_algorithm
 def test_lists_hold_no_seen_item_and_shorter_ones_are_prefixes(algorithm):
-    data = random_interactions(7)
+    data = timed(random_interactions(7))
     model = algorithm.fit(data)
     five = model.recommend(5)
     assert rf.find_hits(five, data).any() == algorithm.offers_seen
@@ -235,7 +240,7 @@ def test_lists_hold_no_seen_item_and_shorter_ones_are_prefixes(algorithm):
 
 @every_algorithm
 def test_lists_are_short_rather_than_padded(algorithm):
-    lists = algorithm.fit(likes(ann="a b c", bo="a b c d", cy="a d")).recommend(3)
+    lists = algorithm.fit(timed(likes(ann="a b c", bo="a b c d", cy="a d"))).recommend(3)
     if algorithm.offers_seen:
         assert sorted(items_for(lists, "cy")) == ["a", "d"]
     else:
@@ -244,7 +249,7 @@ def test_lists_are_short_rather_than_padded(algorithm):
 
 @every_algorithm
 def test_lists_may_hold_seen_items_where_repeats_are_allowed(algorithm):
-    data = replace(random_interactions(7), repeatable=True)
+    data = replace(timed(random_interactions(7)), repeatable=True)
     assert rf.find_hits(algorithm.fit(data).recommend(5), data).any()
 
 

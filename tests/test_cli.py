@@ -87,7 +87,7 @@ def test_evaluate_reports_flaws_and_compares_pairs(cli, write, tmp_path):
         ("run 04 -p uknn.k 3", "no algorithm of this run"),
         ("run 03 -p iknn.k 3 -p iknn_k 4", "Give one"),
         ("run 03 -p extra_metrics ndgc", "Did you mean 'ndcg'"),
-        ("run 09", "Unknown notebook"),
+        ("run 99", "Unknown notebook"),
         ("run 03 -p extra_algorithms eas", "Did you mean 'ease'"),
         ("run 03 -p extra_algorithms none.py:X", "Cannot load none.py"),
         ("run --data lastfn", "Did you mean 'lastfm'"),
@@ -119,7 +119,7 @@ def test_init_never_overwrites(cli, tmp_path):
     assert (
         tmp_path / "01_data.ipynb"
     ).read_text() == "my work" and "left as it is" in result.stderr
-    assert len(result.stdout.splitlines()) == 8
+    assert len(result.stdout.splitlines()) == 9
     assert "# Solution" in (tmp_path / "00_tutorial.ipynb").read_text()
 
 

@@ -249,3 +249,32 @@ def test_evaluate_keeps_the_same_rule(tmp_path, cli, first_release):
     names = sorted(path.stem for path in (tmp_path / "tables").iterdir())
     assert names == ["checks", "mine", "per_user", "table2"]
     assert read_csv(tmp_path / "tables/table2.csv")["algorithm"].tolist() == ["c"]
+
+
+def test_what_a_kill_left_behind_is_removed_but_not_a_living_runs_folder(tmp_path):
+    (tmp_path / ".staging-dead/tables").mkdir(parents=True)
+    with run_folder.staging(tmp_path) as living:
+        commit(tmp_path, "a")
+        assert [path for path in tmp_path.glob(".staging-*") if path.is_dir()] == [living]
+    assert not list(tmp_path.glob(".staging-*"))
+
+
+def test_a_read_only_result_blocks_no_later_run_on_windows(tmp_path, monkeypatch):
+    def unlink(path, *, dir_fd=None, unlink=os.unlink):
+        if not os.stat(path, dir_fd=dir_fd).st_mode & 0o200:  # noqa: PTH116
+            raise PermissionError(13, "Access is denied")
+        unlink(path, dir_fd=dir_fd)
+
+    commit(tmp_path, "a", "tables/one.csv")
+    (tmp_path / "tables/one.csv").chmod(0o444)
+    monkeypatch.setattr(os, "unlink", unlink)
+    for text in ("newer", "newest"):
+        commit(tmp_path, "a", "tables/one.csv", text=text)
+        assert not (tmp_path / ".undo").exists()
+
+
+def test_results_are_not_made_in_a_folder_for_its_owner_alone(tmp_path):
+    """On Windows, files inherit that, and keep it when they are moved."""
+    (tmp_path / "usual").mkdir()
+    with run_folder.staging(tmp_path) as staged:
+        assert staged.stat().st_mode == (tmp_path / "usual").stat().st_mode

@@ -22,8 +22,8 @@ def files(ratings_file, tmp_path, monkeypatch):
     return "--data", ratings_file, "-p", "items_file", "items.csv", "-p", "tune", "false"
 
 
-def summary(out):
-    return json.loads((out / "manifest.json").read_text())["notebooks"]["08_trade_offs"]["summary"]
+def record(out):
+    return json.loads((out / "manifest.json").read_text())["notebooks"]["08_trade_offs"]
 
 
 def test_the_choice_meets_its_requirement_and_its_command_works(files, tmp_path, cli):
@@ -47,11 +47,13 @@ def test_the_choice_meets_its_requirement_and_its_command_works(files, tmp_path,
     assert set(read_csv(tables / "trade_off_exposure.csv")["category"]) == set("XYZ")
     assert {"A", "light", "niche"} <= set(read_csv(tables / "trade_off_groups.csv")["group"])
     page = (tmp_path / "results/index.html").read_text()
-    assert (
-        page.index("What each aim costs") < page.index("The choice, and") < page.index("Contents")
-    )
+    assert page.index("Pick secondlook with Calibration") < page.index("of 100 users")
+    assert page.index("The star is the choice") < page.index("Contents")
+    assert page.index("Contents") < page.index("recfolio recommend") and str(tmp_path) not in page
+    assert "our default" not in page and "chosen on validation data" in page
 
-    words = shlex.split(summary(tmp_path / "results")[1].partition(": recfolio ")[2])
+    (command,) = record(tmp_path / "results")["commands"].values()
+    words = shlex.split(command)[1:]
     strength = float(words[words.index("strength") + 1])
     data = rf.apply_filters(
         rf.load(files[1], items_file="items.csv"), [rf.Likes(), rf.ItemsWith(2)]
@@ -63,7 +65,7 @@ def test_the_choice_meets_its_requirement_and_its_command_works(files, tmp_path,
 
 def test_a_requirement_out_of_reach_shows_the_nearest(files, tmp_path):
     recfolio("run", "08", *files, "-p", "algorithms", "popular", "-p", "require", "novelty>99")
-    assert "no setting meets Novelty (bits) > 99" in summary(tmp_path / "results")[0]
+    assert "no setting meets Novelty (bits) > 99" in record(tmp_path / "results")["advice"][0]
     choice = read_csv(tmp_path / "results/tables/trade_off_choice.csv")
     assert "Popularity penalty" in choice.at[1, "setting"] and not choice.at[1, "met"]
 

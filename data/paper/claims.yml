@@ -1,78 +1,93 @@
 # The paper's claims in our own words. The test of each is the function of that name in
-# recfolio/paper/claims.py. `margin` names the number that a verdict turns on, and `form` says in
-# a sentence what was measured: {} is that number, and a name is one of the test's other numbers.
+# recfolio/paper/claims.py. `margin` names the number that a verdict turns on, `form` writes it
+# briefly and `measured` in a sentence: {} is that number, and a name is another of the test's.
 most_popular_bias:
   study: bias
   statement: "Of the three personalised algorithms, UKNN recommends the most popular items."
   margin: "UKNN's popularity above the next"
-  form: "Its popularity differs from the next highest by {:+.0%}."
+  form: "{:+z.0%}"
+  measured: "Its popularity differs from the next highest by {:+z.0%}."
 most_diverse:
   study: bias
   statement: "WMF's lists are the most diverse."
   margin: "WMF's diversity above the next"
-  form: "Its diversity differs from the next highest by {:+.0%}."
+  form: "{:+z.0%}"
+  measured: "Its diversity differs from the next highest by {:+z.0%}."
 wmf_accuracy:
   study: bias
   statement: "WMF's F-1 is similar to both kNNs' on Last.fm, and is the best on MovieLens."
   margin: "kNNs that the paper's test tells from WMF"
-  form: "Per-user F-1 is {WMF:.3f} for WMF, {UKNN:.3f} for UKNN and {IKNN:.3f} for IKNN. On average the paper's test tells {:.1f} of the 2 from WMF."
+  form: "{:.1f} of 2"
+  measured: "Per-user F-1 is {WMF:.3f} for WMF, {UKNN:.3f} for UKNN and {IKNN:.3f} for IKNN. On average the paper's test tells {:.1f} of the 2 from WMF."
 catalog_lead:
   study: bias
   statement: "IKNN covers up to six times as much of a sparse catalog as WMF, and loses that lead on dense data."
   margin: "IKNN's coverage over the next best"
-  form: "IKNN covers {IKNN / WMF:.1f} times as much as WMF, and {IKNN / UKNN:.1f} times as much as UKNN."
+  form: "{:.1f}×"
+  measured: "IKNN covers {IKNN / WMF:.1f} times as much as WMF, and {IKNN / UKNN:.1f} times as much as UKNN."
 user_coverage:
   study: bias
   statement: "UKNN can score the fewest items for a user, while WMF can score over 98% of them."
   margin: "UKNN's per-user coverage over the next lowest"
-  form: "UKNN can score {UKNN %:.0f}% of the items, which is {:.2f} times the next lowest. WMF can score {WMF %:.0f}%."
+  form: "{:.2f}×; {WMF %:.0f}%"
+  measured: "UKNN can score {UKNN %:.0f}% of the items, which is {:.2f} times the next lowest. WMF can score {WMF %:.0f}%."
 popular_cliff:
   study: bias
   statement: "Most Popular recommends an item more often down to about the tenth most popular, and then far less often."
   margin: "the rank of the peak"
-  form: "The peak is at rank {:.0f}."
+  form: "rank {:.0f}"
+  measured: "The peak is at rank {:.0f}."
 plateau:
   study: comparative
   statement: "UKNN's precision rises until k is about 90, and then stays flat."
   margin: "where it comes within 1% of its best"
-  form: "It comes within 1% of its best at k = {:.0f}, and later falls to {lowest after / best:.0%} of it."
+  form: "k = {:.0f}"
+  measured: "It comes within 1% of its best at k = {:.0f}, and later falls to {lowest after / best:.0%} of it."
 overtakes:
   study: comparative
   statement: "UKNN overtakes IKNN in precision between k = 10 and k = 20."
   margin: "UKNN's precision above IKNN's at k = 10"
-  form: "UKNN's precision differs from IKNN's by {:+.0%} at k = 10, and by {lead at k = 20:+.0%} at k = 20."
+  form: "{:+z.0%}"
+  measured: "UKNN's precision differs from IKNN's by {:+z.0%} at k = 10, and by {lead at k = 20:+z.0%} at k = 20."
 trade_off:
   study: comparative
   statement: "As UKNN's k grows, its lists become more popular and less diverse, closely in step."
   margin: "their correlation"
-  form: "The correlation of popularity with diversity is {:.2f}."
+  form: "r = {:.2f}"
+  measured: "The correlation of popularity with diversity is {:.2f}."
 lists_converge:
   study: comparative
   statement: "As k grows, UKNN's lists become more like IKNN's, and at k = 100 they share more than half of their items."
   margin: "items in common at k = 100"
-  form: "They share {:.1f} of 10 items. The rank correlation of the unshared ones with k is {ρ:+.2f}."
+  form: "{:.1f}; {ρ:.2f}"
+  measured: "They share {:.1f} of 10 items. The rank correlation of the unshared ones with k is {ρ:+z.2f}."
 common_accuracy:
   study: comparative
   statement: "Most of UKNN's hits are items that IKNN recommends too."
   margin: "their share at k = 100"
-  form: "At k = 100, {:.0%} of its hits are."
+  form: "{:.0%}"
+  measured: "At k = 100, {:.0%} of its hits are."
 same_pairs:
   study: bias
   statement: "The paper's test finds no difference for exactly the pairs that its Table 2 marks."
   margin: "pairs on which we disagree"
-  form: "On average we disagree on {:.1f} pairs."
+  form: "{:.1f}"
+  measured: "On average we disagree on {:.1f} pairs."
 least_popular_bias:
   study: bias
   statement: "WMF recommends the least popular items."
   margin: "WMF's popularity above the lowest other"
-  form: "Its popularity differs from the lowest of the others by {:+.0%}."
+  form: "{:+z.0%}"
+  measured: "Its popularity differs from the lowest of the others by {:+z.0%}."
 iknn_trade_off:
   study: comparative
   statement: "For IKNN too, popularity and diversity move in opposite directions."
   margin: "their correlation over IKNN's k"
-  form: "As k varies, their correlation is {:.2f}."
+  form: "r = {:.2f}"
+  measured: "As k varies, their correlation is {:.2f}."
 iknn_rises:
   study: bias
   statement: "IKNN's accuracy rises with k, up to 300."
   margin: "F-1 at k = 300 above that at 10"
-  form: "From k = 10 to k = 300, its F-1 changes by {:+.0%}."
+  form: "{:+z.0%}"
+  measured: "From k = 10 to k = 300, its F-1 changes by {:+z.0%}."

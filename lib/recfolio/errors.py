@@ -1,9 +1,15 @@
 """Errors that are the input's fault, and so are shown without a traceback."""
 
+import re
 import warnings
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from typing import Any
+
+_NO_FONT = (
+    "No installed font has some characters of your names, so figures show them as boxes. Install "
+    "a font such as Noto Sans CJK, and delete Matplotlib's cache folder so that it is found."
+)
 
 
 class RecfolioError(ValueError):
@@ -19,7 +25,10 @@ class Unavailable(RecfolioError):
 
 
 class RecfolioWarning(UserWarning):
-    """Something was left out or looks wrong, and the work goes on."""
+    """Something was left out or looks wrong, and the work goes on.
+
+    Only its first line goes into the report, so ids and paths belong on later lines.
+    """
 
 
 def show_warnings(show: Callable[[str], Any]) -> None:
@@ -27,6 +36,8 @@ def show_warnings(show: Callable[[str], Any]) -> None:
     usual, shown = getattr(warnings.showwarning, "usual", warnings.showwarning), set()
 
     def route(message: Any, category: type[Warning], *place: Any) -> None:
+        if re.match("Glyph .* missing", str(message)):  # Matplotlib's, once for each character
+            message, category = _NO_FONT, RecfolioWarning
         if not issubclass(category, RecfolioWarning):
             usual(message, category, *place)
         elif str(message) not in shown:

@@ -76,14 +76,9 @@ def _own_code(members: Iterable[Algorithm]) -> str | None:
 
 def _warn_of_futile_lists(measured: Mapping[tuple[int, Hashable], Measured]) -> None:
     for (_, name), run in measured.items():
-        if (
-            run.lists is not None
-            and run.lists.candidates is not None
-            and not run.lists.candidates.any()
-        ):
-            warnings.warn(
-                f"Every list of {name} is empty: {NO_SCORES}", RecfolioWarning, stacklevel=4
-            )
+        if run.lists is not None and not run.lists.filled.any():
+            said = f"Every list of {name} is empty: {NO_SCORES}"
+            warnings.warn(said, RecfolioWarning, stacklevel=4)
     for name, share in {name: run.doomed for (_, name), run in measured.items()}.items():
         if share > 0.5:
             which = "every item is a seen one" if share == 1 else f"{share:.0%} are seen items"

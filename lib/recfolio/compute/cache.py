@@ -4,7 +4,6 @@ import hashlib
 import linecache
 import os
 import pickle
-import tempfile
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -67,12 +66,11 @@ def store(key: str, result: Any) -> None:
     """Write under a private name, then rename. A cache that cannot be written is not an error."""
     if path := _entry(key):
         body = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
-        with suppress(OSError):
+        with suppress(OSError):  # `prune` takes a draft that is left behind
             path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=path.parent) as private:
-                draft = Path(private) / "draft"
-                draft.write_bytes(hashlib.sha256(body).digest() + body)
-                draft.replace(path)
+            draft = path.with_stem(f"draft-{os.urandom(8).hex()}")
+            draft.write_bytes(hashlib.sha256(body).digest() + body)
+            draft.replace(path)
 
 
 def prune() -> None:

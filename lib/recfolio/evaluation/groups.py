@@ -10,6 +10,7 @@ from recfolio.data.topn import TopN
 from recfolio.evaluation.significance import ALPHA, DECIMALS, mean_interval
 
 FEWEST_USERS = 30
+_FEWEST_SHOWN = 10
 MOST_GROUPS = 12
 OTHER = "(other)"
 
@@ -20,22 +21,59 @@ def _thirds(values: pd.Series, names: list[str]) -> pd.Series:
     return pd.Series(pd.Categorical.from_codes((3 * place).astype(int), names), values.index)
 
 
+def _roundest(low: float, high: float) -> float:
+    """The number with the fewest digits that is above ``low``, and at most ``high``."""
+    cuts = (round(high // 10.0**power * 10.0**power, -power) for power in range(18, -10, -1))
+    return next((cut for cut in cuts if cut > low), high)
+
+
+def _quarters(numbers: pd.Series, dates: pd.Series | None) -> pd.Series:
+    """Cut at round numbers, and open at both ends, so that no name gives one user's value away."""
+    around = (numbers.quantile([at - 0.03, at + 0.03], "nearest") for at in (0.25, 0.5, 0.75))
+    cuts = sorted({_roundest(*pair) for pair in around} - {numbers.min()}) or [numbers.min() + 1]
+    ends = [f"{cut:.15g}" for cut in cuts]
+    if dates is not None:  # a month or a day of 00 is the first
+        mark = "-" if "-" in dates.iloc[0] else ""
+        parts = ([end[:4], max(end[4:6], "01"), max(end[6:], "01")] for end in ends)
+        ends = list(map(mark.join, parts))
+    names = [
+        f"under {ends[0]}",
+        *map("{} to under {}".format, ends, ends[1:]),
+        f"{ends[-1]} or more",
+    ]
+    return pd.cut(numbers, [-np.inf, *cuts, np.inf], right=False, labels=names)
+
+
+def _merged(members: pd.Series) -> pd.Series:
+    """Groups too small to hide one person in are merged, and left out if they still are."""
+    members = members.cat.set_categories(
+        [*members.cat.categories.difference([OTHER], False), OTHER]
+    )
+    for fate in (OTHER, None):
+        sizes = members.value_counts()
+        members = members.mask(members.isin(sizes.index[sizes < _FEWEST_SHOWN]), fate)
+    return members
+
+
 def _grouped(texts: pd.Series) -> pd.Series:
-    """Few values are groups. Many numbers fall into quarters, and many texts keep the commonest."""
+    """Few values are groups. Many numbers or dates fall into quarters."""
     known = texts[texts != ""]
-    numbers = pd.to_numeric(known, errors="coerce")
-    if known.nunique() > MOST_GROUPS and np.isfinite(numbers).all():
-        quarters = numbers.groupby(pd.qcut(numbers, 4, labels=False, duplicates="drop").fillna(0))
-        known = quarters.transform("min").map("{:g}".format) + quarters.transform("max").map(
-            " to {:g}".format
+    is_date = known.str.fullmatch(r"(19|20)\d\d-?[01]\d-?[0-3]\d")
+    dates = known[is_date] if is_date.sum() > 0.9 * len(known) else None
+    numbers = pd.to_numeric(known if dates is None else dates.str.replace("-", ""), errors="coerce")
+    numbers = numbers[np.isfinite(numbers)]
+    if numbers.nunique() > MOST_GROUPS and len(numbers) > 0.9 * len(known):
+        groups = _quarters(numbers, dates)
+    else:  # rare values, such as names, stay out of the report
+        common = known.value_counts().sort_index().nlargest(MOST_GROUPS).index
+        order = sorted(
+            common, key=lambda name: (numbers.get((known == name).idxmax(), np.inf), name)
         )
-    elif known.nunique() > MOST_GROUPS:  # rare values, such as names, stay out of the report
-        sizes = known.value_counts().sort_index().nlargest(MOST_GROUPS - 1)
-        known = known.where(known.isin(sizes.index[sizes >= FEWEST_USERS]), OTHER)
-    names = pd.DataFrame({"name": pd.unique(known.reindex(texts.index, fill_value=UNKNOWN))})
-    names["number"] = names["name"].str.extract(r"^(-?\d+\.?\d*)", expand=False).astype(float)
-    order = pd.CategoricalDtype(names.sort_values(["number", "name"])["name"])
-    return known.reindex(texts.index, fill_value=UNKNOWN).astype(order)
+        groups = known.where(known.isin(common), OTHER).astype(
+            pd.CategoricalDtype(pd.Index([*order, OTHER]).unique())
+        )
+    groups = groups.cat.set_categories(list(dict.fromkeys([*groups.cat.categories, UNKNOWN])))
+    return groups.reindex(texts.index, fill_value=UNKNOWN)
 
 
 def user_groups(train: Interactions, attributes: pd.DataFrame) -> pd.DataFrame:
@@ -55,11 +93,14 @@ def user_groups(train: Interactions, attributes: pd.DataFrame) -> pd.DataFrame:
 
 
 def by_group(values: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
-    """The mean of users × algorithms in each group, with Student's 95% interval over its users."""
+    """The mean of users × algorithms in each group, with Student's 95% interval over its users.
+
+    Groups of fewer than ten users are merged, and left out if they are still too few.
+    """
     rows = [
         [grouping, group, name, users[name].count(), *mean_interval(users[name])]
         for grouping, members in groups.reindex(values.index).items()
-        for group, users in values.groupby(members, observed=True)
+        for group, users in values.groupby(_merged(members), observed=True)
         for name in values
     ]
     columns = ["grouping", "group", "algorithm", "users", "mean", "low", "high"]

@@ -18,6 +18,7 @@ from recfolio.settings import Reading
 
 KINDS = {"stars": "ratings", "counts": "counts, such as plays", "likes": "plain likes"}
 OPINION = re.compile("rating|score|feedback|vote|stars|like|thumb|grade|preference|opinion")
+_NO_TIMES = "its times could not be read, so the data has no times."
 MISSING = ("nan", "null", "none", "na", "n/a", "\\n", "guest", "anonymous", "unknown", "#n/a")
 
 
@@ -72,7 +73,7 @@ def _other_columns(
             usual = (names.match(name, "time") or (3,) for name in sheet.header or ())
             if settings.time_column or (strict and min(usual)[0] < 3):
                 raise
-            sheet.warnings.append(f"{error} Until then, the data has no times.")
+            sheet.warn(f"{_NO_TIMES}\n{error}")
     if rated:
         rating = columns.column_for(sheet, "rating", settings.rating_column)
         rating = None if rating in taken[2:] else rating  # a column called label may hold events
@@ -159,7 +160,8 @@ def read_rows(sheet: Sheet, settings: Reading, strict: bool = True) -> Rows:
         if not is_guess:
             raise
         time = seconds = None
-        sheet.warnings += [f"{error} Until then, the data has no times."] * strict
+        if strict:
+            sheet.warn(f"{_NO_TIMES}\n{error}")
     roles = {user: "user", item: "item", rating: "value", time: "time", event: "kind of event"}
     used = (
         f"{sheet.title(at)} is {'the ' + roles[at] if at in roles else 'ignored'}"
@@ -187,8 +189,8 @@ def _warn_of_odd_ids(sheet: Sheet, data: Interactions, by_position: bool) -> Non
     for role, ids in (("user", data.users), ("item", data.items)):
         if alike := _spelt_alike(ids):
             sheet.warn(
-                f"the ids {alike[0]!a} and {alike[1]!a} count as two {role}s. If they are one, "
-                "spell them alike."
+                f"some ids are spelt nearly alike, and count as two {role}s. If they are one, "
+                f"spell them alike.\nAn example is {alike[0]!a} and {alike[1]!a}."
             )
     busiest = data.users[data.user_counts.argmax()]
     if busiest.lower() in MISSING and data.user_counts.max() > 2 * np.median(data.user_counts):
@@ -205,8 +207,13 @@ def read_dataset(sheet: Sheet, name: str, settings: Reading) -> Dataset:
     _warn_of_odd_ids(
         sheet, data, not (sheet.header or settings.user_column or settings.item_column)
     )
-    span = "" if numbers is None else f" (values from {numbers.min():g} to {numbers.max():g})"
-    notes.append(f"{len(sheet.cells):,} rows of {KINDS[feedback]}{span}.")
+    span = (
+        "" if numbers is None else f"\nThe values run from {numbers.min():g} to {numbers.max():g}."
+    )
+    kind = KINDS[feedback]
+    if feedback == "counts" and rows.rating is not None:
+        kind = f"counts, from {sheet.title(rows.rating)}"
+    notes.append(f"{len(sheet.cells):,} rows of {kind}.{span}")
     if feedback == "counts" and numbers is not None and (returns := (numbers <= 0).sum()):
         notes.append(f"Rows of 0 or less, which add nothing and take no like away: {returns:,}.")
     if data.log is not None and (repeats := (data.counts > 1).sum()):

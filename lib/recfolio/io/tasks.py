@@ -45,6 +45,7 @@ class Task:
     notes: list[str]
     lists: dict[str, GivenLists] = field(default_factory=dict)
     lists_by_split: dict[int, dict[str, GivenLists]] = field(default_factory=dict)
+    hidden: str = "the given test file"
 
     @property
     def name(self) -> str:
@@ -58,12 +59,10 @@ def _in_words(splitter: Splitter) -> str:
         case PerUserSplit(count):
             return f"{count} random items of each user"
         case TimeSplit(start, _, repeats):
-            when = (
-                f"from {start} on"
-                if isinstance(start, str)
-                else f"in the last {1 - start:.0%} of the rows"
-            )
-            return f"{'all' if repeats == 'allow' else 'the new'} pairs {when}"
+            what = "everything" if repeats == "allow" else "what is new to each user"
+            if isinstance(start, str):
+                return f"{what} from {start.removesuffix(' 00:00:00')} on"
+            return f"{what} in the last {1 - start:.0%} of the rows"
         case LastSplit(_, repeats):
             return f"each user's latest {'item' if repeats == 'allow' else 'new item'}"
     return "the choice of a custom splitter"
@@ -145,9 +144,8 @@ def divided_task(prepared: Prepared, splitters: Sequence[Splitter], settings: Se
         f"{f', drawn {len(splits)} times' * (len(splits) > 1)}."
     )
     inner = [validation(splitter, settings.folds, settings.seed) for splitter in splitters]
-    task = Task(
-        prepared.dataset, splits, inner, method, [*prepared.notes, *filter(None, [splits[0].note])]
-    )
+    notes = [*prepared.notes, *filter(None, [splits[0].note])]
+    task = Task(prepared.dataset, splits, inner, method, notes, hidden=_in_words(first))
     return _with_lists(task, _read_lists(settings, len(splits)), settings)
 
 

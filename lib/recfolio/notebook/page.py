@@ -127,7 +127,9 @@ class Page(DataRecord):
 
     def command(self, task: Task, algorithm: Algorithm) -> str:
         """The `recfolio recommend` command for this algorithm, with the reading parameters."""
-        return recommend_command(task.dataset.source, algorithm, self._parameters.now)
+        command = recommend_command(task.dataset.source, algorithm, self._parameters.now)
+        self._record.setdefault("commands", {})[task.name] = command  # for the report's last part
+        return command
 
     def user(self, dataset: Dataset) -> str | None:
         return find_user(dataset, self._parameters.typed.get("user") or self._parameters.now.user)

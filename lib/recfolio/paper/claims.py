@@ -90,17 +90,18 @@ class Claim:
     form: str
     test: str
     check: Callable[[Evidence], Outcome]
+    measured: str = ""  # the same as ``form``, as a sentence
 
 
 CLAIMS: list[Claim] = []
 
 
-def claim(study: str, statement: str, margin: str, form: str) -> Callable[[Any], Claim]:
+def claim(study: str, statement: str, margin: str, form: str, **more: str) -> Callable[..., Claim]:
     """Declare the next claim. The function's docstring is its test, in words."""
 
     def declare(check: Any) -> Claim:
         test = " ".join(check.__doc__.split())
-        CLAIMS.append(Claim(len(CLAIMS) + 1, study, statement, margin, form, test, check))
+        CLAIMS.append(Claim(len(CLAIMS) + 1, study, statement, margin, form, test, check, **more))
         return CLAIMS[-1]
 
     return declare

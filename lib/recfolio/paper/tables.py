@@ -123,7 +123,7 @@ def figure2(results: Results, split: int = 0) -> pd.DataFrame:
 def differences(beside: pd.DataFrame, key: str) -> pd.DataFrame:
     """Cells that read "ours / the paper's (the difference)"."""
     values = beside[["ours", "paper", "difference_pct"]].to_numpy()
-    cells = [f"{number(ours)} / {number(paper)} ({pct:+.1f}%)" for ours, paper, pct in values]
+    cells = [f"{number(ours)} / {number(paper)} ({pct:+z.1f}%)" for ours, paper, pct in values]
     table = wide(beside, ["dataset", "metric"], key, pd.Series(cells, beside.index))
     return table.rename(columns=lambda name: name if isinstance(name, str) else f"{key} = {name}")
 

@@ -45,4 +45,5 @@ def judge(claim: Claim, splits: Sequence[Evidence]) -> dict[str, Any]:
         "finding": finding,
         "margin": margin,
         "margin_text": claim.form.format(margin, **means).replace("-", "−"),
+        "measured": claim.measured.format(margin, **means).replace(" -", " −"),
     }

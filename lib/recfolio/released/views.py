@@ -10,8 +10,9 @@ from recfolio.paper.printed import (
     published,
 )
 from recfolio.paper.tables import figure2_shown, marked, table1_shown
-from recfolio.report.tables import number, wide
+from recfolio.report.tables import _p_value, interval, number, wide
 
+p_value = _p_value
 figure2, table1, undivided_pairs = figure2_shown, table1_shown, pairs_of
 paper_settings, paper_undivided_pairs = printed_hyperparameters, printed_not_different
 
@@ -50,18 +51,13 @@ def verdicts(claims: pd.DataFrame) -> pd.DataFrame:
 def sensitivity(table: pd.DataFrame) -> pd.DataFrame:
     """The change in percent that each variant makes to each metric."""
     rows = ["dataset", "study", "choice", "variant", "algorithm", "source"]
-    return wide(table, rows, "metric", table["change_pct"].map("{:+.1f}".format))
-
-
-def _interval(table: pd.DataFrame) -> list[str]:
-    bounds = table[["difference", "low", "high"]].to_numpy()
-    return ["{:+.4f} ({:+.4f}, {:+.4f})".format(*row) for row in bounds]
+    return wide(table, rows, "metric", table["change_pct"].map("{:+z.1f}".format))
 
 
 def paired(tests: pd.DataFrame) -> pd.DataFrame:
     kept = tests[["dataset", "protocol", "metric", "algorithm_a", "algorithm_b", "source"]]
     columns = {
-        "a − b (95% interval)": _interval(tests),
+        "a − b (95% interval)": interval(tests),
         "Paper's test: p": tests["p"].map(p_value),
         "Paired, Holm: p": tests["holm_p"].map(p_value),
         "Rank-biserial": tests["rank_biserial"],
@@ -75,8 +71,4 @@ def ensembles(table: pd.DataFrame) -> pd.DataFrame:
     kept = table[
         ["dataset", "algorithm", "members", "f1", "ndcg", "catalog_coverage_pct", "source"]
     ]
-    return kept.assign(**{"Gain (95% interval)": _interval(table)})
-
-
-def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+    return kept.assign(**{"Gain (95% interval)": interval(table)})

@@ -2,6 +2,7 @@
 
 import base64
 import copy
+import json
 import re
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -16,6 +17,8 @@ Record = dict[str, Any]
 PERSONAL_FILES: tuple[str, ...] = ("splits/", "lists/", "rerun/", "tables/study_per_user.csv")
 PERSONAL_FILES += ("tables/example_lists.csv", "tables/before_and_after.csv")
 PERSONAL_PARAMETERS = ("user", "favourites")
+# The page shows its links to other files only if it finds this style sheet beside it.
+_BESIDE = {"index-links.css": "html .beside { display: revert; }\n"}
 FORMULA = re.compile(r"(`+)[^`]*\1|\$\$(?P<block>.+?)\$\$|\$(?P<inline>[^$\n]+)\$", re.DOTALL)
 NOTEBOOK_LINK = re.compile(r"\[([^\]]+)\]\((\w+)\.ipynb\)")
 
@@ -78,37 +81,43 @@ def _place(record: Record) -> tuple[bool, bool, str]:
     return not record["parameters"].get("title"), not record.get("summary"), record["name"]
 
 
-def _shown(value: Any) -> bool:
-    return value is not None and value not in ([], {})
+def _without_folders(record: Record) -> Record:
+    """The record as it is shown, without the folders of the files that its parameters name."""
+    shown = {key: value for key, value in record.items() if key not in ("files", "blocks", "runs")}
+    named = json.dumps([record["parameters"] | {"title": None}, record.get("inputs", {})])
+    folders = set(re.findall(r"""["=]([^"=]*(?:/|\\\\))[^"/\\]+\.\w+[":]""", named))
+    pattern = "|".join(map(re.escape, sorted(folders, key=len, reverse=True)))
+    return record | json.loads(re.sub(pattern, "", json.dumps(shown)))
 
 
 def index_page(manifest: Record, locate: Callable[[Record, str], Path] | None = None) -> str:
     """``locate`` says where one of a record's files is just now."""
 
     def inside(record: Record, block: Record) -> Record:
-        picture = locate(record, block["files"][0]) if locate else Path(block["files"][0])
-        png = picture.read_bytes() if picture.suffix == ".png" and picture.is_file() else b""
-        return block | {"png": base64.b64encode(png).decode()}
+        """With its figure, or its table if that is small."""
+        path = locate(record, block["files"][0]) if locate else Path(block["files"][0])
+        fits = path.is_file() and (path.suffix == ".png" or path.stat().st_size < 200_000)
+        return block | {"inside": base64.b64encode(path.read_bytes() if fits else b"").decode()}
 
     sections = []
-    for record in sorted(manifest["notebooks"].values(), key=_place):
+    for record in map(_without_folders, sorted(manifest["notebooks"].values(), key=_place)):
         public = (b for b in record["blocks"] if not b["files"][0].startswith(PERSONAL_FILES))
-        given = record["parameters"].items()
-        parameters = {k: v for k, v in given if _shown(v) and k not in PERSONAL_PARAMETERS}
-        blocks = [inside(record, block) for block in public]
-        sections.append(record | {"blocks": blocks, "parameters": parameters})
+        given = (record["given"] if "given" in record else record["parameters"]).items()
+        given = {k: v for k, v in given if v not in (None, [], {}) and k not in PERSONAL_PARAMETERS}
+        sections.append(record | {"blocks": [inside(record, b) for b in public], "given": given})
 
     lead: Record = next((s for s in sections if s.get("summary")), sections[0] if sections else {})
+    title = (
+        lead.get("report_title") or f"Recommenders on {listed(lead.get('data') or ['your data'])}"
+    )
     opening = [block for block in lead.get("blocks", ()) if block.get("lead")]
-    data = lead.get("data", {})
+    warnings = (text.partition("\n")[0] for s in sections for text in s.get("warnings", ()))
     files = [file for record in sections for file in record["files"]]
     return TEMPLATES.get_template("index.html").render(
-        title=lead.get("report_title")
-        or f"Recommenders on {listed(data) if data else 'your data'}",
+        title=f"{title} ({lead['in_sweep']})" if lead.get("in_sweep") else title,
         lead=lead,
-        warnings=dict.fromkeys(text for s in sections for text in s.get("warnings", ())),
-        opening=opening,
+        warnings=dict.fromkeys(warnings),
+        opening=sorted(opening, key=lambda block: -block["lead"]),
         sections=sections,
-        skipped=manifest["skipped"],
         personal=[name for name in PERSONAL_FILES if any(f.startswith(name) for f in files)],
     )

@@ -2,7 +2,6 @@
 
 import json
 import os
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -46,7 +45,6 @@ class Record:
         }
         self._save_record()
         use_style()
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # names in any script may be drawn
         show_warnings(self._warn)
 
     def _warn(self, text: str) -> None:
@@ -91,9 +89,10 @@ class Record:
         self.say(sentences)
         self._note("findings", sentences)
 
-    def summary(self, *texts: Texts, title: str | None = None) -> None:
-        """Say what was studied and found, on the first screen of the report."""
+    def summary(self, *texts: Texts, title: str | None = None, advice: Texts = ()) -> None:
+        """Say what was studied and found on the report's first screen, under any ``advice``."""
         self._record |= {"summary": _sentences(texts), "report_title": title}
+        self._record["advice"] = _sentences([advice])
         self._save_record()
 
     def verdict(self, *texts: Texts) -> None:
@@ -146,7 +145,7 @@ class Record:
         caption: str,
         shown: pd.DataFrame | None = None,
         latex: bool | str = False,
-        lead: bool = False,
+        lead: int = False,
     ) -> None:
         """Save a table, and show it (or ``shown``, its form for reading) here and in the report.
 
@@ -182,8 +181,8 @@ class Record:
         display(Image(png, alt=caption))
         display({"text/html": html.part("caption", caption), "text/plain": caption}, raw=True)
 
-    def figure(self, name: str, figure: Figure, caption: str, lead: bool = False) -> None:
-        """Save ``figures/NAME.png`` and ``.pdf``. A ``lead`` figure opens the report."""
+    def figure(self, name: str, figure: Figure, caption: str, lead: int = False) -> None:
+        """Save ``figures/NAME.png`` and ``.pdf``. Those of highest ``lead`` open the report."""
         files = [f"figures/{name}.png", f"figures/{name}.pdf"]
         self._display(render(figure, self._out and self._out / files[0]), caption)
         width = round(figure.get_figwidth() * SCREEN_DPI)

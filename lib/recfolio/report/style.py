@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -45,6 +46,10 @@ SPARE_COLOURS = [
     "#DDCC77",
 ]
 SPARE_MARKERS = "Xp>d8H"
+_CJK_FONTS = re.compile(  # Matplotlib falls back on these for Chinese, Japanese and Korean
+    "Noto Sans (CJK|SC|JP|KR)|Source Han Sans|WenQuanYi|Droid Sans Fallback|Arial Unicode"
+    "|Microsoft YaHei|Yu Gothic|Malgun Gothic|PingFang|Hiragino Sans|Apple SD Gothic"
+)
 NEUTRAL = "#5B6B7A"
 COLUMNS = {
     "rmse": "RMSE",
@@ -127,8 +132,10 @@ def look(key: Any) -> dict[str, Any]:
 
 def use_style() -> None:
     import matplotlib.pyplot as plt
+    from matplotlib.font_manager import get_font_names
 
     plt.style.use(Path(__file__).with_name("recfolio.mplstyle"))
+    plt.rcParams["font.family"] += sorted(filter(_CJK_FONTS.match, get_font_names()))
 
 
 def panels(

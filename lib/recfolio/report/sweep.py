@@ -1,12 +1,15 @@
 """How a sweep's results move with its parameters."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from recfolio.evaluation.metric import METRICS
-from recfolio.report.style import NEUTRAL, label_of, look, panels, shared_legend
+from recfolio.report.style import NEUTRAL, label_of, look, name_of, panels, shared_legend
+from recfolio.report.tables import number
+from recfolio.report.words import listed
 
 MAIN_TABLES = ("study", "table2", "beyond", "trade_off_choice", "figure2", "table2_spread")
 MAIN_METRICS = ("ndcg", "f1", "popularity_pct", "diversity", "catalog_coverage_pct")
@@ -35,13 +38,31 @@ def _long(table: pd.DataFrame, varied: Sequence[str]) -> pd.DataFrame:
     return table.assign(**{name: table.get(name, "") for name in ("dataset", "algorithm")})
 
 
+def _main_table(tables: Mapping[str, pd.DataFrame], varied: Sequence[str]) -> tuple[str, Any]:
+    files = dict.fromkeys([*(f"tables/{name}.csv" for name in MAIN_TABLES), *tables])
+    found = ((file, _long(tables[file], varied)) for file in files if file in tables)
+    return next(((file, table) for file, table in found if len(table)), ("", None))
+
+
+def _findings(tables: Mapping[str, pd.DataFrame], varied: Sequence[str]) -> Iterator[str]:
+    """How far the first metric of the main table moves, for each algorithm."""
+    if (table := _main_table(tables, varied)[1]) is not None:
+        rows = table[table["metric"] == table["metric"].iloc[0]]
+        for (dataset, key), part in rows.groupby(["dataset", "algorithm"], sort=False):
+            means = part.groupby(list(varied), sort=False, as_index=False)["mean"].mean()
+            low, high = (
+                f"{number(row['mean'])} with {listed(f'{name} = {row[name]}' for name in varied)}"
+                for _, row in means.sort_values("mean").iloc[[0, -1]].iterrows()
+            )
+            whose = " on ".join(filter(None, [name_of(key), dataset])) or "the table"
+            yield f"For {whose}, {label_of(part['metric'].iloc[0])} runs from {low} to {high}."
+
+
 def draw_movement(
     tables: Mapping[str, pd.DataFrame], varied: Sequence[str]
 ) -> tuple[Figure, str] | None:
     """The first main table with numbers, against each varied name, and a caption."""
-    files = dict.fromkeys([*(f"tables/{name}.csv" for name in MAIN_TABLES), *tables])
-    found = ((file, _long(tables[file], varied)) for file in files if file in tables)
-    file, table = next(((file, table) for file, table in found if len(table)), ("", pd.DataFrame()))
+    file, table = _main_table(tables, varied)
     if not file:
         return None
     if {"data", "test"} & set(varied):

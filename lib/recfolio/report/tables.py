@@ -56,6 +56,13 @@ def number(value: Any) -> str:
     return f"{value:,.{decimals}f}"
 
 
+def _p_value(p: float, name: str = "") -> str:
+    """Such as "0.041" and "< 0.001", or with a name "p = 0.041" and "p < 0.001"."""
+    if not (isinstance(p, float) and p >= 0):
+        return number(p)
+    return (f"{name} < 0.001" if p < 0.001 else f"{name and name + ' ='} {p:.3f}").strip()
+
+
 @dataclass(frozen=True)
 class Bold:
     """A cell that stands out."""
@@ -87,7 +94,8 @@ class View:
         if any(table.index.names):
             table = table.reset_index()
         shown = {"metric": label_of, **dict.fromkeys(ALGORITHM_COLUMNS, name_of)}
-        columns = [[shown.get(name, number)(v) for v in cells] for name, cells in table.items()]
+        forms = shown | {name: _p_value for name in table if re.search("(^|[ _])p$", str(name))}
+        columns = [[forms.get(name, number)(v) for v in cells] for name, cells in table.items()]
         numeric = [
             all(re.match(r"$|[-+−]?\d[^A-Za-z]*(e-\d+)?$", c) for c in col) for col in columns
         ]
@@ -141,10 +149,8 @@ def provenance(table: pd.DataFrame) -> str:
 
 def interval(table: pd.DataFrame, middle: str = "difference", form: str = "{:+.4f}") -> list[str]:
     """Cells such as "+0.0116 (+0.0076 to +0.0155)", from the columns ``low`` and ``high``."""
-    return [
-        f"{form} ({form} to {form})".format(*row)
-        for row in table[[middle, "low", "high"]].to_numpy()
-    ]
+    form = f"{form} ({form} to {form})".replace("+.", "+z.")  # z: never a negative zero
+    return [form.format(*row) for row in table[[middle, "low", "high"]].to_numpy()]
 
 
 def in_usual_order(summary: pd.DataFrame) -> pd.DataFrame:

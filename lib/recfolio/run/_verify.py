@@ -26,8 +26,9 @@ def verify(folder: Path, out: Path) -> Iterator[tuple[Path, str | None]]:
             done = []
             for run in record["runs"]:
                 yield from verify(folder / run["folder"], out / run["folder"])
-                done.append((run["parameters"], list(read_records(out / run["folder"]).values())))
-            for file, table in sweep._gather(done, out).items():
+                rerun = list(read_records(out / run["folder"]).values())
+                done.append((run["parameters"], sweep._files(rerun, out / run["folder"])))
+            for file, table in sweep._gather(done).items():
                 write_csv(table, out / "gathered" / file, exact=True)
         for file in (file for file in record["files"] if file.startswith("tables/")):
             yield (

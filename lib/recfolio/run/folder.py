@@ -3,8 +3,8 @@ own input, and it changes the folder wholly or not at all.
 """
 
 import json
-import tempfile
-from collections.abc import Collection, Iterator
+import secrets
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 from filelock import FileLock
 
 from recfolio.errors import RecfolioError
-from recfolio.report.html import index_page
+from recfolio.report.html import _BESIDE, index_page
 from recfolio.run import transaction
 from recfolio.run.manifest import (
     EVALUATION,
@@ -44,16 +44,28 @@ def read_manifest(out: Path, evaluation: bool = False) -> dict[str, Any]:
     return {"notebooks": records}
 
 
+def _remove_unless_in_use(staged: Path) -> None:
+    with suppress(OSError):  # as the lock's timeout is
+        with FileLock(staged.with_suffix(".lock"), timeout=0):
+            transaction._remove(staged)
+        staged.with_suffix(".lock").unlink()
+
+
 @contextmanager
 def staging(out: Path, evaluation: bool = False) -> Iterator[Path]:
     """A private folder inside ``out``, so that moving out of it is only a rename."""
     made = [folder for folder in (out, *out.parents) if not folder.exists()]
     out.mkdir(parents=True, exist_ok=True)
+    staged = out.absolute() / f".staging-{secrets.token_hex(4)}"
     try:
         read_manifest(out, evaluation)
-        with tempfile.TemporaryDirectory(prefix=".staging-", dir=out) as folder:
-            yield Path(folder).absolute()
+        for left_by_a_kill in filter(Path.is_dir, out.glob(".staging-*")):
+            _remove_unless_in_use(left_by_a_kill)
+        with FileLock(staged.with_suffix(".lock")):
+            staged.mkdir()  # on Windows, what is made under mkdtemp stays for its owner alone
+            yield staged
     finally:
+        _remove_unless_in_use(staged)
         with suppress(OSError):
             for new in made:
                 new.rmdir()  # only if the run left nothing
@@ -102,49 +114,67 @@ def _give_up(record: Record, files: set[str], to: Record) -> None:
     record["out_of_date"] = f"{to['name']} has since replaced its {min(files)}."
 
 
+def _changes(
+    staged: Path, out: Path, records: list[Record], inputs: Collection[Path]
+) -> tuple[dict[str, Any], dict[str, Path], list[str]]:
+    """The new manifest, the files to move in, and those to delete."""
+    before = read_records(out)
+    new = {file: staged / one["name"] / file for one in records for file in one["files"]}
+    owned = {name: _untouched(out, record) for name, record in before.items()}
+    read = {_identity(path) for path in inputs if path.exists()}
+    _refuse_losses(out, new, {key for files in owned.values() for key in files}, read)
+
+    stale, others = [], dict(before)
+    for record in records:
+        record["digests"] = {file: digest(new[file]) for file in record["files"]}
+        others.pop(record["name"], None)
+        for key, file in owned.get(record["name"], {}).items():
+            if file not in new and key in read:  # it stays, and a later run may replace it
+                record["digests"][file] = digest(out / file)
+            elif file not in new:
+                stale.append(file)
+    for record in records:
+        written = {_identity(out / file) for file in record["files"] if (out / file).exists()}
+        for name, other in others.items():
+            lost = {file for key, file in owned.get(name, {}).items() if key in written}
+            if lost := lost | (set(other["files"]) & set(record["files"])):
+                _give_up(other, lost, record)
+        others[record["name"]], owned[record["name"]] = record, {}
+    for record in (record for record in others.values() if record not in records):
+        if why := why_out_of_date(record, records):
+            record["out_of_date"] = why
+
+    skipped = {name: why for one in others.values() for name, why in one["skipped"].items()}
+    after = dict(sorted(others.items()))
+    manifest = {"format_version": FORMAT_VERSION, "skipped": skipped, "notebooks": after}
+    pages = {"manifest.json": json.dumps(manifest, indent=1, ensure_ascii=False) + "\n"}
+    if EVALUATION not in after:
+        pages |= _BESIDE
+        pages["index.html"] = index_page(manifest, lambda _, file: new.get(file, out / file))
+    for name, text in pages.items():
+        new[name] = staged / name
+        new[name].write_text(text, encoding="utf-8")
+    return manifest, new, stale
+
+
 def commit(
-    staged: Path, out: Path, records: list[Record], inputs: Collection[Path] = ()
+    staged: Path,
+    out: Path,
+    records: list[Record],
+    inputs: Collection[Path] = (),
+    runs: Mapping[str, tuple[Path, list[Record]]] = {},
 ) -> dict[str, Any]:
     """Replace the results of the notebooks that ran. Other notebooks' and users' files stay.
 
-    Each record's files are under ``staged / record["name"]``.
+    Each record's files are under ``staged / record["name"]``. A sweep's ``runs``, which are
+    folders inside ``out``, change in the same step.
     """
     with FileLock(out / ".lock"):
         transaction.undo(out)
-        before = read_records(out)
-        new = {file: staged / one["name"] / file for one in records for file in one["files"]}
-        owned = {name: _untouched(out, record) for name, record in before.items()}
-        read = {_identity(path) for path in inputs if path.exists()}
-        _refuse_losses(out, new, {key for files in owned.values() for key in files}, read)
-
-        stale, others = [], dict(before)
-        for record in records:
-            record["digests"] = {file: digest(new[file]) for file in record["files"]}
-            others.pop(record["name"], None)
-            for key, file in owned.get(record["name"], {}).items():
-                if file not in new and key in read:  # it stays, and a later run may replace it
-                    record["digests"][file] = digest(out / file)
-                elif file not in new:
-                    stale.append(file)
-        for record in records:
-            written = {_identity(out / file) for file in record["files"] if (out / file).exists()}
-            for name, other in others.items():
-                lost = {file for key, file in owned.get(name, {}).items() if key in written}
-                if lost := lost | (set(other["files"]) & set(record["files"])):
-                    _give_up(other, lost, record)
-            others[record["name"]], owned[record["name"]] = record, {}
-        for record in (record for record in others.values() if record not in records):
-            if why := why_out_of_date(record, records):
-                record["out_of_date"] = why
-
-        skipped = {name: why for one in others.values() for name, why in one["skipped"].items()}
-        after = dict(sorted(others.items()))
-        manifest = {"format_version": FORMAT_VERSION, "skipped": skipped, "notebooks": after}
-        pages = {"manifest.json": json.dumps(manifest, indent=1, ensure_ascii=False) + "\n"}
-        if EVALUATION not in after:
-            pages["index.html"] = index_page(manifest, lambda _, file: new.get(file, out / file))
-        for name, text in pages.items():
-            new[name] = staged / name
-            new[name].write_text(text, encoding="utf-8")
+        manifest, new, stale = _changes(staged, out, records, inputs)
+        for folder, (own_staged, own_records) in runs.items():
+            _, own_new, own_stale = _changes(own_staged, out / folder, own_records, inputs)
+            new |= {f"{folder}/{file}": path for file, path in own_new.items()}
+            stale += [f"{folder}/{file}" for file in own_stale]
         transaction.change(out, new, stale)
     return manifest

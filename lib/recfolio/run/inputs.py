@@ -4,10 +4,12 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from recfolio.compute.cache import library_hash
+from recfolio.errors import RecfolioError
 from recfolio.io.code import _with_name
 from recfolio.io.lists import named_files
 from recfolio.locations import PACKAGE
@@ -44,6 +46,21 @@ def files_of(step: Step) -> list[Path]:
 
 def digests(step: Step) -> dict[str, str]:
     return {str(path.resolve()): digest(path) for path in files_of(step)}
+
+
+def _watched(steps: Iterable[Step]) -> dict[Path, str]:
+    """Not the files that a notebook's own parameters name, since it may write those."""
+    known = (replace(step, accepted=dict(step.settings), parameters={}) for step in steps)
+    return {path: digest(path) for path in {path for step in known for path in files_of(step)}}
+
+
+def _refuse_changed(read: dict[Path, str]) -> None:
+    for name, then in read.items():
+        if not name.is_file() or digest(name) != then:
+            raise RecfolioError(
+                f"{name} changed during the run, so the results would mix two versions of it. "
+                "Earlier results are as they were. Run the command again."
+            )
 
 
 def stamp(steps: Sequence[Step]) -> str:

@@ -89,6 +89,7 @@ def _keep(
 ) -> dict[str, Any]:
     """Save an executed notebook and its page, and return its record for the manifest."""
     record, about = new_record(path.stem, parameters=parameters), notebooks._about(notebook)
+    record["given"] = parameters
     if about.reproduces:
         names = [name for reads in about.reads for name in PAPER_DATA.get(str(reads.prepare), ())]
         record["reproduces"] = about.reproduces, names
@@ -125,26 +126,31 @@ def summary(records: Sequence[dict[str, Any]]) -> list[str]:
     return lines + [f"Skipped {name}: {why}" for name, why in skipped.items()]
 
 
+def _produce(steps: Sequence[Step], staged: Path, out: Path, **facts: Any) -> list[dict[str, Any]]:
+    """Run the notebooks into ``staged``, for the folder ``out``, and return their records."""
+    beside = {step.path.stem for step in steps} | set(run_folder.read_manifest(out)["notebooks"])
+    read = [
+        {"inputs": inputs.digests(step), "rerun": keep_for_rerun(step, staged / step.path.stem)}
+        for step in steps
+    ]
+    watched = inputs._watched(steps)
+    kept = []
+    with Kernel() as kernel, ThreadPoolExecutor(1) as meanwhile:
+        for at, step in enumerate(steps, 1):
+            path, parameters = step.path, step.parameters
+            note(f"[{at}/{len(steps)}] {path.stem}")
+            start, folder = time.monotonic(), staged / path.stem
+            notebook = _run_one(path, parameters, folder, kernel)
+            kept.append(meanwhile.submit(_keep, notebook, path, parameters, folder, beside, out))
+            note(f"      {time.monotonic() - start:.0f} s")
+    inputs._refuse_changed(watched)
+    return [f.result() | facts | own for f, own in zip(kept, read, strict=True)]
+
+
 def execute(steps: Sequence[Step], out: Path, **facts: Any) -> list[dict[str, Any]]:
     """Run notebooks that have been checked. ``facts`` go into each one's record."""
     with run_folder.staging(out) as staged:
-        beside = {step.path.stem for step in steps} | set(
-            run_folder.read_manifest(out)["notebooks"]
-        )
-        kept, read = [], [{"inputs": inputs.digests(step)} for step in steps]
-        for step, own in zip(steps, read, strict=True):
-            own["rerun"] = keep_for_rerun(step, staged / step.path.stem)
-        with Kernel() as kernel, ThreadPoolExecutor(1) as meanwhile:
-            for at, step in enumerate(steps, 1):
-                path, parameters = step.path, step.parameters
-                note(f"[{at}/{len(steps)}] {path.stem}")
-                start, folder = time.monotonic(), staged / path.stem
-                notebook = _run_one(path, parameters, folder, kernel)
-                kept.append(
-                    meanwhile.submit(_keep, notebook, path, parameters, folder, beside, out)
-                )
-                note(f"      {time.monotonic() - start:.0f} s")
-        records = [f.result() | facts | own for f, own in zip(kept, read, strict=True)]
+        records = _produce(steps, staged, out, **facts)
         used = [path for step in steps for path in (step.path, *inputs.files_of(step))]
         run_folder.commit(staged, out, records, used)
     return records

@@ -2,27 +2,55 @@
 
 import hashlib
 import json
+import math
 import re
-from collections.abc import Mapping, Sequence
-from itertools import product
+import time
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain, product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
+from filelock import FileLock, Timeout
+from tqdm import tqdm
 
 from recfolio.errors import RecfolioError
+from recfolio.report.html import PERSONAL_PARAMETERS
 from recfolio.report.images import SCREEN_DPI, render
-from recfolio.report.sweep import draw_movement
+from recfolio.report.sweep import _findings, draw_movement
 from recfolio.report.tables import inert, write_csv
 from recfolio.report.words import counted, listed
 from recfolio.run import folder as run_folder
 from recfolio.run import runner
-from recfolio.run.inputs import files_of, stamp
-from recfolio.run.manifest import digest
+from recfolio.run.inputs import _refuse_changed, _watched, files_of, stamp
+from recfolio.run.manifest import Record, new_record, read_records
 from recfolio.run.plan import DataCheck, Step, note, plan
+from recfolio.run.transaction import _remove
+from recfolio.settings import gather_dotted
 
 NAME = "sweep"
 Combination = Mapping[str, str]
+_MOST_RUNS = 1000
+_READY = ".unfinished-sweep"  # finished runs wait here, so that an interrupted sweep resumes
+_BAR: dict[str, Any] = {"delay": 1, "leave": False}
+
+
+class _Run(NamedTuple):
+    combination: Combination
+    shown: Combination
+    records: list[Record]
+    files: dict[str, Path]
+
+
+@contextmanager
+def _only_sweep(out: Path) -> Iterator[None]:
+    try:
+        with FileLock(out / ".sweep.lock", timeout=0):
+            yield
+    except Timeout:
+        raise RecfolioError(f"Another sweep is running in {out}. Choose another --out.") from None
 
 
 def _combinations(varied: Sequence[tuple[str, str]], fixed: Mapping[str, Any]) -> list[Combination]:
@@ -35,6 +63,10 @@ def _combinations(varied: Sequence[tuple[str, str]], fixed: Mapping[str, Any]) -
         values[name] = list(dict.fromkeys(filter(None, parts)))
         if not values[name]:
             raise RecfolioError(f"--vary {name} needs values, such as 0,1,2.")
+    if (count := math.prod(map(len, values.values()))) > _MOST_RUNS:
+        raise RecfolioError(
+            f"That is {count:,} combinations, and the limit is {_MOST_RUNS:,}. Vary fewer values."
+        )
     return [dict(zip(values, one, strict=True)) for one in product(*values.values())]
 
 
@@ -42,88 +74,98 @@ def _label(combination: Combination) -> str:
     return ", ".join(f"{name} = {value}" for name, value in combination.items())
 
 
+def _for_the_page(combinations: Sequence[Combination]) -> list[Combination]:
+    """With numbers in place of users' ids, and files without their folders where that is clear."""
+    shown = pd.DataFrame(combinations)
+    for name, values in shown.items():
+        short = values.str.replace(r"[^=,\[]*[/\\](?=[^/\\]+\.\w)", "", regex=True)
+        if name in PERSONAL_PARAMETERS or short.nunique() < values.nunique():
+            short = [f"no. {at + 1}" for at in pd.factorize(values)[0]]
+        shown[name] = short
+    return shown.to_dict("records")
+
+
 def _folder(combination: Combination) -> str:
     """A name that is safe, and distinct, on any disk."""
     name = "_".join(f"{name}-{value}" for name, value in combination.items())
+    name = name if set(combination).isdisjoint(PERSONAL_PARAMETERS) else "_".join(combination) + " "
     safe = re.sub(r"[^a-z0-9_.-]+", "-", name.lower())[:60].rstrip(".")
     digest = hashlib.sha256(json.dumps(combination).encode()).hexdigest()[:8]
     is_plain = safe == name and not any("-" in value for value in combination.values())
     return f"runs/{safe}" if is_plain else f"runs/{safe}-{digest}"
 
 
-def _finished(steps: Sequence[Step], folder: Path) -> list[dict[str, Any]] | None:
+def _files(records: Sequence[Record], folder: Path, is_staged: bool = False) -> dict[str, Path]:
+    return {f: folder / (r["name"] if is_staged else "") / f for r in records for f in r["files"]}
+
+
+def _finished(steps: Sequence[Step], folder: Path) -> list[Record] | None:
     """The records in the folder, if they are whole and come from these very inputs."""
-    stored, wanted = run_folder.read_manifest(folder)["notebooks"], stamp(steps)
+    stored, wanted = read_records(folder), stamp(steps)
     records = [stored.get(step.path.stem, {}) for step in steps]
-    is_whole = all(
-        record.get("stamp") == wanted
-        and all(
-            (folder / f).is_file() and digest(folder / f) == record["digests"][f]
-            for f in record["files"]
-        )
-        for record in records
-    )
-    return records if is_whole else None
+    if any(record.get("stamp") != wanted for record in records):
+        return None
+    whole = (len(run_folder._untouched(folder, one)) >= len(one["files"]) for one in records)
+    return records if all(whole) else None
 
 
-def _gather(done: Sequence[tuple[Combination, list[Any]]], out: Path) -> dict[str, pd.DataFrame]:
+def _stage(steps: Sequence[Step], staged: Path, folder: Path, label: str) -> list[Record]:
+    """Run one combination, unless an interrupted sweep has left it ready."""
+    with suppress(OSError, ValueError):
+        records = json.loads((staged / "records.json").read_bytes())
+        if all(path.is_file() for path in _files(records, staged, True).values()):
+            note("      It was done before.")
+            return records
+    _remove(staged)
+    records = runner._produce(steps, staged, folder, stamp=stamp(steps), in_sweep=label)
+    (staged / "records.json").write_text(json.dumps(records), "utf-8")
+    return records
+
+
+def _gather(runs: Iterable[tuple[Combination, Mapping[str, Path]]]) -> dict[str, pd.DataFrame]:
     """Each table of all the runs, as text, after a column for each varied name."""
     parts: dict[str, list[pd.DataFrame]] = {}
-    for combination, records in done:
-        files = dict.fromkeys(file for record in records for file in record["files"])
-        for file in (file for file in files if re.fullmatch(r"tables/[^/]+\.csv", file)):
-            if not (path := out / _folder(combination) / file).read_bytes().strip():
-                continue
-            table = pd.read_csv(path, dtype=str, keep_default_na=False)
-            table = table.rename(columns={name: f"{name}_in_table" for name in combination})
-            varied = inert(pd.DataFrame(dict(combination), table.index))
-            parts.setdefault(file, []).append(varied.join(table))
+    for combination, files in runs:
+        for file, path in files.items():
+            if re.fullmatch(r"tables/[^/]+\.csv", file) and path.read_bytes().strip():
+                table = pd.read_csv(path, dtype=str, keep_default_na=False)
+                table = table.rename(columns={name: f"{name}_in_table" for name in combination})
+                varied = inert(pd.DataFrame(dict(combination), table.index))
+                parts.setdefault(file, []).append(varied.join(table))
     return {file: pd.concat(tables, ignore_index=True) for file, tables in parts.items()}
 
 
-def _report(
-    inputs: Sequence[Path],
-    done: Sequence[tuple[Combination, list[Any]]],
-    failed: dict[str, str],
-    out: Path,
-) -> None:
-    tables, (first, records) = _gather(done, out), done[0]
-    everything = [record for _, records in done for record in records]
-    names = listed(record["name"] for record in records)
-    with run_folder.staging(out) as staged:
-        for file, table in tables.items():
-            write_csv(table, staged / NAME / file, exact=True)
-        blocks: list[dict[str, Any]] = []
-        if drawn := draw_movement(tables, list(first)):
-            (figure, caption), files = drawn, ["figures/sweep.png", "figures/sweep.pdf"]
-            render(figure, staged / NAME / files[0])
-            width = round(figure.get_figwidth() * SCREEN_DPI)
-            blocks.append({"caption": caption, "files": files, "width": width, "lead": True})
-        shared = records[0]["parameters"].items()
-        record = {
-            "name": NAME,
-            "title": f"The sweep over {listed(first)}",
-            "report_title": records[0]["parameters"].get("title")
-            or f"{names}, over {listed(first)}",
-            "summary": [
-                f"{names} ran with {counted(len(done), 'combination')} of {listed(first)}."
-            ],
-            "parameters": {
-                k: v for k, v in shared if all(r["parameters"].get(k, v) == v for r in everything)
-            },
-            "data": {name: facts for one in everything for name, facts in one["data"].items()},
-            "skipped": {name: why for one in everything for name, why in one["skipped"].items()},
-            "warnings": [
-                *(f"{label} failed, and is left out." for label in failed),
-                *(text for one in everything for text in one.get("warnings", ())),
-            ],
-            "findings": [],
-            "inputs": {name: then for one in everything for name, then in one["inputs"].items()},
-            "blocks": blocks,
-            "runs": [{"parameters": dict(one), "folder": _folder(one)} for one, _ in done],
-            "files": [*tables, *(file for block in blocks for file in block["files"])],
-        }
-        run_folder.commit(staged, out, [record], inputs)
+def _report(done: Sequence[_Run], warnings: Iterable[str], folder: Path) -> Record:
+    """Write the gathered tables and the figure, and return the sweep's own record."""
+    tables, varied = _gather((run.combination, run.files) for run in done), list(done[0].shown)
+    for file, table in tables.items():
+        write_csv(table, folder / file, exact=True)
+    shown, blocks = _gather((run.shown, run.files) for run in done), list[Record]()
+    if drawn := draw_movement(shown, varied):
+        (figure, caption), files = drawn, ["figures/sweep.png", "figures/sweep.pdf"]
+        render(figure, folder / files[0])
+        width = round(figure.get_figwidth() * SCREEN_DPI)
+        blocks.append({"caption": caption, "files": files, "width": width, "lead": True})
+    every = [record for run in done for record in run.records]
+    names, first = listed(record["name"] for record in done[0].records), every[0]["parameters"]
+    said = f"{names} ran with {counted(len(done), 'combination')} of {listed(varied)}."
+    return new_record(
+        NAME,
+        title=f"The sweep over {listed(varied)}",
+        report_title=first.get("title") or f"{names}, over {listed(varied)}",
+        summary=[said, *_findings(shown, varied)],
+        parameters={
+            k: v for k, v in first.items() if all(r["parameters"].get(k, v) == v for r in every)
+        },
+        **{k: dict(ChainMap(*(one[k] for one in every))) for k in ("data", "skipped", "inputs")},
+        warnings=[*warnings, *(text for one in every for text in one.get("warnings", ()))],
+        blocks=blocks,
+        runs=[
+            {"parameters": one, "folder": _folder(one), "label": _label(as_shown)}
+            for one, as_shown, *_ in done
+        ],
+        files=[*tables, *(file for block in blocks for file in block["files"])],
+    )
 
 
 def sweep(
@@ -133,31 +175,44 @@ def sweep(
     out: Path,
     strict: bool = False,
 ) -> dict[str, str]:
-    """Run what is not finished yet, and gather it all. Returns why each failed one failed."""
+    """Run what is not finished yet, and change the folder once, at the end.
+
+    Returns why each failed combination failed.
+    """
     combinations, check = _combinations(varied, parameters), DataCheck(strict)
-    plans = [plan(names, {**parameters, **one}) for one in combinations]
+    plans = [plan(names, {**parameters, **one}) for one in tqdm(combinations, "Planning", **_BAR)]
+    read = _watched(chain(*plans))
     run_folder.read_manifest(out)
-    for combination, steps in zip(combinations, plans, strict=True):
+    for combination, steps in zip(tqdm(combinations, "Checking", **_BAR), plans, strict=True):
         run_folder.read_manifest(out / _folder(combination))
         try:
             check(steps)
         except RecfolioError as error:
             raise RecfolioError(f"With {_label(combination)}: {error}") from None
 
-    done, failed = [], {}
-    for at, (combination, steps) in enumerate(zip(combinations, plans, strict=True), 1):
-        folder = out / _folder(combination)
-        records = _finished(steps, folder)
-        note(f"Run {at} of {len(plans)}: {_label(combination)}{', done before' * bool(records)}")
-        try:
-            done.append((combination, records or runner.execute(steps, folder, stamp=stamp(steps))))
-        except (runner.NotebookFailed, RecfolioError) as error:
-            failed[_label(combination)] = str(error)
-    if done:
-        _report(
-            [path for steps in plans for step in steps for path in files_of(step)],
-            done,
-            failed,
-            out,
-        )
+    done, failed, warnings, new, start = [], {}, [], {}, time.monotonic()
+    runs = zip(combinations, _for_the_page(combinations), plans, strict=True)
+    with run_folder.staging(out) as top, _only_sweep(out):
+        for at, (combination, shown, steps) in enumerate(runs):
+            folder, staged = out / _folder(combination), out.absolute() / _READY / stamp(steps)
+            left = tqdm.format_interval((time.monotonic() - start) / max(at, 1) * (len(plans) - at))
+            state = f", about {left} left" if at else ""
+            if records := _finished(steps, folder):
+                done.append(_Run(combination, shown, records, _files(records, folder)))
+                state = ", done before"
+            note(f"Run {at + 1} of {len(plans)}: {_label(combination)}{state}")
+            try:
+                if not records:
+                    records = _stage(steps, staged, folder, _label(shown))
+                    done.append(_Run(combination, shown, records, _files(records, staged, True)))
+                    new[_folder(combination)] = staged, records
+            except (runner.NotebookFailed, RecfolioError) as error:
+                failed[_label(combination)] = str(error)
+                warnings.append(f"{_label(shown)} failed, and is left out.")
+            _refuse_changed(read)
+        if done:
+            record = _report(done, warnings, top / NAME) | {"given": gather_dotted(parameters)}
+            used = [path for step in chain(*plans) for path in (step.path, *files_of(step))]
+            run_folder.commit(top, out, [record], used, new)
+        _remove(out / _READY)
     return failed

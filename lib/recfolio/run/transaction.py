@@ -30,6 +30,14 @@ def is_inside(path: Path, folder: Path) -> bool:
     return path.resolve().is_relative_to(folder.resolve())
 
 
+def _remove(folder: Path) -> None:
+    for path in folder.rglob("*"):
+        with suppress(OSError):
+            if not path.is_symlink():
+                path.chmod(0o700)  # Windows deletes no read-only file
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 def _remove_empty_folders(out: Path, files: Iterable[str]) -> None:
     for file in files:
         with suppress(OSError):
@@ -51,7 +59,7 @@ def undo(out: Path) -> None:
                 copy.replace(target)
         _remove_empty_folders(out, (file for file, existed in files if not existed))
         listing.unlink()
-    shutil.rmtree(out / UNDO, ignore_errors=True)
+    _remove(out / UNDO)
 
 
 def change(out: Path, new: Mapping[str, Path], stale: Iterable[str]) -> None:

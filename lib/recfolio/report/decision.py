@@ -1,0 +1,134 @@
+"""The first screen of a report, for a reader who has to decide and has never seen a notebook."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import pandas as pd
+
+from recfolio.evaluation.groups import _merged, user_groups
+from recfolio.evaluation.metric import Metric, as_metrics
+from recfolio.evaluation.results import Results
+from recfolio.evaluation.summaries import decide, tested_values
+from recfolio.report.style import label_of, name_of
+from recfolio.report.tables import _p_value, interval, number
+from recfolio.report.words import listed, metric_name
+
+PLAIN_METRICS = ("hit_rate", "precision", "catalog_coverage_pct")
+
+
+def situation(task: Any, compared: str, n: int) -> str:
+    """What was ``compared``, on what data, and what counts as a success."""
+    train, test, period = task.splits[0].train, task.splits[0].test, ""
+    if train.times is not None and test.times is not None:
+        span = train.events.times.min(), max(train.times.max(), test.times.max())
+        period = ", from {:%Y-%m-%d} to {:%Y-%m-%d}".format(*pd.to_datetime(span, unit="s"))
+    chose = "rated it highly" if task.dataset.feedback == "stars" else "chose it"
+    repeats = "Only items that are new to a user count."
+    if train.repeatable:
+        share = test.among(train).mean()
+        repeats = f"Items that a user has had before count too, and are {share:.0%} of that part."
+    return (
+        f"A recommender offers each user a list of {n} items. We compared {compared}, on the data "
+        f"“{task.name}”: {len(train.users):,} users and {len(train.items):,} items{period}. One "
+        f"part was hidden from them, as the test data: {task.hidden}. A listed item is a hit if "
+        f"the user {chose} in that part. {repeats}"
+    )
+
+
+def threshold(margin: float) -> str:
+    return (
+        "Users are grouped by activity, which is how many items they have, and by taste, which is "
+        "how popular those are. "
+        "We call a difference clear if chance is unlikely to explain it, and we advise a switch "
+        f"only for a clear gain of at least {margin:.0%}. A test on past data cannot show how much "
+        "a list would change what people do."
+    )
+
+
+def _reason(test: pd.Series) -> str:
+    if test["users"] < 2:
+        return "not tested, since it was measured only once"
+    if not test["significant"]:
+        return f"no clear difference, since it could be chance ({_p_value(test['holm_p'], 'p')})"
+    size = "by enough" if test["matters"] else "but by too little"
+    return f"clearly {test['verdict']} ({_p_value(test['holm_p'], 'p')}), {size} to matter"
+
+
+def weigh(
+    results: Results, pick: Any, rival: Any, metrics: Sequence[Metric], n: int, margin: float
+) -> pd.DataFrame:
+    """A row for each metric, with both means and the verdict that the main table also has."""
+    others = [pair for pair in combinations(results.names, 2) if set(pair) != {pick, rival}]
+    means, rows = results.summary.query("cutoff == @n").groupby("algorithm"), {}
+    for metric in as_metrics([*metrics[:1], *PLAIN_METRICS, *metrics]):
+        values, mean = tested_values(results, metric, n), means[metric.name].mean()
+        if (values[pick] - values[rival]).notna().any():
+            test = decide(values, [(pick, rival), *others], metric.direction, margin).iloc[0]
+            both = {"ours": mean[pick], "theirs": mean[rival], "reason": _reason(test)}
+            rows[metric.name] = {**test, **both}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("metric")
+
+
+def gains_and_costs(weighed: pd.DataFrame) -> str:
+    hits, precision, reach = (weighed.loc[name] for name in PLAIN_METRICS)
+    costs = listed(
+        f"{metric_name(name)} ({number(row['ours'])} against {number(row['theirs'])})"
+        for name, row in weighed.query("verdict == 'worse' and matters").iterrows()
+    )
+    return (
+        f"of 100 users, {100 * hits['ours']:.0f} rather than {100 * hits['theirs']:.0f} get a list "
+        f"with a hit. Of 100 listed items, {100 * precision['ours']:.1f} rather than "
+        f"{100 * precision['theirs']:.1f} are hits. All the lists together show {reach['ours']:.0f}"
+        f"% of the catalog rather than {reach['theirs']:.0f}%. Measures that clearly get worse, "
+        f"by enough to matter: {costs}."
+    )
+
+
+def weigh_groups(
+    task: Any, results: Results, pick: Any, rival: Any, metric: Metric, n: int
+) -> pd.DataFrame:
+    """The same comparison inside each group of users, with Holm's correction over the groups."""
+    values, columns = tested_values(results, metric, n), dict[Any, pd.Series]()
+    groups = user_groups(task.splits[0].train, task.dataset.users)
+    for grouping, members in groups.reindex(values.index.unique()).items():
+        for group, users in values.groupby(_merged(members), observed=True):
+            name = f"{label_of(grouping).lower()}: {group}"
+            columns |= {(name, key): users[key].groupby(level=0).mean() for key in (pick, rival)}
+    wide = pd.DataFrame(columns)
+    table = decide(wide, zip(wide.columns[::2], wide.columns[1::2], strict=True), metric.direction)
+    rows = {
+        "group": [name for name, _ in table["algorithm_a"]],
+        "rival_mean": [wide[column].mean() for column in table["algorithm_b"]],
+        "gap": interval(table, form="{:+z.3f}"),
+        "reason": [_reason(test).rpartition(")")[0] + ")" for _, test in table.iterrows()],
+    }
+    return table.assign(**rows, algorithm_a=pick, algorithm_b=rival)
+
+
+def winners_and_losers(groups: pd.DataFrame) -> str:
+    def named(verdict: str) -> str:
+        rows = groups[groups["verdict"] == verdict]
+        change = (rows["difference"] / rows["rival_mean"]).map(" ({:+z.0%})".format)
+        parts = rows["group"] + change.where(rows["rival_mean"] > 0, "").astype(str)
+        return "all of them" if 0 < len(rows) == len(groups) else "; ".join(parts) or "none"
+
+    return (
+        f"Groups of users whose lists clearly get less accurate: {named('worse')}. Groups that "
+        f"clearly gain: {named('better')}."
+    )
+
+
+def show(page: Any, name: str, weighed: pd.DataFrame, groups: pd.DataFrame, *names: str) -> None:
+    """Both tables, under the reader's ``names`` for the pick and its rival."""
+    ours, theirs = (f"“{name_of(name)}”" for name in names)
+    shown = weighed[["ours", "theirs", "reason"]].set_axis([ours, theirs, "Verdict"], axis=1)
+    caption = f"{ours} against {theirs}. Under 0.05, p means that chance is an unlikely cause."
+    page.table(f"{name}_decision", weighed.reset_index(), caption, shown, lead=2)
+    caption = (
+        f"The accuracy of {ours} less that of {theirs} in each group of users, with the range in "
+        "which the true difference probably lies. Among so many groups one range may miss zero by "
+        "chance, so the verdict is stricter than the range."
+    )
+    shown = groups[["group", "users", "gap", "reason"]].rename(columns={"reason": "Verdict"})
+    page.table(f"{name}_decision_groups", groups.drop(columns="gap"), caption, shown, lead=2)
