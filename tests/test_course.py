@@ -44,13 +44,28 @@ def test_a_check_holds_neither_the_answer_nor_its_code(path):
 
 def test_no_key_gives_away_another_exercise():
     checks = (cell for path in notebooks.shipped_notebooks() for cell in sources(path, "check"))
-    keys = re.findall('"([0-9a-f]{12})"', " ".join(checks))
+    keys = re.findall('"([0-9a-f]{12})["-]', " ".join(checks))
     assert len(set(keys)) == len(keys) > 18
 
 
 def test_a_number_that_is_cut_short_is_told_so(capsys):
     verify(1.95, seal(1.9587), "Hint.")
     assert capsys.readouterr().out == "Not yet. Mind the rounding.\n"
+
+
+def test_a_number_is_rounded_only_once(capsys):
+    for answer in (0.335, 0.3346, 0.33, 0.336):
+        verify(answer, seal(0.3346), "Hint.")
+    assert capsys.readouterr().out == "Correct.\n" * 3 + "Not yet. Mind the rounding.\n"
+
+
+@pytest.mark.parametrize("wrong", [lambda x: x + (x > 7), lambda x: x + 0 / (x < 8)])
+def test_a_function_is_shown_an_input_on_which_it_fails(wrong, capsys):
+    def draw(r):
+        return (r.randint(0, 9),)
+
+    verify(wrong, seal(lambda x: x, draw), "Hint.", inputs=draw)
+    assert re.search(r"fails on the arguments \([89],\)", capsys.readouterr().out)
 
 
 def test_a_usual_mistake_gets_its_own_hint(capsys):
@@ -108,15 +123,29 @@ def test_from_init_to_a_csv_of_marks(tmp_path, cli):
     assert all(text.count("# your answer") == 2 for text in handouts)
 
     name = "01_data"
-    for student, start in {"all": "source", "none": "release", "some": "source"}.items():
+    for student, start in {
+        "all": "source",
+        "none": "release",
+        "skips": "release",
+        "some": "source",
+    }.items():
         shutil.copytree(tmp_path / start / name, tmp_path / "submitted" / student / name)
     path = tmp_path / "submitted/some" / name / f"{name}.ipynb"
     notebook = nbformat.read(path, 4)
     next(c for c in notebook.cells if "left_over = None" in c.source).source = "left_over = 999"
     next(c for c in notebook.cells if "verify(" in c.source).source = ""  # it is put back
     nbformat.write(notebook, path)
+    notebook = nbformat.read(path := tmp_path / "submitted/skips" / name / path.name, 4)
+    for cell in notebook.cells:
+        cell.metadata["tags"] = ["skip-execution"]
+    nbformat.write(notebook, path)
     nbgrader("autograde", name)
     nbgrader("export")
     marks = pd.read_csv(tmp_path / "grades.csv").query("assignment == @name")
-    assert marks.set_index("student_id")["score"].to_dict() == {"all": 3, "none": 0, "some": 2}
+    assert marks.set_index("student_id")["score"].to_dict() == {
+        "all": 3,
+        "none": 0,
+        "skips": 0,
+        "some": 2,
+    }
     assert set(marks["max_score"]) == {7}  # four are for the investigation, which a person marks

@@ -161,7 +161,7 @@ def test_groups_have_sizes_intervals_and_flags():
     values = pd.DataFrame({"x": data.user_counts}, data.users)
     table = by_group(values, groups).set_index(["grouping", "group"])
     assert table.loc["size", "users"].to_dict() == {"2": 33, "10": 33, "(unknown)": 34}
-    assert list(table.loc["name"].index) == ["(other)", "(unknown)"]
+    assert list(table.loc["name"].index) == ["(other)"]
     assert table.loc["age"].index[0] == "0 to 24" and table.loc["age", "too_small"].all()
     assert table.loc["activity", "mean"].is_monotonic_increasing
     some = values["x"][groups["size"] == "2"]

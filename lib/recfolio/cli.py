@@ -27,7 +27,7 @@ Pairs = Sequence[tuple[str, str]]
 READING = (
     *("user_column", "item_column", "rating_column", "time_column", "date_format"),
     *("feedback", "items_file", "min_rating", "encoding", "layout", "event_column", "events"),
-    *("skip_incomplete", "users_file"),
+    *("skip_incomplete", "users_file", "name_column", "category_column"),
 )
 ENSEMBLE_POOL = ("popular", "uknn", "iknn", "wmf", "random", "ease", "rp3beta")
 FILTERS = ("protocol", "min_user_items", "min_item_users", "test_items", "core")

@@ -99,6 +99,8 @@ class Reading(Checked):
     events: Annotated[tuple[Text, ...], Listed] = _is((), "The kinds that count, such as purchase")
     skip_incomplete: bool = _is(False, "True leaves out the rows with an empty cell that is needed")
     users_file: Text | None = _is(None, "A table of what is known about the users")
+    name_column: Text | None = _is(None, "In the items file, the column of names")
+    category_column: Text | None = _is(None, "In the items file, the column of categories")
 
     @field_validator("encoding")
     @classmethod

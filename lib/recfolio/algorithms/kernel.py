@@ -8,10 +8,14 @@ Numba a check for negative positions in every inner loop.
 
 from contextlib import suppress
 from functools import wraps
+from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from filelock import FileLock
 from numba import njit, uint32, uint64
+from numba.core.caching import FunctionCache
 
 Array = np.ndarray
 Sparse = tuple[Array, Array, Array]
@@ -20,12 +24,30 @@ Score = Any  # a NumPy float of the same width as the scores
 inlined = njit(forceinline=True, error_model="numpy")
 
 SMALLEST = np.finfo(np.float32).tiny
+_INLINED = [Path(__file__).with_name(name).read_bytes() for name in ("kernel.py", "simd.py")]
+
+
+class _Cache(FunctionCache):
+    """Numba's cache, renewed when inlined code changes too. A fault costs only a compilation."""
+
+    def _index_key(self, *given: Any) -> Any:
+        return super()._index_key(*given), sha256(b"".join(_INLINED)).hexdigest()
+
+    def load_overload(self, *given: Any) -> Any:
+        with suppress(Exception):
+            return super().load_overload(*given)
+        with suppress(OSError):
+            self.flush()
+
+    def save_overload(self, *given: Any) -> None:
+        with suppress(Exception), FileLock(Path(self.cache_path, "lock"), timeout=5):
+            super().save_overload(*given)  # or two processes may give their files one number
 
 
 def compiled(function: Any) -> Any:
     dispatcher: Any = njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles anew
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(function)
     return dispatcher
 
 

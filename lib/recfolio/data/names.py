@@ -44,8 +44,9 @@ _TIERS = {
         "items itemlist itemids products recommendations recs predictions prediction predicted"
     ],
     "name": ["name title itemname", f"label {_ITEMS}"],
-    "genres": ["genres genre", "category categories productcategory", "department"],
+    "genres": ["genres genre", "category categories productcategory", "department class"],
 }
+_TIERS["category"] = _TIERS["genres"]  # as its parameter calls it
 
 
 def plain(header: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from hashlib import sha256
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -164,9 +165,15 @@ def _cut(data: Interactions, past: np.ndarray, future: np.ndarray, repeats: str)
 
 
 def _last_moment(times: np.ndarray, until: Any) -> float:
-    if isinstance(until, float | int):
-        return np.quantile(times, until, method="lower")
-    return pd.Timestamp(until).timestamp() - 5e-7  # times are kept to the microsecond
+    try:
+        if isinstance(until, Real):
+            return np.quantile(times, float(until), method="lower")
+        return pd.Timestamp(until).timestamp() - 5e-7  # times are kept to the microsecond
+    except ValueError:
+        raise RecfolioError(
+            "A cut in time is a share of the rows from 0 to 1, or a date such as '2017-11-01', "
+            f"and not {until!r}. For seconds since 1970, give pandas.Timestamp(seconds, unit='s')."
+        ) from None
 
 
 @dataclass(frozen=True)

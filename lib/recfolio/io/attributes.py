@@ -1,9 +1,14 @@
 """Files that describe the items or the users."""
 
+import warnings
+from dataclasses import replace
+
 import pandas as pd
 
 from recfolio.data import names
-from recfolio.io.columns import column_for, find_header, spelt_like
+from recfolio.errors import RecfolioError, RecfolioWarning
+from recfolio.io import times, values
+from recfolio.io.columns import _NO_VALUE, column_for, find_header, spelt_like
 from recfolio.io.files import open_sheet
 from recfolio.io.sheet import Sheet
 from recfolio.settings import Reading
@@ -33,23 +38,70 @@ def _table(sheet: Sheet, ids: int, columns: dict[str, int], known: pd.Index | No
     return table[~table.index.duplicated()]
 
 
+def _name_column(sheet: Sheet, candidates: list[int]) -> int | None:
+    """One that is called a name or a title, or else one of text. Of equals, the most varied."""
+
+    def rank(at: int) -> tuple[bool, bool, bool, int]:
+        title, cells = values.name_of(sheet, at), sheet.cells[at]
+        is_named = title.endswith(("name", "title"))
+        is_code = values.is_numeric(cells) or title.endswith(("id", "code", "no", "url"))
+        return title not in ("name", "title"), is_code, not is_named, -cells.nunique() * is_named
+
+    best = min(candidates, key=rank, default=None)
+    return None if best is None or rank(best)[:2] == (True, True) else best
+
+
 def read_items(
     source: str, settings: Reading | None = None, known: pd.Index | None = None
 ) -> pd.DataFrame:
     """Names, and genres or categories if there are any. Without a header, in that order."""
-    sheet, ids, others = _open(source, "item", settings or Reading())
-    header, genres = sheet.header, column_for(sheet, "genres")
-    fits = {at: fit for at in others if header and (fit := names.match(header[at], "name"))}
-    unnamed = next((at for at in others if at != genres), ids)
-    columns = {"name": min(fits, key=fits.__getitem__, default=unnamed)}
-    if header is None and len(others) == 2 and sheet.cells[2].str.contains("|", regex=False).any():
+    sheet, ids, others = _open(source, "item", settings := settings or Reading())
+    given = settings.category_column
+    genres = column_for(sheet, "category", given)
+    if (
+        not (sheet.header or given)
+        and len(others) == 2
+        and sheet.cells[2].str.contains("[|]").any()
+    ):
         genres = 2
-    return _table(sheet, ids, columns | ({} if genres is None else {"genres": genres}), known)
+    name = _name_column(sheet, [at for at in others if at != genres])
+    name = column_for(sheet, "name", settings.name_column) if settings.name_column else name
+    columns = {"name": ids if name is None else name}
+    table = _table(sheet, ids, columns | ({} if genres is None else {"genres": genres}), known)
+    if genres is not None and sheet.title(genres).endswith(":token_seq'"):  # RecBole's lists
+        mark = " *, *" if table["genres"].str.contains(",").any() else " +"
+        table["genres"] = table["genres"].str.replace(mark, "|", regex=True)
+    titles = ("no column" if at is None else sheet.title(at) for at in (name, genres))
+    table.attrs["note"] = (
+        "Names come from {} and categories from {}. name_column and category_column choose others."
+    ).format(*titles)
+    return table
+
+
+def _plain(sheet: Sheet, column: int) -> pd.Series:
+    """Dates as year-month-day and numbers with a point, and neither's gaps as text."""
+    cells = sheet.cells[column].mask(sheet.cells[column].isin(_NO_VALUE), "")
+    filled = replace(sheet, cells=sheet.cells[cells != ""])
+    if values.is_numeric(cells):
+        odd = cells.str.contains("[, ']") & (numbers := values.as_numbers(cells)).notna()
+        if odd.any() and (numbers[~cells.str.fullmatch(values.EITHER)].dropna() % 1 == 0).all():
+            numbers = values.as_numbers(cells, thousands=True)
+        return numbers.map("{:.15g}".format).where(numbers.notna(), "") if odd.any() else cells
+    try:
+        if len(filled.cells) and times.looks_like_time(filled.cells[column]):
+            days = times.seconds(filled, column, None).astype(int).astype("M8[s]").astype("M8[D]")
+            return pd.Series(days.astype(str), filled.cells.index).reindex(cells.index).fillna("")
+    except RecfolioError as error:
+        said = f"The users' {sheet.title(column)} is not read as dates. Write them as 2024-01-31."
+        warnings.warn(f"{said}\n{error}", RecfolioWarning, stacklevel=2)
+    return sheet.cells[column]
 
 
 def read_users(source: str, settings: Reading, known: pd.Index) -> pd.DataFrame:
     """Every column, as text."""
     sheet, ids, others = _open(source, "user", settings)
+    for at in others:
+        sheet.cells[at] = _plain(sheet, at)
     columns = {(sheet.header and sheet.header[at]) or f"column {at + 1}": at for at in others}
     table = _table(sheet, ids, columns, known)
     if not table.index.isin(known).any():

@@ -129,6 +129,8 @@ def configure(algorithm: Algorithm, values: Mapping[str, Any]) -> Algorithm:
             converted[name] = tuple(resolve_all(text.split(",") if isinstance(text, str) else text))
         elif name == "base" and isinstance(algorithm, Reranker):
             converted[name] = text if is_lists(text) else resolve(text)
+        elif isinstance(text, list) and isinstance(getattr(algorithm, name), tuple):
+            converted[name] = tuple(text)
         elif isinstance(text, str):
             try:
                 kind = get_type_hints(type(algorithm))[name]

@@ -9,6 +9,7 @@ from recfolio.io import layouts, values
 from recfolio.io.sheet import Sheet
 
 TOP_ROWS = 30
+_NO_VALUE = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"]
 
 
 def _header_line(top: pd.DataFrame, given: set[str]) -> int | None:
@@ -86,7 +87,8 @@ def _cut_table(sheet: Sheet, start: int, headed: bool) -> None:
     if (overflow := filled.loc[:, last + 1 :].any(axis=1)).any():
         raise sheet.error(
             f"it has more fields than the table's {last + 1} columns. Put text or numbers that "
-            "hold the separator in quotation marks.",
+            "hold the separator in quotation marks. If each line is a user and their items, set "
+            "layout to user_per_line.",
             overflow.idxmax(),
         )
     cells = cells.loc[:, filled.any()]
@@ -167,7 +169,7 @@ def check_ids(sheet: Sheet, user: int, item: int) -> None:
 
 
 def skip_incomplete(sheet: Sheet, columns: Iterable[int | None]) -> None:
-    incomplete = (sheet.cells[[at for at in columns if at is not None]] == "").any(axis=1)
+    incomplete = sheet.cells[[at for at in columns if at is not None]].isin(_NO_VALUE).any(axis=1)
     if incomplete.all():
         raise sheet.error("every row has an empty cell that is needed.")
     if incomplete.any():

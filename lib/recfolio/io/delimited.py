@@ -129,6 +129,9 @@ def read_delimited(text: bytes, encoding: str, source: str, layout: str | None =
     if codecs.lookup(encoding).name == "cp1252":
         notes.append("If names look garbled, set encoding.")
     rows = [[cell.strip() for cell in _fields(line, separator)] for line in lines]
+    is_headed = len(rows[0]) == 2 < max(map(len, rows)) and names.match(rows[0][1], "list")
+    if is_headed and layout == "user_per_line":
+        return layouts.from_lines(text.decode().replace(lines[0], "", 1), source, notes)
     if not any(names.known(row[:50]) > 1 for row in rows[:30]):
         rows_in_use = [[cell for cell in row if cell] for row in rows if any(row)]
         spaced = separator in " \t"

@@ -32,6 +32,7 @@ def described(dataset: Dataset, settings: Reading) -> Dataset:
         dataset = replace(dataset, items=read_items(settings.items_file, settings, data.items))
         named = data.items.isin(dataset.items.index).sum()
         notes.append(f"The items file names {named:,} of the {len(data.items):,} items.")
+        notes.append(dataset.items.attrs.pop("note"))
     if settings.users_file:
         dataset = replace(dataset, users=read_users(settings.users_file, settings, data.users))
         known = data.users.isin(dataset.users.index).sum()

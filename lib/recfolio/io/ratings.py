@@ -187,13 +187,19 @@ def _warn_of_odd_ids(sheet: Sheet, data: Interactions, by_position: bool) -> Non
             "and item_column to 1."
         )
     for role, ids in (("user", data.users), ("item", data.items)):
+        if len(marks := ids[ids.isin(columns._NO_VALUE)]):
+            sheet.warn(
+                f"{marks[0]!r} counts as one {role}, but may stand for a missing id. If it does, "
+                "set skip_incomplete to true."
+            )
         if alike := _spelt_alike(ids):
             sheet.warn(
                 f"some ids are spelt nearly alike, and count as two {role}s. If they are one, "
                 f"spell them alike.\nAn example is {alike[0]!a} and {alike[1]!a}."
             )
     busiest = data.users[data.user_counts.argmax()]
-    if busiest.lower() in MISSING and data.user_counts.max() > 2 * np.median(data.user_counts):
+    is_nobody = busiest.lower() in MISSING and busiest not in columns._NO_VALUE
+    if is_nobody and data.user_counts.max() > 2 * np.median(data.user_counts):
         sheet.warn(f"the busiest user is {busiest!r}. If that stands for nobody, remove its rows.")
 
 

@@ -60,9 +60,19 @@ def _plain(value: Any, decimals: int) -> Any:
 def _outcome(answer: Any, inputs: Inputs | None) -> list[Any]:
     if inputs is None:
         return [_plain(answer, 2)]
-    # nbgrader would give no mark for a right answer that also prints a warning.
-    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-        return [_plain(answer(*inputs(random.Random(case))), 5) for case in range(CASES)]
+    results = []
+    for case in range(CASES):
+        try:  # nbgrader would give no mark for a right answer that also prints a warning
+            with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+                results.append(_plain(answer(*inputs(random.Random(case))), 5))
+        except Exception as error:
+            said = f"Your function raised {type(error).__name__}: {error}."
+            raise ValueError(f"{said} {_failed_on(inputs, case)}") from error
+    return results
+
+
+def _failed_on(inputs: Inputs, case: int) -> str:
+    return f"It fails on the arguments {inputs(random.Random(case))!r}."
 
 
 def _key(outcome: list[Any], salt: str) -> str:
@@ -72,12 +82,18 @@ def _key(outcome: list[Any], salt: str) -> str:
 
 
 def _fits(outcome: list[Any], key: str) -> bool:
-    return _key(outcome, key[:SALT]) == key
+    return key.startswith(_key(outcome, key[:SALT]))
+
+
+def _by_case(outcome: list[Any], key: str) -> str:
+    """A character for each input: enough to find one that fails, but too little to give it away."""
+    return "".join(_key([case, result], key[:SALT])[-1] for case, result in enumerate(outcome))
 
 
 def seal(answer: Any, inputs: Inputs | None = None) -> str:
     """A key for an answer, for `verify`. Each call gives another, and all of them work."""
-    return _key(_outcome(answer, inputs), secrets.token_hex(SALT // 2))
+    key = _key(outcome := _outcome(answer, inputs), secrets.token_hex(SALT // 2))
+    return f"{key}-{_by_case(outcome, key)}" if inputs else key
 
 
 def verify(
@@ -98,14 +114,18 @@ def verify(
     """
     try:
         outcome = _outcome(answer, inputs)
-    except Exception as error:
-        problem = f"Not yet. Your function raised {type(error).__name__}: {error}. {hint}"
-        return _report(False, problem)
+    except ValueError as error:
+        return _report(False, f"Not yet. {error} {hint}")
     if isinstance(answer, str):
         hint = f"Your answer is text. Is it meant to have quotes? {hint}"
     elif isinstance(answer, Real):
+        if _fits(lower := _outcome(float(answer) - 1e-7, None), key):
+            outcome = lower  # 0.335 may have been rounded up from 0.3346
         nearby = (_outcome(float(answer) + step / 100, None) for step in (-1, 1))
         hint = "Mind the rounding." if any(_fits(near, key) for near in nearby) else hint
     is_blank = all(result is None for result in outcome)
     hint = next((said for wrong, said in (mistakes or {}).items() if _fits(outcome, wrong)), hint)
+    marks = zip(_by_case(outcome, key), key.partition("-")[2], strict=False)
+    if inputs and (failing := [case for case, (ours, right) in enumerate(marks) if ours != right]):
+        hint = f"{hint} {_failed_on(inputs, failing[0])}"
     _report(_fits(outcome, key), "Not answered yet." if is_blank else f"Not yet. {hint}")

@@ -83,7 +83,8 @@ class Page(DataRecord):
 
     def datasets(self, sources: Sequence[str], optional: bool = False) -> list[Dataset]:
         """Read each. If none can be had, `sample` stands in, unless they are ``optional``."""
-        return self._datasets(Settings(data=sources).data, self._parameters.now, optional)
+        reading = Reading() if optional else self._parameters.now  # which is about the user's data
+        return self._datasets(Settings(data=sources).data, reading, optional)
 
     def prepare(
         self, dataset: Dataset, study: str = "bias", strict: bool = True, **changes: Any

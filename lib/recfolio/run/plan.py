@@ -149,13 +149,11 @@ class DataCheck:
 
     def __call__(self, steps: Sequence[Step]) -> None:
         for step, reads in [(one, reads) for one in steps for reads in one.about.reads]:
-            now = step.settings
+            now = Settings() if reads.always else step.settings
             if reads.prepare == "own" and (now.train or now.test):
                 self._check_task(tasks.given_task(now, "splits" not in step.accepted), now)
                 continue
             read = partial(self._load, settings=now)
-            for dataset in load_available(
-                reads.default if reads.always else now.data or reads.default, read
-            )[0]:
+            for dataset in load_available(now.data or reads.default, read)[0]:
                 if reads.prepare:
                     self._check(dataset, reads.prepare, step)
