@@ -26,10 +26,10 @@ ROOT = Path(__file__).resolve().parents[1]
 LEFT_OUT = (
     "example_lists",
     "before_and_after",
-    "tuning_curves",
     "table2_splits",
     "beyond_accuracy",
     "study_trials",
+    "study_times",
     "character_trials",
 )
 

@@ -46,8 +46,9 @@ def cost(values, key):
 def tutorial(text):
     t = rows("tutorial_evaluation", by="predictor")
     assert t["rmse"].idxmax() == t["precision"].idxmax() == "Plain SVD"
-    rest = t["precision"].drop("Plain SVD").max()
-    return [*t["rmse"][["Plain SVD", "Item kNN"]], t["precision"].max(), under(rest, 0.07)]
+    rest = t["precision"].drop(["Plain SVD", "Most Popular"]).max()
+    precisions = t["precision"].max(), under(rest, 0.07), t["precision"]["Most Popular"]
+    return [*t["rmse"][["Plain SVD", "Item kNN"]], *precisions]
 
 
 def data(text):
@@ -73,8 +74,10 @@ def algorithms(text):
     music, movies = both("tuning")
     assert (music.at["uknn", "best"], movies.at["iknn", "best"]) == ("k=40", "k=10")
     assert music.at["uknn", "best_f1"] - music.at["uknn", "paper_f1"] < 0.001
+    curve = rows("tuning_curves", "dataset == 'ml-1m' and algorithm == 'iknn'", "k")
+    assert curve.f1.idxmin() == 100
     gap = 100 * (1 - music["paper_f1"] / music["best_f1"]).max()
-    return [under(gap, 1), *movies.loc["iknn", ["best_f1", "paper_f1"]]]
+    return [under(gap, 1), *movies.loc["iknn", ["best_f1", "paper_f1"]], curve.f1[100]]
 
 
 def bias_analysis(text):
@@ -88,12 +91,15 @@ def bias_analysis(text):
     assert same == paper.printed_not_different("lastfm")
     close = beside.loc[["precision", "recall", "f1", "diversity"], "difference_pct"].abs().max()
     popular = beside.loc["popularity_pct"]
+    thin, guess = rows("thinning", by=["algorithm", "kept_pct"])[reach], rows("popularity_guess")
     places = both("figure1")[0].groupby("algorithm")["frequency"].sum()
     return [
         *music.f1[["iknn", "wmf", "uknn"]], *music[reach][["iknn", "wmf"]], movies[reach]["iknn"],
+        *thin["IKNN, k = 300"][[100, 20]], *thin["WMF"][[100, 20, 10]], thin["IKNN, k = 10", 100],
         under(close, 2), *popular.difference_pct.agg(["min", "max"]),
         *[QUOTED] * 3, *popular.ours[["popular", "iknn", "wmf"]],
-        *[QUOTED] * 4, *popular.paper[["popular", "uknn", "iknn"]],
+        guess.denominator["uknn"], *guess.guess[["popular", "uknn", "iknn"]],
+        *popular.paper[["popular", "uknn", "iknn"]],
         *beside.loc[(reach, "uknn"), ["ours", "paper"]], table("table1")["items"][0],
         *places[THREE],
     ]  # fmt: skip
@@ -101,6 +107,7 @@ def bias_analysis(text):
 
 def comparative_analysis(text):
     t, steps = rows("figure2", by="k"), table("protocol_steps")["precision"]
+    small, plain = rows("figure2_smaller", by="k"), table("protocol_steps")["popular_precision"]
     precision, at = t["uknn_precision"], t.loc[100]
     assert precision.max() < 1.01 * precision[100] and t.uknn_popularity_pct.is_monotonic_increasing
     assert steps[3] == pytest.approx(precision[100])
@@ -108,7 +115,9 @@ def comparative_analysis(text):
         *precision[[10, 100]], at.common_items,
         *100 * at[["common_hit_share", "unique_hit_share"]].astype(float),
         100 * precision[50] / precision.max(), *t.uknn_popularity_pct[[50, 100]],
-        *t.uknn_diversity[[50, 100]], steps[3], steps[0], *steps[:3], steps[3] - steps[2],
+        *t.uknn_diversity[[50, 100]], *small.uknn_precision[[10, 100, 200]],
+        small.iknn_precision[200],
+        steps[3], steps[0], *steps[:2], *plain[:2], steps[2], plain[2], steps[3] - steps[2],
     ]  # fmt: skip
 
 
@@ -116,11 +125,16 @@ def replication(text):
     claims = table("claims").query("splits > 0")
     own = claims[claims["source"] == paper.Source.PAPER].query("protocol == 'as_written'")
     failing = own.groupby("finding")["claim"].agg(list).drop("holds").to_dict()
-    assert failing == {"contradicted": [3], "number missed": [5, 7, 8, 12, 14]} and len(own) == 15
+    assert failing == {"contradicted": [8], "number missed": [5, 7, 12]} and len(own) == 15
     music, movies = (t.query("protocol == 'as_written'") for t in both("claims", "claim"))
-    assert movies.query("finding == 'contradicted'").index.tolist() == [1, 5, 15]
-    assert music.finding[8] == "contradicted"
-    assert set(claims.query("claim in (2, 13)")["finding"]) == {"holds"}
+    assert movies.query("finding == 'contradicted'").index.tolist() == [1, 5, 8, 15]
+    assert music.query("finding == 'contradicted'").index.tolist() == [8, 10]
+    assert set(claims.query("claim in (2, 9, 13) and protocol == 'as_written'").finding) == {
+        "holds"
+    }
+    assert set(
+        claims[claims.source == paper.Source.PAPER].query("protocol == 'as_run'").finding
+    ) == {"holds"}
 
     def facts(evidence):
         return [abs(float(number)) for number in re.findall(r": (-?\d+(?:\.\d+)?)", evidence)]
@@ -142,52 +156,52 @@ def replication(text):
         "change_pct"
     ].sort_index()
     other_side = moved["ml-1m", "candidate's side", "iknn"]
-    pairs = rows(
-        "paired_tests",
-        "dataset == 'lastfm' and protocol == 'as_written' and metric == 'f1'",
-        ["algorithm_a", "algorithm_b"],
-    )
-    uknn, iknn = pairs.loc["uknn", "wmf"], pairs.loc["iknn", "wmf"]
-    assert uknn.high < 0 and iknn.low < 0 < iknn.high
-    gap = facts(music.evidence[3])
+    where, pair = "dataset == 'lastfm' and protocol == 'as_written'", ["algorithm_a", "algorithm_b"]
+    decided = rows("decisions", where, pair)
+    uknn, iknn = decided.loc["uknn", "wmf"], decided.loc["iknn", "wmf"]
+    assert uknn.verdict == "worse" and iknn.tie
     return [
-        gap[1], QUOTED, *gap[2:4], 100 * movies.margin[8], facts(music.evidence[5])[-1], QUOTED,
-        -music.margin[14], *facts(movies.evidence[1])[1:], -100 * movies.margin[15], odd.iloc[0],
-        curves["difference_pct"].mean().abs().max(),
+        facts(music.evidence[5])[-1], QUOTED, 100 * movies.margin[8], -100 * movies.margin[15],
+        odd.iloc[0], curves["difference_pct"].mean().abs().max(),
         moved["lastfm", "alpha = 40", "wmf", "catalog_coverage_pct"],
-        *other_side[["catalog_coverage_pct", "f1"]], uknn.p, -uknn.difference,
-        under(max(-iknn.low, iknn.high), 0.007),
+        *other_side[["catalog_coverage_pct", "f1"]],
+        rows("paired_tests", f"{where} and metric == 'f1'", pair).p["uknn", "wmf"],
+        -uknn.difference, under(max(-iknn.low, iknn.high), 0.004),
     ]  # fmt: skip
 
 
 def beyond_the_paper(text):
-    (music, movies), (near, far), reach = (
-        both("beyond"),
-        both("iknn_sweep", "k"),
-        "catalog_coverage_pct",
-    )
-    assert set(movies.drop("random")[["diversity", "novelty"]].idxmax()) == {"wmf"}
+    (music, movies), reach, two = both("beyond"), "catalog_coverage_pct", ["iknn", "wmf"]
     assert (music.ndcg.idxmax(), movies.ndcg.idxmax()) == ("wmf", "ease")
-    assert all("side=reverse" in t.settings["uknn"] for t in (music, movies))
-    assert "side=candidate" in movies.settings["iknn"]
-    groups, film_groups = both("user_groups", ["group", "algorithm"])
-    assert groups.loc["niche"].drop("popular")["popularity_lift"].idxmax() == "ease"
-    assert (film_groups.ndcg["niche"] > film_groups.ndcg["mainstream"]).drop("popular").all()
-    (sparse, dense), teams = both("ensembles"), ["ensemble by uniqueness", "ensemble by accuracy"]
-    assert (sparse.low[teams] < 0).all() and (sparse.high[teams] > 0).all()
-    assert dense.high[teams[0]] < 0 < dense.low[teams[1]]
-    apart = table("beyond_uniqueness").query("algorithm_a not in ['popular', 'random']")
-    assert round(apart.query("algorithm_b not in ['popular', 'random']").unique_items.mean()) == 4
-    timed = table("over_time").groupby("algorithm")["ndcg"].mean()
-    assert timed.idxmax() == "ease"
+    assert round(movies[reach]["iknn"]) == round(movies[reach]["wmf"])
+    ends, film_ends = both("character", ["algorithm", "end"])
+    for t in (ends, film_ends):
+        factors = t[reach].xs("widest", level=1) / t[reach].xs("narrowest", level=1)
+        assert factors[["uknn", "iknn", "ease"]].between(1.9, 3.1).all()
+    assert ends.within_2_pct["iknn"].min() > ends.within_2_pct["wmf"].max()
+    assert (
+        film_ends[reach].xs("narrowest", level=1).max()
+        < film_ends[reach].xs("widest", level=1).min()
+    )
+    assert film_ends.near_best.min() == film_ends.near_best["wmf"].max() == 2
+    groups, films = (t.drop("random", level=1) for t in both("user_groups", ["group", "algorithm"]))
+    assert (groups.loc["niche"] < groups.loc["mainstream"])[["ndcg", "recall"]].all(axis=None)
+    assert (films.ndcg["niche"] > films.ndcg["mainstream"]).drop("popular").all()
+    assert (films.recall["niche"] < films.recall["mainstream"]).all()
+    (sparse, dense), unique, accurate = (
+        both("ensembles"),
+        "ensemble by uniqueness",
+        "ensemble by accuracy",
+    )
+    assert sparse.verdict[accurate] == dense.verdict[accurate] == "better"
+    assert not table("ensembles")["matters"].dropna().any()
     return [
-        *music.ndcg[["wmf", "ease"]], *movies.ndcg[["ease", "wmf"]],
-        both("table2")[0].at["wmf", reach], music.at["wmf", reach],
-        near.f1[300], *far.f1[[10, 300]], movies.f1["iknn"], cost(movies.ndcg, "wmf"),
-        *music[reach][["rp3beta", "wmf"]], cost(music.ndcg, "rp3beta"),
-        groups.ndcg["niche", "wmf"], groups.ndcg["mainstream", "wmf"],
-        groups.popularity_lift["niche", "ease"], -dense.difference[teams[0]],
-        *timed[["popular", "ease", "wmf"]],
+        *music.ndcg[["wmf", "iknn"]], *movies.ndcg[["ease", "wmf"]],
+        *both("table2")[0][reach][two], *music[reach][two], movies[reach]["wmf"],
+        *ends[reach][two], *film_ends[reach][two], *ends.popularity_pct["iknn"],
+        ends[reach]["rp3beta"].min(), groups.ndcg["niche", "wmf"], groups.ndcg["mainstream", "wmf"],
+        groups.popularity_lift["niche", "wmf"], sparse.difference[accurate],
+        dense.difference[accurate], -dense.difference[unique], QUOTED,
     ]  # fmt: skip
 
 
@@ -196,10 +210,8 @@ def your_study(text):
         rows("study", f"metric == '{m}'")["mean"] for m in ("ndcg", "catalog_coverage_pct")
     )
     pairs = rows("study_tests", "metric == 'ndcg'", ["algorithm_a", "algorithm_b"])
-    assert ndcg.idxmax() == "wmf" and not pairs.significant["ease", "wmf"] and len(pairs) == 15
-    assert all(
-        pairs.significant[a, b] for a in ("uknn", "iknn", "rp3beta") for b in ("ease", "wmf")
-    )
+    assert ndcg.idxmax() == "wmf" and pairs.tie["ease", "wmf"] and len(pairs) == 28
+    assert pairs.significant.drop(("ease", "wmf")).filter(regex="ease|wmf").all()
     assert rows("study_settings").at_edge["iknn"].tolist() == ["k"] * 3
     niche = rows("study_groups", "group == 'niche'")["mean"]
     tail = rows("study_exposure", "category == 'tail'")["mean"]
@@ -207,8 +219,8 @@ def your_study(text):
     light, heavy = (rows("study_groups", f"group == '{g}'")["mean"] for g in ("light", "heavy"))
     assert (light < heavy).all()
     return [
-        *ndcg[["wmf", "ease"]], *pairs.loc[("ease", "wmf"), ["p", "holm_p"]],
-        *reach[["rp3beta", "wmf"]], cost(ndcg, "rp3beta"), *niche[["iknn", "wmf"]], tail["rp3beta"],
+        *ndcg[["wmf", "ease", "no_damping", "second_look"]], *reach[["rp3beta", "wmf"]],
+        *niche[["iknn", "wmf"]], tail["rp3beta"],
     ]  # fmt: skip
 
 
@@ -217,34 +229,59 @@ def trade_offs(text):
         rows("trade_off_curves", by=["algorithm", "reranker", "strength"]),
         "catalog_coverage_pct",
     )
-    walk, wmf = (
-        t.loc[[("rp3beta", "mmr", s) for s in (0, 0.3)]],
-        t.loc[[("wmf", "calibration", s) for s in (0, 0.2)]],
-    )
-    dial = rows("trade_off_dials", "dial == 'beta'", "value").loc[0.6]
-    assert dial.ndcg == pytest.approx(walk.ndcg.iloc[1], abs=0.002)
-    assert t.query("algorithm == 'wmf' and ndcg > 0.25")[reach].max() < 45
-    small, choice = (
-        rows("trade_off_small_k", by=["aim", "k"]),
-        rows("trade_off_choice", by="metric"),
-    )
+    walk = t.loc[[("rp3beta", "mmr", s) for s in (0, 0.3)]]
+    wmf = t.loc[[("wmf", "calibration", s) for s in (0, 0.2)]]
+    small = rows("trade_off_small_k", by=["aim", "k"])
+    choice = rows("trade_off_choice", by="metric")
     assert (small.accuracy_if_reranked > small.accuracy_with_small_k).all() and choice.met[reach]
     assert choice.setting["ndcg"] == "RP3beta with MMR at strength 0.4"
-    change = rows("trade_off_groups", "algorithm == 'Change'", "group")
-    assert (change.high < 0).all() and round(change["mean"]["light"] / change["mean"]["heavy"]) == 3
-    shares = rows("trade_off_exposure", by=["algorithm", "category"])["mean"]
-    moved = shares["The choice"] - shares["Most accurate"]
-    losers, own = ["Action", "Sci-Fi"], rows("trade_off_exposure", by="category").own_pct
-    assert moved["Horror"] > 0 and (moved[losers] < 0).all()
-    assert all(shares["The choice", genre] > own[genre].max() for genre in losers)
+    assert rows("trade_off_validation", by=t.index.names)[reach]["rp3beta", "mmr", 0.3] < 50
+    change, alone = (
+        rows("trade_off_groups", f"algorithm == '{name}'", "group")
+        for name in ("Change", "Re-ranking")
+    )
+    assert (change.high < 0).all()
     ndcg = choice.loc["ndcg", ["mean", "most_accurate"]].astype(float)
     return [
-        0.3, *walk[reach], *walk.ndcg, dial[reach], 0.2, *wmf.miscalibration,
-        cost(wmf.ndcg, wmf.index[1]), *small.loc["Catalog coverage (%)", 10].iloc[1:],
-        cost(ndcg, "mean"), *ndcg, choice["mean"][reach], 0.3,
-        rows("trade_off_validation", by=t.index.names)[reach]["rp3beta", "mmr", 0.3],
-        100 - 100 * walk.ndcg.iloc[1] / ndcg["most_accurate"],
-        *-change["mean"][["mainstream", "niche"]],
+        0.3, *walk[reach], *walk.ndcg, *walk.gini, 0.2, *wmf.miscalibration,
+        cost(wmf.ndcg, wmf.index[1]), 0.25,
+        t.query("algorithm == 'wmf' and ndcg > 0.25")[reach].max(),
+        *small.loc["Catalog coverage (%)", 10].iloc[1:], 0.4, choice["mean"][reach], *ndcg,
+        cost(ndcg, "mean"), 0.3,
+        *(-alone["mean"][["light", "medium", "heavy"]]).agg(["min", "max"]),
+        *-change["mean"][["light", "heavy", "mainstream", "niche"]],
+    ]  # fmt: skip
+
+
+def open_questions(text):
+    t, second = rows("relevance", by=["judged_by", "algorithm"]), rows("relevance_among_rated")
+    known, few, many = t.dropna(), "UKNN, k = 10", "UKNN, k = 200"
+    assert known.published.between(known.low, known.high).sum() == 8
+    tests = rows("relevance_tests", by=["judged_by", "algorithm_a", "algorithm_b"])
+    assert tests.significant["observed"].all() and tests.significant["true"].sum() == 1
+    gap, unseen = tests.loc["observed", few, many], tests.loc["true", few, many]
+    kept = rows("turnover", "periods_later == 6", "dataset")[["real times", "shuffled times"]]
+    ways, same = (
+        rows(name, "dataset == 'ml-100k'", ["tested_by", "algorithm"])
+        for name in ("ways_of_testing", "ways_on_the_same_users")
+    )
+    assert f"only {ways.users['time'].max()} users" in text
+    pooled = rows("over_time_tests", by=["dataset", "algorithm_a"])
+    better = pooled.query("significant").index.tolist()
+    assert better == [("ml-100k", "recent"), ("ml-latest-small", "uknn")]
+    assert "With {} and {} users".format(*pooled.users.unique()) in text
+    return [
+        *t.ndcg["observed"][["popular", "average"]],
+        *t.ndcg["true"][["popular", "average", "random"]],
+        *100 * second.liked[["popular", "average", "random"]],
+        *second.rated[["popular", "average"]],
+        -gap.difference, under(max(-unseen.low, unseen.high), 0.003),
+        *100 * second.liked[[few, many]],
+        *kept.loc["ml-latest-small"], *kept.loc["ml-100k"],
+        *ways.ndcg["random"][["ease", "popular"]],
+        *ways.ndcg["time"][["ease", "popular", "recent"]], ways.ndcg["last", "ease"],
+        ways.ndcg["sampled", "ease"], *same.ndcg["random"][["ease", "popular"]],
+        pooled.difference["ml-100k", "recent"],
     ]  # fmt: skip
 
 
@@ -268,10 +305,16 @@ def test_the_discussion_agrees_with_the_published_tables(path):
 
 def test_the_readme_agrees_with_the_published_tables():
     text = (ROOT / "README.md").read_text(encoding="utf-8").partition("**")[2].partition("![")[0]
-    assert_figures(text, both("table2")[0]["catalog_coverage_pct"][["iknn", "wmf"]])
-    assert "9 of the 15" in text and "9 of the 15" in notebooks.find("05").read_text(
-        encoding="utf-8"
-    )
+    reach, two = "catalog_coverage_pct", ["iknn", "wmf"]
+    ends = both("character", ["algorithm", "end"])[0][reach]
+    tuned = both("beyond")[0][reach][two]
+    assert_figures(text, [*both("table2")[0][reach][two], *tuned, QUOTED, *ends[two]])
+    assert "10 of the 13" in text and "10 of the 13" in notebooks.find("05").read_text("utf-8")
+
+
+@pytest.mark.parametrize("path", notebooks.shipped_notebooks(), ids=lambda path: path.stem)
+def test_a_default_run_keeps_the_discussion(path):
+    assert discussion.repeats_published_run(notebooks.read(path), {}, {"skipped": {}})
 
 
 def test_only_a_repeat_of_the_published_run_keeps_the_discussion():

@@ -219,7 +219,8 @@ def test_the_committed_notebook_is_a_clean_executed_lesson(path):
     about = notebooks.read(path).metadata["recfolio"]
     assert about["code"] == notebooks._code_hash(notebooks.read(path)), "run make publish"
     declared = notebooks.parameters(path)
-    changed = {k for k, v in rf.Settings(**declared) if v != getattr(rf.Settings(), k)}
+    known = {name: declared[name] for name in declared.keys() & rf.Settings.model_fields}
+    changed = {k for k, v in rf.Settings(**known) if v != getattr(rf.Settings(), k)}
     assert changed <= {"algorithms", "splits", "require", "movie", "user", "favourites"}
     # A variable named like a parameter would be taken for it when the first cells are rerun.
     code = "\n".join(cell.source for cell in cells[2:] if cell.cell_type == "code")

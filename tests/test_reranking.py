@@ -10,7 +10,7 @@ from scipy import stats
 import recfolio as rf
 import reference
 from helpers import likes, random_interactions, read_csv
-from recfolio.algorithms import reranking
+from recfolio.algorithms import _cosine
 from recfolio.evaluation.groups import by_group, exposure, user_groups
 
 every_reranker = pytest.mark.parametrize("kind", [rf.PopularityPenalty, rf.MMR, rf.Calibration])
@@ -34,7 +34,8 @@ def divergence(data, own, listed):
 @every_reranker
 @pytest.mark.parametrize("strength", [0.2, 0.7, 1])
 def test_every_pick_is_the_best_that_is_left(kind, strength, monkeypatch):
-    monkeypatch.setattr(reranking, "MOST_ITEMS", 20)  # so that MMR works in parts
+    monkeypatch.setattr(_cosine, "REMEMBERED", 5)  # so that every way of counting is used
+    monkeypatch.setattr(_cosine, "MOST_BITS", 400)
     data, base = with_genres(random_interactions(1, 20, 40)), rf.UKNN(3)
     dense = data.matrix.toarray().astype(float)
     cosines, counts = reference.cosines(dense.T), dense.sum(axis=0)
@@ -162,7 +163,7 @@ def test_groups_have_sizes_intervals_and_flags():
     table = by_group(values, groups).set_index(["grouping", "group"])
     assert table.loc["size", "users"].to_dict() == {"2": 33, "10": 33, "(unknown)": 34}
     assert list(table.loc["name"].index) == ["(other)"]
-    assert table.loc["age"].index[0] == "0 to 24" and table.loc["age", "too_small"].all()
+    assert table.loc["age"].index[0] == "under 27" and table.loc["age", "too_small"].all()
     assert table.loc["activity", "mean"].is_monotonic_increasing
     some = values["x"][groups["size"] == "2"]
     expected = stats.t.interval(0.95, 32, some.mean(), some.sem())

@@ -49,6 +49,13 @@ def test_amounts_with_commas_are_numbers(write, tmp_path):
     assert groups(tmp_path / "typed.csv").equals(groups(tmp_path / "plain.csv"))
 
 
+def test_a_label_that_is_spelt_otherwise_once_stays_in_its_group(tmp_path):
+    cities = ["KÖLN", "Ko\u0308ln", "Köln.", *["Köln"] * 97, *["Oslo"] * 100]
+    users = pd.DataFrame({"user": [f"u{at}" for at in range(200)], "city": cities})
+    users.to_csv(tmp_path / "users.csv", index=False)
+    assert groups(tmp_path / "users.csv").to_dict() == {"Köln": 100, "Oslo": 100}
+
+
 def test_recboles_genres_are_read():
     dataset = rf.load(CASES / "likes.csv", items_file=CASES / "items-token-seq.item")
     assert len(dataset.interactions.mix.names) == 5 and dataset.item_names("2") == ["Film number 2"]

@@ -66,13 +66,11 @@ def experiment(
         )
     splits = [splits] if isinstance(splits, Split) or callable(splits) else list(splits)
     for_each = isinstance(algorithms, Sequence) and all(isinstance(a, Mapping) for a in algorithms)
-    known = [split.train if isinstance(split, Split) else interactions for split in splits] or [
-        None
-    ]
+    known = [split.train if isinstance(split, Split) else interactions for split in splits]
     named: Any = (
         [_named(one, data) for one, data in zip(algorithms, cycle(known))]
         if for_each and algorithms
-        else _named(algorithms, known[0])
+        else _named(algorithms, next(iter(known), None))
     )
     measures = None if metrics is None else resolve_metrics(metrics)
     cutoffs = cutoffs if isinstance(cutoffs, Iterable) else [cutoffs]

@@ -43,15 +43,11 @@ def explain(
 ) -> pd.DataFrame:
     if kind is None or not isinstance(scorer, Product | Linear):
         raise RecfolioError(CANNOT)
-    ids, item_ids = (
-        (train.users if kind == "neighbour" else train.items).to_numpy(),
-        lists.items.to_numpy(),
-    )
+    ids = (train.users if kind == "neighbour" else train.items).to_numpy()
+    item_ids, positions = lists.items.to_numpy(), train.users.get_indexer(lists.users)
 
     def rows() -> Iterator[tuple[Any, ...]]:
-        for user, row, ranked in zip(
-            lists.users, train.users.get_indexer(lists.users), lists.ranked, strict=True
-        ):
+        for user, row, ranked in zip(lists.users, positions, lists.ranked, strict=True):
             sources, terms = _terms(scorer, row, ranked[ranked >= 0])
             for place, parts in enumerate(terms.T):
                 order = np.flatnonzero(parts)[np.argsort(-parts[parts != 0], kind="stable")]

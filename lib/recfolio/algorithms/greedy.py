@@ -6,25 +6,49 @@ the ranks that are picked. Of equals, the earlier one wins.
 
 import numpy as np
 
-from recfolio.algorithms.kernel import Array, compiled
+from recfolio.algorithms._cosine import Fans, cosine
+from recfolio.algorithms.kernel import Array, compiled, inlined
+
+
+@inlined
+def _most_distant(worth: Array, strength: float, nearest: Array) -> int:
+    best, most = 0, -np.inf
+    for at in range(len(nearest)):
+        if nearest[at] < np.inf and worth[at] - strength * nearest[at] > most:
+            best, most = at, worth[at] - strength * nearest[at]
+    nearest[best] = np.inf  # it is picked
+    return best
 
 
 @compiled
+def _pick_distant(
+    ranked: Array, worths: Array, strengths: Array, fans: Fans, out: Array, start: int, end: int
+) -> None:
+    """Only the cosines with a picked item are needed, and all the strengths share them."""
+    cosines = np.empty((ranked.shape[1], ranked.shape[1]), np.float32)
+    for user in range(start, end):
+        items = ranked[user][ranked[user] >= 0]
+        is_known = np.zeros(len(items), np.bool_)
+        for step, strength in enumerate(strengths):
+            nearest = np.zeros(len(items))
+            for place in range(min(out.shape[2], len(items))):
+                out[step, user, place] = best = _most_distant(worths[step], strength, nearest)
+                for at in range(0 if is_known[best] else len(items)):
+                    cosines[best, at] = cosine(fans, items[best], items[at])
+                is_known[best] = True
+                for at in range(len(items)):
+                    nearest[at] = max(nearest[at], cosines[best, at])
+
+
 def pick_distant(
     ranked: Array, worth: Array, strength: float, cosines: Array, out: Array, start: int, end: int
 ) -> None:
+    """The same for one strength, from a ready matrix of cosines."""
     for user in range(start, end):
-        items = ranked[user][ranked[user] >= 0]
-        nearest = np.zeros(len(items))  # infinite once it has been picked
+        nearest = np.zeros(len(items := ranked[user][ranked[user] >= 0]))
         for place in range(min(out.shape[1], len(items))):
-            best, most = 0, -np.inf
-            for at in range(len(items)):
-                value = worth[at] - strength * nearest[at]
-                if nearest[at] < np.inf and value > most:
-                    best, most = at, value
-            out[user, place], nearest[best] = best, np.inf
-            for at in range(len(items)):
-                nearest[at] = max(nearest[at], cosines[items[best], items[at]])
+            out[user, place] = best = _most_distant(worth, strength, nearest)
+            nearest = np.maximum(nearest, cosines[items[best], items])
 
 
 @compiled

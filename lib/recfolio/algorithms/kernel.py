@@ -24,7 +24,8 @@ Score = Any  # a NumPy float of the same width as the scores
 inlined = njit(forceinline=True, error_model="numpy")
 
 SMALLEST = np.finfo(np.float32).tiny
-_INLINED = [Path(__file__).with_name(name).read_bytes() for name in ("kernel.py", "simd.py")]
+_SOURCES = "kernel.py", "simd.py", "_cosine.py"
+_INLINED = [path.read_bytes() for path in map(Path(__file__).with_name, _SOURCES)]
 
 
 class _Cache(FunctionCache):
@@ -128,27 +129,45 @@ def _keep_best(
     columns: Array,
     scores: Array,
     floor: Score,
+    guess: Score,
     tie_break: Any,
-    best: Array,
-    top: Array,
+    out: tuple[Array, Array, Array],
     ordered: bool,
-) -> None:
-    """Fill `best` and `top` with the highest columns and scores from `floor` up."""
+) -> Score:
+    """Fill ``out`` with the highest columns and scores from `floor` up. Returns the next `guess`.
+
+    The scores are dealt into piles. A floor that n piles' peaks reach rules out the other piles.
+    """
+    best, top, peaks = out
+    piles = max(1, min(len(scores), 32 * (1 + int(np.sqrt(len(scores) * len(best)) / 16))))
+    peaks[:piles] = -np.inf
+    for first in range(0, len(scores), piles):
+        dealt = scores[first : first + piles]
+        for top_of in range(uint64(len(dealt))):
+            peaks[top_of] = dealt[top_of] if dealt[top_of] > peaks[top_of] else peaks[top_of]
+    if piles > 2 * len(best):
+        found = _find_floor(peaks[:piles], len(best), guess)
+        floor = found if found > SMALLEST else floor
+        guess = found if found > SMALLEST else np.float32(guess / 4096 + 1e-20)
+
     size, is_heap = 0, False
-    for at in range(uint64(len(scores))):
-        score = scores[at]
-        if not score >= floor:
+    for pile in range(piles):
+        if peaks[pile] < floor:
             continue
-        if size < len(best):
-            best[size], top[size] = columns[at], score
-            size += 1
-            continue
-        if not is_heap:
-            _heapify(best, top, size, tie_break)
-            is_heap = True
-        if _beats(score, columns[at], top[0], best[0], tie_break):
-            _sink(best, top, size, 0, columns[at], score, tie_break)
-        floor = top[0]
+        for at in range(pile, len(scores), piles):
+            score = scores[at]
+            if not score >= floor:
+                continue
+            if size < len(best):
+                best[size], top[size] = columns[at], score
+                size += 1
+                continue
+            if not is_heap:
+                _heapify(best, top, size, tie_break)
+                is_heap = True
+            if _beats(score, columns[at], top[0], best[0], tie_break):
+                _sink(best, top, size, 0, columns[at], score, tie_break)
+            floor = top[0]
     if ordered:
         if not is_heap:
             _heapify(best, top, size, tie_break)
@@ -156,6 +175,7 @@ def _keep_best(
             column, score = best[end], top[end]
             best[end], top[end] = best[0], top[0]
             _sink(best, top, end, 0, column, score, tie_break)
+    return guess
 
 
 @compiled
@@ -185,6 +205,7 @@ def _rank_product(
     (left_starts, left_columns, weights), (starts, columns, values) = left, right
     best, top, candidates = out
     totals, scores = np.zeros(width, np.float32), np.empty(width, np.float32)
+    peaks = np.empty(width + 1, np.float32)
     every_column, touched = np.arange(width).astype(np.uint32), np.empty(width + 1, np.uint32)
     place = np.zeros(width, np.uint32)  # 1 + the column's position in `touched`, or 0
     guess, norms = np.float32(1), np.sqrt(squared_norms)
@@ -211,15 +232,14 @@ def _rank_product(
                     for cell in range(low, high):
                         totals[columns[cell]] += weight
                 if narrow:
-                    for cell in range(low, high):
-                        if not place[columns[cell]]:
-                            touched[size] = columns[cell]
-                            size += 1
-                            place[columns[cell]] = size
+                    for cell in range(low, high):  # without a branch, which could not be foreseen
+                        touched[uint64(size)], known = columns[cell], place[columns[cell]]
+                        size += known == 0
+                        place[columns[cell]] = known + uint32(known == 0) * uint32(size)
             done = min(first + stop, last)
 
             if narrow:
-                for slot in range(size):
+                for slot in range(uint64(size)):
                     scores[slot] = total = totals[touched[slot]]
                     if shrink:
                         scores[slot] = total / (norms[row] * norms[touched[slot]] + shrink)
@@ -242,12 +262,11 @@ def _rank_product(
                 elif place[column]:
                     scores[place[column] - 1] = 0
 
-            floor = SMALLEST
-            if candidates[step, at] > 2 * best.shape[2]:
-                floor = _find_floor(live, best.shape[2], guess)
-                guess = floor if floor > SMALLEST else np.float32(guess / 4096 + 1e-20)
-            named = touched if narrow else every_column
-            _keep_best(named, live, floor, tie_break, best[step, at], top[step, at], ordered)
+            named, into = (
+                touched if narrow else every_column,
+                (best[step, at], top[step, at], peaks),
+            )
+            guess = _keep_best(named, live, SMALLEST, guess, tie_break, into, ordered)
 
         if narrow:
             for column in touched[:size]:
@@ -274,15 +293,15 @@ def rank_scores(
     start: int,
     end: int,
 ) -> None:
-    """Rank ready scores, of any sign. NaN and -inf are no candidates. Overwrites the scores.
+    """Rank ready scores, of any sign. NaN and -inf are no candidates.
 
     Row `at` of the block belongs to `rows[at]`. A dense block passes one row's `columns`.
     """
     starts, all_columns, values = block
     best, top, candidates = out
-    floor = np.finfo(values.dtype).min
+    floor, guess = np.finfo(values.dtype).min, np.float32(1)
     for at in range(start, end):
-        row, scores = rows[at], values[starts[at] : starts[at + 1]]
+        row, scores = rows[at], values[starts[at] : starts[at + 1]].copy()
         dense = len(all_columns) < len(values)
         columns = all_columns if dense else all_columns[starts[at] : starts[at + 1]]
         candidates[at] = _count_from(scores, floor)
@@ -290,4 +309,5 @@ def rank_scores(
             slot = np.int64(column) if dense else np.searchsorted(columns, column)
             if slot < len(columns) and columns[slot] == column:
                 scores[slot] = -np.inf
-        _keep_best(columns, scores, floor, _row_seed(seed, row), best[at], top[at], True)
+        into = best[at], top[at], np.empty(len(scores) + 1, values.dtype)
+        guess = _keep_best(columns, scores, floor, guess, _row_seed(seed, row), into, True)

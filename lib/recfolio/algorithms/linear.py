@@ -20,7 +20,6 @@ from recfolio.compute.threads import in_parts, serial_blas
 from recfolio.data.interactions import Interactions
 from recfolio.errors import RecfolioError
 
-BLOCK = 4096
 PANEL = 16  # columns of a dense matrix that stay in the processor's cache together
 WIDTH = (0,) * (PANEL // LANES)
 
@@ -94,6 +93,18 @@ def _inverse_gram(vectors: sparse.csr_array, ridge: float) -> Array:
     return gram
 
 
+@compiled
+def _quadratic_forms(rows: Sparse, dense: Array) -> Array:
+    """The diagonal of ``rows @ dense @ rows.T``, for a matrix of ones."""
+    totals = np.zeros(len(rows[0]) - 1)
+    for row in range(len(totals)):
+        own = rows[1][rows[0][row] : rows[0][row + 1]]
+        for a in own:
+            for b in own:
+                totals[row] += dense[a, b]
+    return totals
+
+
 def _finish(scores: Array, scale: Array, likes: sparse.csr_array) -> Array:
     scores /= scale
     scores[likes.nonzero()] += 1
@@ -146,9 +157,7 @@ class EASE(Algorithm):
 
         # With fewer users than items, X P = (XXᵀ + λI)⁻¹ X needs a much smaller inverse.
         inverse = _inverse_gram(likes, self.regularization)
-        blocks = (by_item[start : start + BLOCK] for start in range(0, len(train.items), BLOCK))
-        explained = np.concatenate([(part * _times(part, inverse)).sum(axis=1) for part in blocks])
-        scale = unrated - (1 - explained) / self.regularization
+        scale = unrated - (1 - _quadratic_forms(unpack(by_item), inverse)) / self.regularization
 
         def weights(own: Array, items: Array) -> Array:
             part = -(by_item[own] @ (by_item[items] @ inverse).T) / self.regularization

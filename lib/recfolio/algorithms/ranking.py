@@ -89,7 +89,7 @@ def rank_product(
 
 
 def _flatten(scores: Any, shape: tuple[int, int]) -> kernel.Sparse:
-    """A private, flat copy of a block of scores: the kernel writes to it."""
+    """A block of scores as the kernel takes it."""
     scores = scores if sparse.issparse(scores) else np.asarray(scores)
     if scores.shape != shape or scores.dtype.kind not in "biuf":
         raise RecfolioError(
@@ -102,7 +102,11 @@ def _flatten(scores: Any, shape: tuple[int, int]) -> kernel.Sparse:
         scores.sum_duplicates()
         return scores.indptr.astype(np.int64), scores.indices.astype(np.uint32), scores.data
     starts = np.arange(shape[0] + 1, dtype=np.int64) * shape[1]
-    return starts, np.arange(shape[1], dtype=np.uint32), np.array(scores, dtype, order="C").ravel()
+    return (
+        starts,
+        np.arange(shape[1], dtype=np.uint32),
+        np.require(scores, dtype, ["C", "W"]).ravel(),
+    )
 
 
 def rank_blocks(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from recfolio.algorithms import greedy
+from recfolio.algorithms._cosine import fans_of
 from recfolio.algorithms.base import Algorithm, Grid, Model, require
 from recfolio.algorithms.given import GivenLists
 from recfolio.algorithms.neighbours import IKNN
@@ -18,7 +19,6 @@ from recfolio.data.topn import PADDING, TopN
 from recfolio.errors import RecfolioError
 
 SMOOTHING = 0.01  # Steck's: it keeps the divergence finite where a list lacks a kind
-MOST_ITEMS = 5000  # whose cosines MMR holds at once: 100 MB
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -142,22 +142,9 @@ class MMR(Reranker):
     def pick(
         self, offered: TopN, train: Interactions, strengths: np.ndarray, out: np.ndarray
     ) -> None:
-        by_item, parts = train.binary().by_item, [(0, len(offered.users))]
-        while parts:
-            start, end = parts.pop()
-            ranked = offered.ranked[start:end]
-            items = np.flatnonzero(np.bincount(ranked[ranked >= 0]))
-            if len(items) > MOST_ITEMS and end - start > 1:
-                parts += [(start, (start + end) // 2), ((start + end) // 2, end)]
-                continue
-            cosines = (by_item[items] @ by_item[items].T).toarray()
-            norms = np.sqrt(np.maximum(train.item_counts[items], 1))
-            for row, norm in zip(cosines, norms, strict=True):
-                row[:] = row / (norm * norms)
-            local = np.where(ranked >= 0, np.searchsorted(items, ranked), PADDING)
-            for strength, picks in zip(strengths, out, strict=True):
-                given = local, _worth(strength, offered.n), strength, cosines, picks[start:end]
-                in_parts(partial(greedy.pick_distant, *given), len(local))
+        ranked, fans = np.ascontiguousarray(offered.ranked, np.int32), fans_of(train)
+        worths = np.array([_worth(strength, offered.n) for strength in strengths])
+        in_parts(partial(greedy._pick_distant, ranked, worths, strengths, fans, out), len(ranked))
 
 
 @dataclass(frozen=True)
@@ -175,16 +162,7 @@ class Calibration(Reranker):
             (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data)
             for matrix in (mix.shares, mix.of(train.matrix[rows]))
         )
+        ranked, width = np.ascontiguousarray(offered.ranked), len(mix.names)
         for strength, picks in zip(strengths, out, strict=True):
-            worth, width = _worth(strength, offered.n), len(mix.names)
-            given = (
-                np.ascontiguousarray(offered.ranked),
-                worth,
-                strength,
-                kinds,
-                tastes,
-                width,
-                SMOOTHING,
-                picks,
-            )
-            in_parts(partial(greedy.pick_calibrated, *given), len(rows))
+            given = ranked, _worth(strength, offered.n), strength, kinds, tastes, width, SMOOTHING
+            in_parts(partial(greedy.pick_calibrated, *given, picks), len(rows))

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import joblib
@@ -78,38 +78,34 @@ def serial_blas() -> Iterator[None]:
                 _process_limit.close()
 
 
+def _share(pool: Any, work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:
+    """This thread and the pool's take the tasks in turn."""
+    results, waiting = [None] * len(tasks), iter(range(len(tasks)))
+
+    def take_turns() -> None:
+        for at in waiting:
+            results[at] = work(tasks[at])
+
+    started = [pool.submit(take_turns) for _ in range(min(budget(), len(tasks)) - 1)]
+    try:
+        take_turns()
+    finally:
+        deque(waiting, 0)  # after an error or Ctrl-C, the helpers start nothing new
+    for future in started:
+        future.result()
+    return results
+
+
 @contextmanager
 def team() -> Iterator[Callable[..., list[Any]]]:
     """A ``map`` over the budget's threads, each with serial BLAS. Work should release the GIL."""
-    helpers = budget() - 1
-
-    def share(work: Callable[[Any], Any], tasks: Sequence[Any]) -> list[Any]:
-        results, waiting = [None] * len(tasks), iter(range(len(tasks)))
-
-        def take_turns() -> None:
-            for at in waiting:
-                results[at] = work(tasks[at])
-
-        started = [pool.submit(take_turns) for _ in range(min(helpers, len(tasks) - 1))]
-        try:
-            take_turns()
-        finally:
-            deque(waiting, 0)  # after an error or Ctrl-C, the helpers start nothing new
-        for future in started:
-            future.result()
-        return results
-
-    with serial_blas(), ThreadPoolExecutor(max(1, helpers), initializer=_limit_blas) as pool:
-        yield share
+    with serial_blas(), ThreadPoolExecutor(max(1, budget() - 1), initializer=_limit_blas) as pool:
+        yield partial(_share, pool)
 
 
 def in_parts(work: Callable[[int, int], None], size: int) -> None:
     """Call ``work(start, stop)`` on parts of ``range(size)``. It should release the GIL."""
-    threads = budget()
-    if threads == 1 or size < 16:
-        work(0, size)
-        return
     # Several parts for each thread, since some rows cost far more than others.
-    edges = [size * part // (8 * threads) for part in range(8 * threads + 1)]
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(work, edges[:-1], edges[1:]))
+    parts = 1 if size < 16 or budget() == 1 else 8 * budget()
+    with ThreadPoolExecutor(max(1, budget() - 1)) as pool:
+        _share(pool, lambda at: work(size * at // parts, size * (at + 1) // parts), range(parts))

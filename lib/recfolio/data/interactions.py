@@ -40,18 +40,14 @@ def _as_ids(values: Any) -> tuple[np.ndarray, pd.Index]:
 
 def _as_seconds(times: Any) -> np.ndarray:
     """Whole numbers if they all are, and else to the microsecond."""
-    times = np.asarray(times)
-    return (
-        times.round(6) if times.dtype.kind == "f" and (times % 1).any() else times.astype(np.int64)
-    )
+    whole = (times := np.asarray(times)).astype(np.int64, copy=False)
+    return times.round(6) if times.dtype.kind == "f" and (times != whole).any() else whole
 
 
 def _sorted_order(keys: np.ndarray) -> np.ndarray:
-    """A stable argsort. Sorting keys with their positions packed in is several times quicker."""
-    bits = len(keys).bit_length()
-    if int(keys.max(initial=0)).bit_length() + bits > 63:
-        return np.argsort(keys, kind="stable")
-    return np.sort(keys << bits | np.arange(len(keys))) & (2**bits - 1)
+    """A stable argsort. Given 16 bits at a time, NumPy sorts by radix, which is much quicker."""
+    shifts = range(0, int(keys.max(initial=1)).bit_length(), 16)
+    return np.lexsort([(keys >> shift).astype(np.uint16) for shift in shifts])
 
 
 def _matrix(

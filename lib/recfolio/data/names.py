@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 PLAYS = "count counts plays playcount listens listencount views clicks freq"
 COUNTS = f"{PLAYS} weight quantity"
@@ -54,6 +55,7 @@ def plain(header: str) -> str:
     return re.sub(r"[\W_]", "", re.sub(r":(token|float)(_seq)?$", "", header).lower())
 
 
+@lru_cache(4096)
 def match(header: str, role: str) -> tuple[int, bool] | None:
     """How well a header fits a role, lower being better, or None if it does not fit."""
     name = plain(header)

@@ -37,7 +37,7 @@ class TopN:
 
     @property
     def lengths(self) -> np.ndarray:
-        return self.filled.sum(axis=1)
+        return np.einsum("ij->i", self.filled, dtype=np.int64)  # `sum` is slow on short rows
 
     @property
     def item_counts(self) -> np.ndarray:
@@ -66,8 +66,9 @@ class TopN:
 
     def mean_of(self, by_item: np.ndarray) -> np.ndarray:
         """The mean over each list of a value that each item has, and NaN for an empty list."""
-        totals = np.append(by_item, 0.0)[self.ranked].sum(axis=1)  # the padding picks the 0
-        return np.divide(totals, self.lengths, np.full(len(totals), np.nan), where=self.lengths > 0)
+        totals = np.append(by_item, 0.0).take(self.ranked).sum(axis=1)  # the padding picks the 0
+        lengths = self.lengths
+        return np.divide(totals, lengths, np.full(len(totals), np.nan), where=lengths > 0)
 
     def missing_from(self, other: "TopN") -> np.ndarray:
         """Users × N: whether each item is absent from the same user's list in ``other``."""

@@ -3,6 +3,8 @@
 A hit is a recommended item that is one of the user's test items.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from recfolio.algorithms.kernel import Array, Sparse, compiled
@@ -34,8 +36,16 @@ def find_hits(lists: TopN, test: Interactions) -> np.ndarray:
     return hits
 
 
+_remembered_hits = lru_cache(8)(find_hits)
+
+
+def _hits(lists: TopN, test: Interactions) -> np.ndarray:
+    """Most metrics ask for the same hits. They are kept for lists that cannot change."""
+    return (find_hits if lists.ranked.flags.writeable else _remembered_hits)(lists, test)
+
+
 def _hit_counts(lists: TopN, split: Split) -> np.ndarray:
-    return find_hits(lists, split.test).sum(axis=1)
+    return np.einsum("ij->i", _hits(lists, split.test), dtype=np.int64)
 
 
 @metric("Precision", is_accuracy=True)
@@ -115,7 +125,7 @@ def ndcg(lists: TopN, split: Split) -> np.ndarray:
     >>> print(ndcg(*example())[0].round(3))  # 0.631 / (1 + 0.631)
     0.387
     """
-    return normalised_gain(find_hits(lists, split.test), split.test)
+    return normalised_gain(_hits(lists, split.test), split.test)
 
 
 @metric("MRR", is_accuracy=True)
@@ -127,7 +137,7 @@ def mrr(lists: TopN, split: Split) -> np.ndarray:
     >>> print(mrr(*example())[0])
     0.5
     """
-    hits = find_hits(lists, split.test)
+    hits = _hits(lists, split.test)
     return hits.any(axis=1) / (1 + hits.argmax(axis=1))
 
 
@@ -152,6 +162,6 @@ def map(lists: TopN, split: Split) -> np.ndarray:
     >>> print(map(*example())[0])  # (1 / 2) / 2
     0.25
     """
-    hits = find_hits(lists, split.test)
+    hits = _hits(lists, split.test)
     precisions = hits * hits.cumsum(axis=1) / np.arange(1, lists.n + 1)
     return ratio(precisions.sum(axis=1), split.test.user_counts)

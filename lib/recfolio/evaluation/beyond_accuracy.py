@@ -1,12 +1,14 @@
 """What else a list is like: popular, varied, wide-reaching. The examples are `example`'s."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from recfolio.algorithms.reranking import SMOOTHING
 from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Split
 from recfolio.data.topn import TopN
-from recfolio.evaluation.accuracy import find_hits
+from recfolio.evaluation.accuracy import _hits
 from recfolio.evaluation.cosines import mean_distance
 from recfolio.evaluation.example import example  # noqa: F401  (for the doctests)
 from recfolio.evaluation.metric import metric, ratio
@@ -92,6 +94,9 @@ def obvious_from(train: Interactions, n: int) -> np.ndarray:
     return np.maximum(counts[order[np.minimum(last, len(order) - 1)]], 1)
 
 
+_obvious_from = lru_cache(4)(obvious_from)
+
+
 @metric("Serendipity")
 def serendipity(lists: TopN, split: Split) -> np.ndarray:
     """The share of a list that is both a hit and a surprise, which Most Popular would miss.
@@ -101,8 +106,10 @@ def serendipity(lists: TopN, split: Split) -> np.ndarray:
     >>> print(serendipity(*example())[0])  # Most Popular offers c too
     0.0
     """
-    surprising = split.train.item_counts[lists.ranked] < obvious_from(split.train, lists.n)[:, None]
-    return ratio((find_hits(lists, split.test) & surprising).sum(axis=1), lists.lengths, empty=0.0)
+    surprising = (
+        split.train.item_counts[lists.ranked] < _obvious_from(split.train, lists.n)[:, None]
+    )
+    return ratio((_hits(lists, split.test) & surprising).sum(axis=1), lists.lengths, empty=0.0)
 
 
 @metric("Gini", higher_is_better=False)

@@ -39,6 +39,7 @@ def measure(
     values, shares = {}, {}
     for cutoff in cutoffs:
         top = lists.top(cutoff)
+        top.ranked.flags.writeable = False
         found = {metric.name: metric.measure(top, split) for metric in metrics}
         lengths = top.lengths[split.tested]
         means[cutoff] = {name: overall for name, (overall, _) in found.items()}

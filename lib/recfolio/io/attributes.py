@@ -68,6 +68,8 @@ def read_items(
     name = column_for(sheet, "name", settings.name_column) if settings.name_column else name
     columns = {"name": ids if name is None else name}
     table = _table(sheet, ids, columns | ({} if genres is None else {"genres": genres}), known)
+    if genres is not None:
+        table["genres"] = _one_spelling(table["genres"])
     if genres is not None and sheet.title(genres).endswith(":token_seq'"):  # RecBole's lists
         mark = " *, *" if table["genres"].str.contains(",").any() else " +"
         table["genres"] = table["genres"].str.replace(mark, "|", regex=True)
@@ -78,9 +80,16 @@ def read_items(
     return table
 
 
+def _one_spelling(labels: pd.Series) -> pd.Series:
+    """Labels that differ only by case, Unicode form or a final point get the commonest form."""
+    common = labels.value_counts().index.to_series()
+    plain = common.str.normalize("NFKC").str.lower().str.rstrip(".")
+    return labels.map(common.groupby(plain).transform("first"))
+
+
 def _plain(sheet: Sheet, column: int) -> pd.Series:
     """Dates as year-month-day and numbers with a point, and neither's gaps as text."""
-    cells = sheet.cells[column].mask(sheet.cells[column].isin(_NO_VALUE), "")
+    cells = sheet.cells[column].str.normalize("NFKC").replace(_NO_VALUE, "")
     filled = replace(sheet, cells=sheet.cells[cells != ""])
     if values.is_numeric(cells):
         odd = cells.str.contains("[, ']") & (numbers := values.as_numbers(cells)).notna()
@@ -94,7 +103,7 @@ def _plain(sheet: Sheet, column: int) -> pd.Series:
     except RecfolioError as error:
         said = f"The users' {sheet.title(column)} is not read as dates. Write them as 2024-01-31."
         warnings.warn(f"{said}\n{error}", RecfolioWarning, stacklevel=2)
-    return sheet.cells[column]
+    return _one_spelling(sheet.cells[column])
 
 
 def read_users(source: str, settings: Reading, known: pd.Index) -> pd.DataFrame:

@@ -84,12 +84,12 @@ def _cut_table(sheet: Sheet, start: int, headed: bool) -> None:
     if headed:
         real = filled.iloc[0] | (real & (cells.columns < filled.iloc[0][::-1].idxmax()))
     last = max(1, real[::-1].idxmax())
-    if (overflow := filled.loc[:, last + 1 :].any(axis=1)).any():
+    if filled.loc[:, last + 1 :].any().any():
         raise sheet.error(
             f"it has more fields than the table's {last + 1} columns. Put text or numbers that "
             "hold the separator in quotation marks. If each line is a user and their items, set "
             "layout to user_per_line.",
-            overflow.idxmax(),
+            filled.loc[:, last + 1 :].any(axis=1).idxmax(),
         )
     cells = cells.loc[:, filled.any()]
     cells = cells.set_axis(range(cells.shape[1]), axis=1)
@@ -164,7 +164,7 @@ def check_ids(sheet: Sheet, user: int, item: int) -> None:
         ids = sheet.cells[column]
         remedy = "Fill it in, or set skip_incomplete to true to leave such rows out."
         sheet.refuse(ids == "", column, f"but each row needs its {role}. {remedy}")
-        broken = ids.str.contains("\n", regex=False)
+        broken = (ids.head(0) if sheet.is_bare else ids).str.contains("\n", regex=False)
         sheet.refuse(broken, column, "an id with a line break. Look for a stray quotation mark.")
 
 

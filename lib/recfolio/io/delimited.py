@@ -153,4 +153,7 @@ def read_delimited(text: bytes, encoding: str, source: str, layout: str | None =
     if quoting != csv.QUOTE_NONE and text.rstrip().count(b"\n") >= len(cells):
         breaks = pd.DataFrame({at: cells[at].str.count("\n") for at in cells}).sum(axis=1)
         cells.index += (breaks.cumsum() - breaks).to_numpy()
-    return Sheet(source, cells, notes)
+    spaces = set(b'" \t\v\f\x1c\x1d\x1e\x1f') - {ord(separator)}
+    return Sheet(
+        source, cells, notes, is_bare=text.isascii() and not any(s in text for s in spaces)
+    )

@@ -23,10 +23,12 @@ class Sheet:
     header: list[str] | None = None
     in_order: bool = False
     warnings: list[str] = field(default_factory=list)
+    is_bare: bool = False  # no cell can hold white space, which spares two searches
 
     def __post_init__(self) -> None:
-        columns = {at: cells.str.strip() for at, (_, cells) in enumerate(self.cells.items())}
-        cells = pd.DataFrame(columns)
+        cells = self.cells
+        if not self.is_bare:
+            cells = pd.DataFrame({at: c.str.strip() for at, (_, c) in enumerate(cells.items())})
         filled = (cells != "").to_numpy().any(axis=1)
         self.cells = cells if filled.all() else cells[filled]
 

@@ -139,4 +139,4 @@ def seconds(sheet: Sheet, column: int, date_format: str | None) -> np.ndarray:
     if ((values > 20_000) & (values < 80_000)).all():  # a spreadsheet's days, 1954 to 2119
         return _as_seconds(((values - SPREADSHEET_1970) * 86_400).round(3))
     thousands = np.searchsorted([1e11, 1e14, 1e17], values, side="right")
-    return _as_seconds(values / 1000.0**thousands)
+    return _as_seconds(values / np.array([1, 1e3, 1e6, 1e9])[thousands])

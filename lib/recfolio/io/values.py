@@ -63,8 +63,10 @@ def amounts(sheet: Sheet, column: int) -> pd.Series:
 
 def feedback_of(sheet: Sheet, column: int, values: pd.Series, has_threshold: bool) -> Feedback:
     """Tell stars, counts and likes apart, and refuse to guess where they cannot be."""
-    name = name_of(sheet, column)
-    low, high, middle = values.min(), values.max(), values.median()
+    name, low, high = name_of(sheet, column), values.min(), values.max()
+    if names.match(name, "rating") == (0, True) and low >= 0 and 4 <= high <= 5:
+        return "stars"
+    middle = values.median()
     if is_count(name):
         return "likes" if low == high == 1 else "counts"
     if values.isin((-1, 0, 1)).all() and high == 1:

@@ -121,9 +121,8 @@ def _correlation(a: Any, b: Any, method: str = "spearman") -> float:
 
 def _above(value: float, rivals: pd.Series) -> Outcome:
     rival = rivals.max(skipna=False)
-    return Outcome(
-        value > rival, True, value / rival - 1, {"its value": value, "the rival's": rival}
-    )
+    facts = {"its value": value, "the rival's": rival}
+    return Outcome(value > rival, True, value / rival - 1, facts)
 
 
 @_worded
@@ -145,10 +144,8 @@ def _wmf_accuracy(e: Evidence) -> Outcome:
     is the highest, and the test tells it from both."""
     if e.family == "other":
         raise Untestable("It is about MovieLens and Last.fm.")
-    f1, alike = (
-        e.metric("f1_per_user"),
-        [("f1", {"wmf", key}) in list(e.undivided()) for key in KNNS],
-    )
+    f1 = e.metric("f1_per_user")
+    alike = [("f1", frozenset({"wmf", key})) in e.undivided() for key in KNNS]
     facts = {key.upper(): f1[key] for key in ("wmf", *KNNS)}
     if e.family == "lastfm":
         return Outcome(all(alike), True, 2 - sum(alike), facts)
@@ -235,9 +232,7 @@ def _lists_converge(e: Evidence) -> Outcome:
 @_worded
 def _common_accuracy(e: Evidence) -> Outcome:
     """At k = 100 the common items hold more hits than the unique ones."""
-    common, unique = (
-        e.curves(100).loc[100, ["common_precision", "unique_precision"]].to_numpy(float)
-    )
+    common, unique = (e.curves(100).at[100, f"{part}_precision"] for part in ("common", "unique"))
     return Outcome(common > unique, True, common / (common + unique))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import pandas as pd
 
@@ -109,18 +110,11 @@ def _verdicts(replications: Sequence[Replication]) -> Iterator[dict[str, object]
                 row["evidence"] = f"On other data than the claim is about. {row['evidence']}"
             names = {"dataset": run.prepared.name, "protocol": run.prepared.protocol}
             yield {"claim": claim.number, **names, **row, "source": source, **stated}
-        for name in absent:
+        for name, protocol in product(absent, protocols):
             if (name == "ml-1m") == (claim.study == "comparative"):
                 why = "was not part of this run" if name in SOURCES else "is private"
-                for protocol in protocols:
-                    row = untested(f"The data {why}.") | {"source": Source.PAPER.value}
-                    yield {
-                        "claim": claim.number,
-                        "dataset": name,
-                        "protocol": protocol,
-                        **row,
-                        **stated,
-                    }
+                row = untested(f"The data {why}.") | {"source": Source.PAPER.value} | stated
+                yield {"claim": claim.number, "dataset": name, "protocol": protocol, **row}
 
 
 def claims_table(replications: Sequence[Replication]) -> pd.DataFrame:

@@ -79,8 +79,8 @@ def gains_and_costs(weighed: pd.DataFrame) -> str:
     return (
         f"of 100 users, {100 * hits['ours']:.0f} rather than {100 * hits['theirs']:.0f} get a list "
         f"with a hit. Of 100 listed items, {100 * precision['ours']:.1f} rather than "
-        f"{100 * precision['theirs']:.1f} are hits. All the lists together show {reach['ours']:.0f}"
-        f"% of the catalog rather than {reach['theirs']:.0f}%. Measures that clearly get worse, "
+        f"{100 * precision['theirs']:.1f} are hits. All the lists together show {reach['ours']:.1f}"
+        f"% of the catalog rather than {reach['theirs']:.1f}%. Measures that clearly get worse, "
         f"by enough to matter: {costs}."
     )
 

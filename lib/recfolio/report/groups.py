@@ -61,10 +61,8 @@ def draw_groups(table: pd.DataFrame, label: str, zero: bool = False) -> Figure:
 
 def draw_exposure(table: pd.DataFrame) -> Figure:
     """The largest categories' share of the lists, beside their share of the users' own items."""
-    parts, most = (
-        table.groupby("dataset", sort=False),
-        min(MOST_CATEGORIES, table["category"].nunique()),
-    )
+    parts = table.groupby("dataset", sort=False)
+    most = min(MOST_CATEGORIES, table["category"].nunique())
     figure, (axes,) = panels(1, len(parts), 0.85 * _height(most, table))
     figure.set_figwidth(7 * len(parts))
     for ax, (dataset, rows) in zip(axes, parts, strict=True):
@@ -72,17 +70,10 @@ def draw_exposure(table: pd.DataFrame) -> Figure:
         largest = largest[largest.index.isin(largest.nlargest(most, "own_pct").index)]
         names = [f"{name[:28]} ({items:,} items)" for name, items in largest["items"].items()]
         ax.barh(range(len(largest)), largest["own_pct"], color="#E3E8EC", label="Users' own items")
-        _points(
-            ax,
-            rows[rows["category"].isin(largest.index)],
-            "category",
-            pd.Series(names, largest.index),
-        )
+        shown = rows[rows["category"].isin(largest.index)]
+        _points(ax, shown, "category", pd.Series(names, largest.index))
         ax.set_xlim(left=-0.02 * ax.get_xlim()[1])
         title = f"{dataset}: the {len(largest)} largest of {rows['category'].nunique()} kinds"
-        ax.set(
-            title=title if rows["category"].nunique() > most else dataset,
-            xlabel="Share of a list (%)",
-        )
+        ax.set(title=title if len(shown) < len(rows) else dataset, xlabel="Share of a list (%)")
     shared_legend(figure)
     return figure

@@ -110,10 +110,8 @@ def headline(standing: pd.DataFrame, goal: Metric, cutoff: int) -> Iterator[str]
 
 def draw_means(means: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> Figure:
     """A panel for each dataset and metric, with a point and an interval for each algorithm."""
-    datasets, across = (
-        means[means["cutoff"] == cutoff].groupby("dataset", sort=False),
-        min(3, len(metrics)),
-    )
+    datasets = means[means["cutoff"] == cutoff].groupby("dataset", sort=False)
+    across = min(3, len(metrics))
     down, keys = -(-len(metrics) // across), list(means["algorithm"].unique())
     figure, axes = panels(down * len(datasets), across, 0.8 + 0.24 * len(keys), sharey=True)
     for block, (name, rows) in zip(axes.reshape(len(datasets), -1), datasets, strict=True):

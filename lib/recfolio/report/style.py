@@ -68,6 +68,7 @@ COLUMNS = {
 
 _own_algorithms: dict[str, type[Algorithm]] = {}
 _own_metrics: dict[str, Metric] = {}
+_without_look: dict[Any, int] = {}
 
 
 def introduce(declared: Iterable[Algorithm | Metric]) -> None:
@@ -115,18 +116,11 @@ def label_of(column: str) -> str:
     return column.replace("_pct", " (%)").replace("_", " ").capitalize()
 
 
-_spare_looks: dict[Any, tuple[str, str]] = {}
-
-
 def look(key: Any) -> dict[str, Any]:
     """Matplotlib keywords for an algorithm. One without a look takes the next free one."""
-    if key not in LOOKS and key not in _spare_looks:
-        at = len(_spare_looks)
-        _spare_looks[key] = (
-            SPARE_COLOURS[at % len(SPARE_COLOURS)],
-            SPARE_MARKERS[at % len(SPARE_MARKERS)],
-        )
-    colour, marker = (LOOKS | _spare_looks)[key]
+    at = _without_look.setdefault(key, len(_without_look)) if key not in LOOKS else 0
+    spare = SPARE_COLOURS[at % len(SPARE_COLOURS)], SPARE_MARKERS[at % len(SPARE_MARKERS)]
+    colour, marker = LOOKS.get(key, spare)
     return {"label": name_of(key), "color": colour, "marker": marker}
 
 

@@ -25,11 +25,8 @@ def _long(table: pd.DataFrame, varied: Sequence[str]) -> pd.DataFrame:
             table = table[table["cutoff"] == first]
     else:
         keys = [name for name in (*varied, "dataset", "algorithm") if name in table]
-        numeric = [
-            name
-            for name in table.columns.drop(keys)
-            if name != "k" and pd.to_numeric(table[name], errors="coerce").notna().any()
-        ]
+        numbers = table.drop(columns=keys).apply(pd.to_numeric, errors="coerce")
+        numeric = [name for name in numbers.dropna(axis=1, how="all") if name != "k"]
         shown = [name for name in MAIN_METRICS if name in numeric][-PANELS:]
         shown = shown or [name for name in numeric if name in METRICS] or numeric
         table = table[[*keys, *shown]].melt(keys, var_name="metric", value_name="mean")
@@ -75,10 +72,8 @@ def draw_movement(
         places = {value: at for at, value in enumerate(table[name].unique())}
         for ax, metric in zip(row, metrics, strict=True):
             for key, points in rows[rows["metric"] == metric].groupby("algorithm", sort=False):
-                style, x = (
-                    look(key) if key else {"color": NEUTRAL, "marker": "o"},
-                    points[name].map(places),
-                )
+                style = look(key) if key else {"color": NEUTRAL, "marker": "o"}
+                x = points[name].map(places)
                 ax.plot(x, points["mean"], ".", color=style["color"], alpha=0.3)
                 ax.plot(points["mean"].groupby(x).mean(), **style)
             ax.set_xticks(range(len(places)), [value[-24:] for value in places])

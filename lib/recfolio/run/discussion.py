@@ -18,7 +18,9 @@ def repeats_published_run(
         return False
     for path in notebooks.shipped_notebooks():
         if _code(notebooks.read(path)) == _code(notebook):
-            usual = notebooks.parameters(path)
+            usual = {
+                k: v for k, v in notebooks.parameters(path).items() if k in Settings.model_fields
+            }
             return Settings(**usual) == Settings(**usual | parameters)
     return False
 

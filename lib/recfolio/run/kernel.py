@@ -22,7 +22,7 @@ class Kernel(KernelManager):
     def __init__(self) -> None:
         super().__init__(client_class="jupyter_client.asynchronous.AsyncKernelClient")
         self._clients: list[Any] = []
-        self._shared = False
+        self._shared = self._aborted = False
 
     @property
     def kernel_spec(self) -> KernelSpec:
@@ -64,6 +64,14 @@ class Kernel(KernelManager):
             prologue += f"; __import__('sys').path.insert(0, {str(home)!r})"
         client.execute(prologue, silent=True, reply=True, timeout=START_SECONDS)
         self._disconnect()
+        if self._aborted:
+            raise KeyboardInterrupt
+
+    def _abort(self) -> None:
+        """End the notebook that another thread is running in it."""
+        self._aborted = True
+        if process := getattr(self.provisioner, "process", None):
+            process.kill()
 
     def __enter__(self) -> Self:
         return self

@@ -51,14 +51,8 @@ def digest(path: Path) -> str:
 
 
 def new_record(name: str, **entries: Any) -> Record:
-    blank: Record = {
-        "parameters": {},
-        "data": {},
-        "skipped": {},
-        "findings": [],
-        "blocks": [],
-        "files": [],
-    }
+    blank: Record = {key: {} for key in ("parameters", "data", "skipped")}
+    blank |= {key: [] for key in ("findings", "blocks", "files")}
     return {"name": name, "title": name, **blank, **entries}
 
 

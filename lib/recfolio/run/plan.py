@@ -22,7 +22,7 @@ from recfolio.settings import Reading, Settings, gather_dotted, require_repeats
 
 
 def note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+    print(f"{text}\n", end="", file=sys.stderr, flush=True)  # one write, for several threads
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,8 @@ def _step(path: Path, given: Mapping[str, Any]) -> Step:
     own = {name: value for name, value in given.items() if name in declared.defaults}
     if own.get("hyperparameters"):
         earlier = Settings(hyperparameters=declared.values.get("hyperparameters")).hyperparameters
-        own["hyperparameters"] = (
-            earlier | Settings(hyperparameters=own["hyperparameters"]).hyperparameters
-        )
+        given_now = Settings(hyperparameters=own["hyperparameters"]).hyperparameters
+        own["hyperparameters"] = earlier | given_now
     own = declared.injected | own  # papermill replaces what an earlier run injected
     settings = Settings(
         **{k: v for k, v in (declared.values | own).items() if k in declared.checked}
@@ -129,10 +128,8 @@ class DataCheck:
         return found
 
     def _check(self, dataset: Dataset, study: str, step: Step) -> None:
-        settings, prepared = (
-            step.settings,
-            prepare_by(dataset, study.replace("own", "bias"), step.settings),
-        )
+        settings = step.settings
+        prepared = prepare_by(dataset, "bias" if study == "own" else study, settings)
         if study == "own":
             count = settings.splits if "splits" in step.accepted else 1
             splitters = [splitter_by(prepared, settings, at) for at in range(count)]

@@ -6,16 +6,18 @@ import platform
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
+from threading import current_thread
 from typing import Any
 
 import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 
+from recfolio.compute import threads
 from recfolio.compute.cache import NUMERIC_PACKAGES
 from recfolio.errors import RecfolioError, Unavailable
 from recfolio.locations import RECORD
@@ -59,6 +61,8 @@ def _execute(path: Path, parameters: dict[str, Any], kernel: Kernel) -> Any:
             raise RecfolioError(error.evalue) from None
         failure = f"{error.ename}: {error.evalue}"
     except DeadKernelError:
+        if kernel._aborted:
+            raise
         failure = "its kernel died, which usually means that memory ran out"
     else:
         # papermill returns as usual when a cell exits, or is interrupted.
@@ -126,25 +130,46 @@ def summary(records: Sequence[dict[str, Any]]) -> list[str]:
     return lines + [f"Skipped {name}: {why}" for name, why in skipped.items()]
 
 
+def _side_by_side(steps: Sequence[Step], run: Callable[[int, Kernel], None]) -> None:
+    """Two shipped notebooks at a time, since one leaves a core idle while it reads and draws.
+
+    A user's own notebooks run in turn, because one may need what another has written.
+    """
+    are_ours = {step.path for step in steps} <= set(notebooks.shipped_notebooks())
+    at_once = 2 if are_ours and threads.budget() >= max(2, threads._cores()) else 1
+    with Kernel() as first, Kernel() as second, ThreadPoolExecutor(1) as pool:
+        kernels = {current_thread(): first}
+        try:
+            with threads.limited_to(at_once):
+                threads._share(
+                    pool,
+                    lambda at: run(at, kernels.get(current_thread(), second)),
+                    range(len(steps)),
+                )
+        finally:
+            second._abort()
+
+
 def _produce(steps: Sequence[Step], staged: Path, out: Path, **facts: Any) -> list[dict[str, Any]]:
     """Run the notebooks into ``staged``, for the folder ``out``, and return their records."""
     beside = {step.path.stem for step in steps} | set(run_folder.read_manifest(out)["notebooks"])
-    read = [
+    records = [
         {"inputs": inputs.digests(step), "rerun": keep_for_rerun(step, staged / step.path.stem)}
         for step in steps
     ]
-    watched = inputs._watched(steps)
-    kept = []
-    with Kernel() as kernel, ThreadPoolExecutor(1) as meanwhile:
-        for at, step in enumerate(steps, 1):
-            path, parameters = step.path, step.parameters
-            note(f"[{at}/{len(steps)}] {path.stem}")
-            start, folder = time.monotonic(), staged / path.stem
-            notebook = _run_one(path, parameters, folder, kernel)
-            kept.append(meanwhile.submit(_keep, notebook, path, parameters, folder, beside, out))
-            note(f"      {time.monotonic() - start:.0f} s")
+    watched, kept = inputs._watched(steps), dict[int, Any]()
+
+    def run(at: int, kernel: Kernel) -> None:
+        path, parameters, start = steps[at].path, steps[at].parameters, time.monotonic()
+        note(f"[{at + 1}/{len(steps)}] {path.stem}")
+        notebook = _run_one(path, parameters, folder := staged / path.stem, kernel)
+        kept[at] = meanwhile.submit(_keep, notebook, path, parameters, folder, beside, out)
+        note(f"      {path.stem} took {time.monotonic() - start:.0f} s")
+
+    with ThreadPoolExecutor(1) as meanwhile:
+        _side_by_side(steps, run)
     inputs._refuse_changed(watched)
-    return [f.result() | facts | own for f, own in zip(kept, read, strict=True)]
+    return [kept[at].result() | facts | own for at, own in enumerate(records)]
 
 
 def execute(steps: Sequence[Step], out: Path, **facts: Any) -> list[dict[str, Any]]:

@@ -92,10 +92,8 @@ class _Trials:
     def tell(self, at: int, result: pd.Series | str) -> None:
         """The trial's mean of each metric, or its error."""
         if isinstance(result, str):
-            self.failures[at], result = (
-                result,
-                pd.Series(dict.fromkeys([self.goal.name, *_ALSO_MEASURED], math.nan)),
-            )
+            self.failures[at] = result
+            result = pd.Series(dict.fromkeys([self.goal.name, *_ALSO_MEASURED], math.nan))
         self.means[at] = result
         if self.asked:
             merit = self.means[at][self.goal.name] * self.goal.direction
