@@ -113,6 +113,8 @@ def winners_and_losers(groups: pd.DataFrame) -> str:
         parts = rows["group"] + change.where(rows["rival_mean"] > 0, "").astype(str)
         return "all of them" if 0 < len(rows) == len(groups) else "; ".join(parts) or "none"
 
+    if groups.empty:
+        return "There are too few users to say which of them gain or lose."
     return (
         f"Groups of users whose lists clearly get less accurate: {named('worse')}. Groups that "
         f"clearly gain: {named('better')}."
