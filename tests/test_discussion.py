@@ -77,7 +77,7 @@ def algorithms(text):
     curve = rows("tuning_curves", "dataset == 'ml-1m' and algorithm == 'iknn'", "k")
     assert curve.f1.idxmin() == 100
     gap = 100 * (1 - music["paper_f1"] / music["best_f1"]).max()
-    return [under(gap, 1), *movies.loc["iknn", ["best_f1", "paper_f1"]], curve.f1[100]]
+    return [under(gap, 1), *movies.loc["iknn", ["best_f1", "paper_f1"]], *curve.f1[[100, 500]]]
 
 
 def bias_analysis(text):
@@ -159,9 +159,11 @@ def replication(text):
     where, pair = "dataset == 'lastfm' and protocol == 'as_written'", ["algorithm_a", "algorithm_b"]
     decided = rows("decisions", where, pair)
     uknn, iknn = decided.loc["uknn", "wmf"], decided.loc["iknn", "wmf"]
-    assert uknn.verdict == "worse" and iknn.tie
+    assert uknn.verdict == decided.verdict["uknn", "iknn"] == "worse" and iknn.tie
+    assert "by k = 45" in text and round(movies.margin[7]) == 45
     return [
-        facts(music.evidence[5])[-1], QUOTED, 100 * movies.margin[8], -100 * movies.margin[15],
+        facts(music.evidence[5])[-1], QUOTED, 100 - 100 * facts(movies.evidence[7])[-1],
+        100 * movies.margin[8], -100 * movies.margin[15],
         odd.iloc[0], curves["difference_pct"].mean().abs().max(),
         moved["lastfm", "alpha = 40", "wmf", "catalog_coverage_pct"],
         *other_side[["catalog_coverage_pct", "f1"]],
@@ -195,6 +197,9 @@ def beyond_the_paper(text):
     )
     assert sparse.verdict[accurate] == dense.verdict[accurate] == "better"
     assert not table("ensembles")["matters"].dropna().any()
+    by_k = both("iknn_sweep", "k")
+    assert [t[reach].idxmax() for t in by_k] == [5, 5] and by_k[0].f1.is_monotonic_increasing
+    assert by_k[1].f1.agg(["idxmax", "idxmin"]).tolist() == [10, 100]
     return [
         *music.ndcg[["wmf", "iknn"]], *movies.ndcg[["ease", "wmf"]],
         *both("table2")[0][reach][two], *music[reach][two], movies[reach]["wmf"],
@@ -241,6 +246,10 @@ def trade_offs(text):
         for name in ("Change", "Re-ranking")
     )
     assert (change.high < 0).all()
+    places = rows("trade_off_exposure", by=["algorithm", "category"])["mean"]
+    gained = places["The choice"] > places["Most accurate"]
+    assert gained[["Documentary", "Western", "Horror"]].all()
+    assert not gained[["Action", "Sci-Fi"]].any()
     ndcg = choice.loc["ndcg", ["mean", "most_accurate"]].astype(float)
     return [
         0.3, *walk[reach], *walk.ndcg, *walk.gini, 0.2, *wmf.miscalibration,
@@ -281,7 +290,7 @@ def open_questions(text):
         *ways.ndcg["random"][["ease", "popular"]],
         *ways.ndcg["time"][["ease", "popular", "recent"]], ways.ndcg["last", "ease"],
         ways.ndcg["sampled", "ease"], *same.ndcg["random"][["ease", "popular"]],
-        pooled.difference["ml-100k", "recent"],
+        pooled.difference["ml-100k", "recent"], pooled.high["ml-latest-small", "ease"],
     ]  # fmt: skip
 
 

@@ -55,7 +55,7 @@ def test_a_cut_at_a_share_stays_where_the_filters_counted(dataset):
     filters = [rf.Likes(), rf.UsersWith(15)]
     task = divided_task(rf.apply_filters(dataset, filters), [rf.TimeSplit(0.5)], rf.Settings())
     counts = task.splits[0].train.user_counts
-    assert counts[counts > 0].min() == 15 and "pairs from 2001-" in task.method
+    assert counts[counts > 0].min() == 15 and "each user from 2001-" in task.method
 
 
 def test_users_without_a_row_do_not_change_slim():

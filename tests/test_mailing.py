@@ -47,7 +47,7 @@ def test_no_notebook_puts_a_user_or_a_local_path_into_the_page(tmp_path):
     assert "SECRET-u0" in recfolio("run", *names, *flags.split(), cwd=tmp_path).stderr
     page = readable(tmp_path / "results/index.html")
     drawn = read_csv(tmp_path / "results/tables/study_groups.csv")
-    assert "count as two users" in page and "income: under " in page and drawn["users"].min() >= 10
+    assert "count as two users" in page and "income “under " in page and drawn["users"].min() >= 10
     for text in (page, drawn["group"].to_csv()):
         assert "secret" not in text.lower() and str(tmp_path) not in text
         assert not set(re.findall(r"\b\d{6}\b", text)) & set(users["income"].astype(str))

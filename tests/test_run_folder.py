@@ -109,7 +109,12 @@ def test_an_interrupted_run_leaves_earlier_results_whole(earlier, tmp_path, numb
     command = [sys.executable, "-m", "recfolio", "run", notebook(tmp_path / "slow.ipynb", code)]
     before, pid, deadline = snapshot(earlier), tmp_path / "pid", time.monotonic() + 90
     with subprocess.Popen(
-        [*command, "--out", earlier], cwd=tmp_path, stderr=subprocess.PIPE, text=True
+        [*command, "--out", earlier],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A shell's background job ignores Ctrl-C, and its children would inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         while not (pid.exists() and pid.read_text()) and time.monotonic() < deadline:
             time.sleep(0.05)

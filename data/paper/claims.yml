@@ -18,7 +18,7 @@ wmf_accuracy:
   statement: "WMF's F-1 is similar to both kNNs' on Last.fm, and is the best on MovieLens."
   margin: "kNNs that the paper's test tells from WMF"
   form: "{:.1f} of 2"
-  measured: "Per-user F-1 is {WMF:.3f} for WMF, {UKNN:.3f} for UKNN and {IKNN:.3f} for IKNN. On average the paper's test tells {:.1f} of the 2 from WMF."
+  measured: "Per-user F-1 is {WMF:.3f} for WMF, {UKNN:.3f} for UKNN and {IKNN:.3f} for IKNN. Of the two kNNs, the paper's test finds {:.1f} to differ from WMF, as a mean over the splits."
 catalog_lead:
   study: bias
   statement: "IKNN covers up to six times as much of a sparse catalog as WMF, and loses that lead on dense data."

@@ -94,7 +94,9 @@ def obvious_from(train: Interactions, n: int) -> np.ndarray:
     return np.maximum(counts[order[np.minimum(last, len(order) - 1)]], 1)
 
 
-_obvious_from = lru_cache(4)(obvious_from)
+@lru_cache(4)
+def _obvious_from(train: Interactions, n: int) -> np.ndarray:
+    return obvious_from(train, n)  # under a name of its own, by which a cluster's workers find it
 
 
 @metric("Serendipity")

@@ -17,8 +17,8 @@ PARTS: dict[str, dict[str, Any]] = {
 }
 PART_MEASURES = {
     "items": "Items of UKNN's list, by who offers them",
-    "precision": "Their hits / the whole list",
-    "hit_share": "Their hits / their own number",
+    "precision": "Their hits, as a share of the whole list",
+    "hit_share": "Hit share: how many of them are hits",
 }
 
 

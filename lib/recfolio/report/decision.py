@@ -11,7 +11,7 @@ from recfolio.evaluation.metric import Metric, as_metrics
 from recfolio.evaluation.results import Results
 from recfolio.evaluation.summaries import decide, tested_values
 from recfolio.report.style import label_of, name_of
-from recfolio.report.tables import _p_value, interval, number
+from recfolio.report.tables import _p_value, interval
 from recfolio.report.words import listed, metric_name
 
 PLAIN_METRICS = ("hit_rate", "precision", "catalog_coverage_pct")
@@ -39,20 +39,23 @@ def situation(task: Any, compared: str, n: int) -> str:
 def threshold(margin: float) -> str:
     return (
         "Users are grouped by activity, which is how many items they have, and by taste, which is "
-        "how popular those are. "
-        "We call a difference clear if chance is unlikely to explain it, and we advise a switch "
-        f"only for a clear gain of at least {margin:.0%}. A test on past data cannot show how much "
-        "a list would change what people do."
+        "how popular those are. Accuracy is about how many hits the lists have. We call a "
+        "difference clear if chance is unlikely to explain it. We say that it matters, and advise "
+        f"a switch, only if it is also at least {margin:.0%} of the smaller value. A test on past "
+        "data cannot show how much a list would change what people do."
     )
 
 
-def _reason(test: pd.Series) -> str:
+def _verdict(test: pd.Series) -> str:
     if test["users"] < 2:
         return "not tested, since it was measured only once"
-    if not test["significant"]:
-        return f"no clear difference, since it could be chance ({_p_value(test['holm_p'], 'p')})"
+    found = f"clearly {test['verdict']}" if test["significant"] else "could be chance"
+    return f"{found} ({_p_value(test['holm_p'], 'p')})"
+
+
+def _reason(test: pd.Series) -> str:
     size = "by enough" if test["matters"] else "but by too little"
-    return f"clearly {test['verdict']} ({_p_value(test['holm_p'], 'p')}), {size} to matter"
+    return f"{_verdict(test)}, {size} to matter" if test["significant"] else _verdict(test)
 
 
 def weigh(
@@ -72,16 +75,15 @@ def weigh(
 
 def gains_and_costs(weighed: pd.DataFrame) -> str:
     hits, precision, reach = (weighed.loc[name] for name in PLAIN_METRICS)
-    costs = listed(
-        f"{metric_name(name)} ({number(row['ours'])} against {number(row['theirs'])})"
-        for name, row in weighed.query("verdict == 'worse' and matters").iterrows()
-    )
+    worse = weighed.query("verdict == 'worse' and matters").index.map(metric_name)
+    costs = f"The table below shows a clear loss in {listed(worse)}."
+    costs = costs if len(worse) else "No measure in the table below clearly loses enough to matter."
+    doubt = ["" if row["significant"] else ", which could be chance" for row in (hits, precision)]
     return (
-        f"of 100 users, {100 * hits['ours']:.0f} rather than {100 * hits['theirs']:.0f} get a list "
-        f"with a hit. Of 100 listed items, {100 * precision['ours']:.1f} rather than "
-        f"{100 * precision['theirs']:.1f} are hits. All the lists together show {reach['ours']:.1f}"
-        f"% of the catalog rather than {reach['theirs']:.1f}%. Measures that clearly get worse, "
-        f"by enough to matter: {costs}."
+        f"Of 100 users, {100 * hits['ours']:.0f} rather than {100 * hits['theirs']:.0f} get a list "
+        f"with a hit{doubt[0]}. Of 100 listed items, {100 * precision['ours']:.1f} rather than "
+        f"{100 * precision['theirs']:.1f} are hits{doubt[1]}. All the lists together show "
+        f"{reach['ours']:.1f}% of the catalog rather than {reach['theirs']:.1f}%. {costs}"
     )
 
 
@@ -93,7 +95,7 @@ def weigh_groups(
     groups = user_groups(task.splits[0].train, task.dataset.users)
     for grouping, members in groups.reindex(values.index.unique()).items():
         for group, users in values.groupby(_merged(members), observed=True):
-            name = f"{label_of(grouping).lower()}: {group}"
+            name = f"{label_of(grouping).lower()} “{group}”"
             columns |= {(name, key): users[key].groupby(level=0).mean() for key in (pick, rival)}
     wide = pd.DataFrame(columns)
     table = decide(wide, zip(wide.columns[::2], wide.columns[1::2], strict=True), metric.direction)
@@ -101,31 +103,33 @@ def weigh_groups(
         "group": [name for name, _ in table["algorithm_a"]],
         "rival_mean": [wide[column].mean() for column in table["algorithm_b"]],
         "gap": interval(table, form="{:+z.3f}"),
-        "reason": [_reason(test).rpartition(")")[0] + ")" for _, test in table.iterrows()],
+        "reason": [_verdict(test) for _, test in table.iterrows()],
     }
     return table.assign(**rows, algorithm_a=pick, algorithm_b=rival)
 
 
 def winners_and_losers(groups: pd.DataFrame) -> str:
-    def named(verdict: str) -> str:
+    def sentence(verdict: str, what: str) -> str:
         rows = groups[groups["verdict"] == verdict]
+        if len(rows) in (0, len(groups)):
+            return f"{'Every' if len(rows) else 'No'} group of users clearly {what}s accuracy."
         change = (rows["difference"] / rows["rival_mean"]).map(" ({:+z.0%})".format)
         parts = rows["group"] + change.where(rows["rival_mean"] > 0, "").astype(str)
-        return "all of them" if 0 < len(rows) == len(groups) else "; ".join(parts) or "none"
+        return f"These groups of users clearly {what} accuracy: {'; '.join(parts)}."
 
     if groups.empty:
         return "There are too few users to say which of them gain or lose."
-    return (
-        f"Groups of users whose lists clearly get less accurate: {named('worse')}. Groups that "
-        f"clearly gain: {named('better')}."
-    )
+    return f"{sentence('worse', 'lose')} {sentence('better', 'gain')}"
 
 
 def show(page: Any, name: str, weighed: pd.DataFrame, groups: pd.DataFrame, *names: str) -> None:
     """Both tables, under the reader's ``names`` for the pick and its rival."""
     ours, theirs = (f"“{name_of(name)}”" for name in names)
     shown = weighed[["ours", "theirs", "reason"]].set_axis([ours, theirs, "Verdict"], axis=1)
-    caption = f"{ours} against {theirs}. Under 0.05, p means that chance is an unlikely cause."
+    caption = (
+        f"{ours} against {theirs}, with our verdict on the first. A p under 0.05 means that chance "
+        "is an unlikely cause. It allows for all the pairs that we compared, which makes it strict."
+    )
     page.table(f"{name}_decision", weighed.reset_index(), caption, shown, lead=2)
     caption = (
         f"The accuracy of {ours} less that of {theirs} in each group of users, with the range in "
