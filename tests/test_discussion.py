@@ -95,7 +95,9 @@ def bias_analysis(text):
     places = both("figure1")[0].groupby("algorithm")["frequency"].sum()
     return [
         *music.f1[["iknn", "wmf", "uknn"]], *music[reach][["iknn", "wmf"]], movies[reach]["iknn"],
-        *thin["IKNN, k = 300"][[100, 20]], *thin["WMF"][[100, 20, 10]], thin["IKNN, k = 10", 100],
+        *thin["IKNN, k = 300"][[100, 50]], *thin["WMF"][[100, 50]], thin["IKNN, k = 300", 20],
+        rows("thinning", "kept_pct == 20").f1["IKNN, k = 300"], music.f1["iknn"],
+        thin["IKNN, k = 10", 100],
         under(close, 2), *popular.difference_pct.agg(["min", "max"]),
         *[QUOTED] * 3, *popular.ours[["popular", "iknn", "wmf"]],
         guess.denominator["uknn"], *guess.guess[["popular", "uknn", "iknn"]],
@@ -156,6 +158,8 @@ def replication(text):
         "change_pct"
     ].sort_index()
     other_side = moved["ml-1m", "candidate's side", "iknn"]
+    assert other_side["popularity_pct"] < 100 * movies.margin[1] < 0
+    assert both("table2")[1].user_item_coverage_pct.idxmin() == "uknn"
     where, pair = "dataset == 'lastfm' and protocol == 'as_written'", ["algorithm_a", "algorithm_b"]
     decided = rows("decisions", where, pair)
     uknn, iknn = decided.loc["uknn", "wmf"], decided.loc["iknn", "wmf"]
@@ -164,12 +168,20 @@ def replication(text):
     return [
         facts(music.evidence[5])[-1], QUOTED, 100 - 100 * facts(movies.evidence[7])[-1],
         100 * movies.margin[8], -100 * movies.margin[15],
+        100 - 100 * facts(music.evidence[7])[-1], -music.margin[14],
         odd.iloc[0], curves["difference_pct"].mean().abs().max(),
         moved["lastfm", "alpha = 40", "wmf", "catalog_coverage_pct"],
         *other_side[["catalog_coverage_pct", "f1"]],
         rows("paired_tests", f"{where} and metric == 'f1'", pair).p["uknn", "wmf"],
         -uknn.difference, under(max(-iknn.low, iknn.high), 0.004),
     ]  # fmt: skip
+
+
+def worst_loss():
+    """How much less accurate than the chosen setting a nearly best one is on the test set."""
+    keys = ["dataset", "algorithm"]
+    ends, chosen = (rows(name, by=keys).ndcg for name in ("character", "beyond"))
+    return 100 - 100 * (ends.groupby(keys).min() / chosen).min()
 
 
 def beyond_the_paper(text):
@@ -197,13 +209,15 @@ def beyond_the_paper(text):
     )
     assert sparse.verdict[accurate] == dense.verdict[accurate] == "better"
     assert not table("ensembles")["matters"].dropna().any()
+    assert music.popularity_pct["uknn"] < music.popularity_pct["iknn"]
     by_k = both("iknn_sweep", "k")
     assert [t[reach].idxmax() for t in by_k] == [5, 5] and by_k[0].f1.is_monotonic_increasing
     assert by_k[1].f1.agg(["idxmax", "idxmin"]).tolist() == [10, 100]
     return [
-        *music.ndcg[["wmf", "iknn"]], *movies.ndcg[["ease", "wmf"]],
+        *music.ndcg[["wmf", "iknn"]], ends.ndcg["wmf"].max(), *movies.ndcg[["ease", "wmf"]],
         *both("table2")[0][reach][two], *music[reach][two], movies[reach]["wmf"],
         *ends[reach][two], *film_ends[reach][two], *ends.popularity_pct["iknn"],
+        worst_loss(), *ends.within_2_pct["iknn"],
         ends[reach]["rp3beta"].min(), groups.ndcg["niche", "wmf"], groups.ndcg["mainstream", "wmf"],
         groups.popularity_lift["niche", "wmf"], sparse.difference[accurate],
         dense.difference[accurate], -dense.difference[unique], QUOTED,
@@ -247,14 +261,12 @@ def trade_offs(text):
     )
     assert (change.high < 0).all()
     places = rows("trade_off_exposure", by=["algorithm", "category"])["mean"]
-    gained = places["The choice"] > places["Most accurate"]
-    assert gained[["Documentary", "Western", "Horror"]].all()
-    assert not gained[["Action", "Sci-Fi"]].any()
+    gained = (places["The choice"] - places["Most accurate"]).sort_values().index
+    assert gained[-1] == "Horror" and set(gained[:2]) == {"Action", "Sci-Fi"}
     ndcg = choice.loc["ndcg", ["mean", "most_accurate"]].astype(float)
     return [
         0.3, *walk[reach], *walk.ndcg, *walk.gini, 0.2, *wmf.miscalibration,
-        cost(wmf.ndcg, wmf.index[1]), 0.25,
-        t.query("algorithm == 'wmf' and ndcg > 0.25")[reach].max(),
+        cost(wmf.ndcg, wmf.index[1]), *t.loc[("wmf", "mmr", 0.7), ["ndcg", reach]],
         *small.loc["Catalog coverage (%)", 10].iloc[1:], 0.4, choice["mean"][reach], *ndcg,
         cost(ndcg, "mean"), 0.3,
         *(-alone["mean"][["light", "medium", "heavy"]]).agg(["min", "max"]),
@@ -269,12 +281,13 @@ def open_questions(text):
     tests = rows("relevance_tests", by=["judged_by", "algorithm_a", "algorithm_b"])
     assert tests.significant["observed"].all() and tests.significant["true"].sum() == 1
     gap, unseen = tests.loc["observed", few, many], tests.loc["true", few, many]
-    kept = rows("turnover", "periods_later == 6", "dataset")[["real times", "shuffled times"]]
+    kept = rows("turnover", "periods_later == 6", "dataset")[["real times", "shuffled users"]]
     ways, same = (
         rows(name, "dataset == 'ml-100k'", ["tested_by", "algorithm"])
         for name in ("ways_of_testing", "ways_on_the_same_users")
     )
     assert f"only {ways.users['time'].max()} users" in text
+    assert ways.ndcg["last", "ease"] > ways.ndcg["last", "recent"]
     pooled = rows("over_time_tests", by=["dataset", "algorithm_a"])
     better = pooled.query("significant").index.tolist()
     assert better == [("ml-100k", "recent"), ("ml-latest-small", "uknn")]
@@ -284,12 +297,13 @@ def open_questions(text):
         *t.ndcg["true"][["popular", "average", "random"]],
         *100 * second.liked[["popular", "average", "random"]],
         *second.rated[["popular", "average"]],
-        -gap.difference, under(max(-unseen.low, unseen.high), 0.003),
+        -gap.difference, under(max(-unseen.low, unseen.high), 0.003), 0.003,
         *100 * second.liked[[few, many]],
         *kept.loc["ml-latest-small"], *kept.loc["ml-100k"],
         *ways.ndcg["random"][["ease", "popular"]],
         *ways.ndcg["time"][["ease", "popular", "recent"]], ways.ndcg["last", "ease"],
         ways.ndcg["sampled", "ease"], *same.ndcg["random"][["ease", "popular"]],
+        *same.ndcg["last"][["ease", "recent"]],
         pooled.difference["ml-100k", "recent"], pooled.high["ml-latest-small", "ease"],
     ]  # fmt: skip
 
@@ -317,7 +331,7 @@ def test_the_readme_agrees_with_the_published_tables():
     reach, two = "catalog_coverage_pct", ["iknn", "wmf"]
     ends = both("character", ["algorithm", "end"])[0][reach]
     tuned = both("beyond")[0][reach][two]
-    assert_figures(text, [*both("table2")[0][reach][two], *tuned, QUOTED, *ends[two]])
+    assert_figures(text, [*both("table2")[0][reach][two], *tuned, QUOTED, *ends[two], worst_loss()])
     assert "10 of the 13" in text and "10 of the 13" in notebooks.find("05").read_text("utf-8")
 
 

@@ -85,8 +85,15 @@ def test_the_first_screen_gives_the_numbers_of_the_lists(dataset):
     def groups(*pair):
         return decision.winners_and_losers(decision.weigh_groups(task, results, *pair, NDCG, 10))
 
-    assert "less accurate: all of them" in groups("popular", "iknn")
-    assert "less accurate: none" in groups("iknn", "twin")
+    assert "Every group of users clearly loses" in groups("popular", "iknn")
+    assert "No group of users clearly loses" in groups("iknn", "twin")
+
+
+def test_a_loss_that_could_be_chance_is_named_as_such():
+    groups = pd.DataFrame({"group": ["light", "heavy"], "may_lose": [True, False]}).assign(
+        verdict="no clear difference", significant=False, difference=-0.1, rival_mean=0.5
+    )
+    assert "may lose, though it could be chance: light." in decision.winners_and_losers(groups)
 
 
 def test_the_page_says_when_repeats_count():

@@ -65,7 +65,9 @@ def test_the_choice_meets_its_requirement_and_its_command_works(files, tmp_path,
 
 def test_a_requirement_out_of_reach_shows_the_nearest(files, tmp_path):
     recfolio("run", "08", *files, "-p", "algorithms", "popular", "-p", "require", "novelty>99")
-    assert "no setting meets Novelty (bits) > 99" in record(tmp_path / "results")["advice"][0]
+    advice = record(tmp_path / "results")["advice"]
+    assert "no setting reaches a “Novelty (bits)” of over 99" in advice[0]
+    assert "not compared with the system that you use now" in advice[0]
     choice = read_csv(tmp_path / "results/tables/trade_off_choice.csv")
     assert "Popularity penalty" in choice.at[1, "setting"] and not choice.at[1, "met"]
 

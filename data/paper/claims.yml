@@ -18,7 +18,7 @@ wmf_accuracy:
   statement: "WMF's F-1 is similar to both kNNs' on Last.fm, and is the best on MovieLens."
   margin: "kNNs that the paper's test tells from WMF"
   form: "{:.1f} of 2"
-  measured: "Per-user F-1 is {WMF:.3f} for WMF, {UKNN:.3f} for UKNN and {IKNN:.3f} for IKNN. Of the two kNNs, the paper's test finds {:.1f} to differ from WMF, as a mean over the splits."
+  measured: "Per-user F-1 is {WMF:.3f} for WMF, {UKNN:.3f} for UKNN and {IKNN:.3f} for IKNN. The paper's test tells WMF from {:.2g} of the two kNNs in an average split."
 catalog_lead:
   study: bias
   statement: "IKNN covers up to six times as much of a sparse catalog as WMF, and loses that lead on dense data."
@@ -72,7 +72,7 @@ same_pairs:
   statement: "The paper's test finds no difference for exactly the pairs that its Table 2 marks."
   margin: "pairs on which we disagree"
   form: "{:.1f}"
-  measured: "On average we disagree on {:.1f} pairs."
+  measured: "The number of pairs on which we disagree is {:.1f} in an average split."
 least_popular_bias:
   study: bias
   statement: "WMF recommends the least popular items."

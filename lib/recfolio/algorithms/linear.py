@@ -122,7 +122,7 @@ class EASE(Algorithm):
     max_items: int = field(default=15_000, repr=False)
     explained_by = "item"
     label = "EASE"
-    full_name = "a linear item-to-item model (embarrassingly shallow autoencoder)"
+    full_name = "a linear item-to-item model, which learns which items go together"
     grid: ClassVar[Grid] = {"regularization": (30.0, 100.0, 300.0, 1000.0, 3000.0)}
     search_space: ClassVar[Space] = {"regularization": Range(1.0, 10_000.0, log=True)}
 

@@ -141,7 +141,7 @@ def _most_diverse(e: Evidence) -> Outcome:
 @_worded
 def _wmf_accuracy(e: Evidence) -> Outcome:
     """By the paper's own test. Last.fm: it tells WMF's F-1 from neither kNN's. MovieLens: WMF's
-    is the highest, and the test tells it from both."""
+    is the highest. Number: on MovieLens, the test tells it from both."""
     if e.family == "other":
         raise Untestable("It is about MovieLens and Last.fm.")
     f1 = e.metric("f1_per_user")
@@ -154,8 +154,8 @@ def _wmf_accuracy(e: Evidence) -> Outcome:
 
 @_worded
 def _catalog_lead(e: Evidence) -> Outcome:
-    """Under 1% density: its coverage is the highest, and 2 to 6.5 times both UKNN's and WMF's.
-    Otherwise: it is not the highest."""
+    """Under 1% density: its coverage is the highest. Otherwise: it is not the highest.
+    Number: under 1% density, it is 2 to 6.5 times both UKNN's and WMF's."""
     coverage = e.metric("catalog_coverage_pct")
     lead, times = coverage["iknn"] / coverage.drop("iknn").max(), coverage["iknn"] / coverage
     facts = {"density %": 100 * e.density, "IKNN / UKNN": times["uknn"], "IKNN / WMF": times["wmf"]}
@@ -166,7 +166,7 @@ def _catalog_lead(e: Evidence) -> Outcome:
 
 @_worded
 def _user_coverage(e: Evidence) -> Outcome:
-    """UKNN's mean per-user coverage is the lowest, and WMF's is above 98%."""
+    """UKNN's mean per-user coverage is the lowest. Number: WMF's is above 98%."""
     coverage = e.metric("user_item_coverage_pct")
     share = coverage["uknn"] / coverage.drop("uknn").min()
     facts = {"UKNN %": coverage["uknn"], "WMF %": coverage["wmf"]}
@@ -175,7 +175,7 @@ def _user_coverage(e: Evidence) -> Outcome:
 
 @_worded
 def _popular_cliff(e: Evidence) -> Outcome:
-    """It is under half its peak at rank 20, and peaks at rank 8 to 12."""
+    """It is under half its peak at rank 20. Number: it peaks at rank 8 to 12."""
     e.need_lists_of_ten()
     frequency = e.figure1[e.figure1["algorithm"] == "popular"].set_index("rank")["frequency"]
     if len(frequency) < 20 or not frequency.any():
@@ -186,8 +186,8 @@ def _popular_cliff(e: Evidence) -> Outcome:
 
 @_worded
 def _plateau(e: Evidence) -> Outcome:
-    """It rises from k = 10. It first comes within 1% of its best at k = 60 to 120, and stays
-    within 3% of it up to k = 200."""
+    """It rises from k = 10. Number: it first comes within 1% of its best at k = 60 to 120, and
+    stays within 3% of it up to k = 200."""
     precision = e.curves(10, 50, 90, 120, 200)["uknn_precision"].loc[10:200]
     start = (precision >= 0.99 * precision.max()).idxmax()
     lowest = precision.loc[start:].min() / precision.max()
@@ -197,7 +197,7 @@ def _plateau(e: Evidence) -> Outcome:
 
 @_worded
 def _overtakes(e: Evidence) -> Outcome:
-    """It is behind at k = 10 and ahead at some later k. It is ahead at k = 20."""
+    """It is behind at k = 10 and ahead at some later k. Number: it is ahead at k = 20."""
     curves = e.curves(10, 20)
     lead = curves["uknn_precision"] / curves["iknn_precision"] - 1
     facts = {"lead at k = 20": lead[20], "greatest lead": lead.max()}
@@ -206,8 +206,8 @@ def _overtakes(e: Evidence) -> Outcome:
 
 @_worded
 def _trade_off(e: Evidence) -> Outcome:
-    """Spearman's ρ with k is at least 0.9 for popularity and at most −0.9 for diversity, and
-    Pearson's r between the two is at most −0.9."""
+    """Popularity rises with k and diversity falls, by Spearman's ρ, and Pearson's r between the
+    two is negative. Number: all three correlations are at least 0.9 in size."""
     curves = e.curves(10, 100, 200)
     popularity, diversity = curves["uknn_popularity_pct"], curves["uknn_diversity"]
     rises, falls = _correlation(curves.index, popularity), _correlation(curves.index, diversity)
@@ -218,8 +218,8 @@ def _trade_off(e: Evidence) -> Outcome:
 
 @_worded
 def _lists_converge(e: Evidence) -> Outcome:
-    """Unique items trend down with k, and are fewer at 200 than at 10. Spearman's ρ is at most
-    −0.9, and more than 5 of 10 items are common at k = 100."""
+    """Unique items trend down with k, and are fewer at 200 than at 10. Number: Spearman's ρ is
+    at most −0.9, and more than 5 of 10 items are common at k = 100."""
     e.need_lists_of_ten()
     curves = e.curves(10, 100, 200)
     unique, common = curves["unique_items"], curves.at[100, "common_items"]
@@ -238,7 +238,7 @@ def _common_accuracy(e: Evidence) -> Outcome:
 
 @_worded
 def _same_pairs(e: Evidence) -> Outcome:
-    """No marked pair is significantly different, and every other pair is."""
+    """No marked pair is significantly different. Number: every other pair is."""
     if not (printed := printed_not_different(e.dataset)):
         raise Untestable("The paper marks no pairs for this dataset.")
     ours = e.undivided()
@@ -255,14 +255,15 @@ def _least_popular_bias(e: Evidence) -> Outcome:
 
 @_worded
 def _iknn_trade_off(e: Evidence) -> Outcome:
-    """On the likes, over k from 10 to 300, Pearson's r between the two is at most −0.9."""
+    """On the likes, over k from 10 to 300, Pearson's r between the two is negative. Number: it
+    is at most −0.9."""
     inverse = _correlation(e.iknn()["popularity_pct"], e.iknn()["diversity"], "pearson")
     return Outcome(inverse < 0, inverse <= -0.9, inverse)
 
 
 @_worded
 def _iknn_rises(e: Evidence) -> Outcome:
-    """Its F-1 is higher at k = 300 than at 10. Over the same k, Spearman's ρ is at least 0.9."""
+    """Its F-1 is higher at k = 300 than at 10. Number: Spearman's ρ with k is at least 0.9."""
     f1 = e.iknn()["f1"]
     trend = _correlation(f1.index, f1)
     return Outcome(f1[300] > f1[10], trend >= 0.9, f1[300] / f1[10] - 1, {"ρ": trend})

@@ -12,12 +12,12 @@ from recfolio.report.style import NEUTRAL, label_of, look, panels, shared_legend
 PAPER_CROSSES: dict[str, Any] = {"linestyle": "", "marker": "x", "markersize": 6, "zorder": 3}
 PAPER_LINE: dict[str, Any] = {"linewidth": 6, "alpha": 0.22, "solid_capstyle": "round", "zorder": 1}
 PARTS: dict[str, dict[str, Any]] = {
-    "unique": {"label": "UKNN alone", "color": "#7B3294", "marker": "o", "mfc": "white"},
-    "common": {"label": "Both UKNN and IKNN", "color": "#8C6D31", "marker": "s", "mfc": "white"},
+    "unique": {"label": "Unique to UKNN", "color": "#7B3294", "marker": "o", "mfc": "white"},
+    "common": {"label": "In common with IKNN", "color": "#8C6D31", "marker": "s", "mfc": "white"},
 }
 PART_MEASURES = {
     "items": "Items of UKNN's list, by who offers them",
-    "precision": "Their hits, as a share of the whole list",
+    "precision": "Unique and common precision",
     "hit_share": "Hit share: how many of them are hits",
 }
 

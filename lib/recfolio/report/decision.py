@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from recfolio.evaluation.groups import _merged, user_groups
@@ -15,6 +16,7 @@ from recfolio.report.tables import _p_value, interval
 from recfolio.report.words import listed, metric_name
 
 PLAIN_METRICS = ("hit_rate", "precision", "catalog_coverage_pct")
+NO_PRESENT = "It was not compared with the system that you use now, if you have one."
 
 
 def situation(task: Any, compared: str, n: int) -> str:
@@ -28,11 +30,14 @@ def situation(task: Any, compared: str, n: int) -> str:
     if train.repeatable:
         share = test.among(train).mean()
         repeats = f"Items that a user has had before count too, and are {share:.0%} of that part."
+    if task.lists:
+        repeats += f" We were given the lists of {listed(task.lists)}, and take it on trust that"
+        repeats += " they were made without the test data."
     return (
         f"A recommender offers each user a list of {n} items. We compared {compared}, on the data "
         f"“{task.name}”: {len(train.users):,} users and {len(train.items):,} items{period}. One "
         f"part was hidden from them, as the test data: {task.hidden}. A listed item is a hit if "
-        f"the user {chose} in that part. {repeats}"
+        f"the user {chose} in that part, and a user with nothing there is left out. {repeats}"
     )
 
 
@@ -48,8 +53,9 @@ def threshold(margin: float) -> str:
 
 def _verdict(test: pd.Series) -> str:
     if test["users"] < 2:
-        return "not tested, since it was measured only once"
-    found = f"clearly {test['verdict']}" if test["significant"] else "could be chance"
+        return "not tested, since it is one number for all users together"
+    unsure = "too few splits to tell" if test.get("over") == "split" else "could be chance"
+    found = f"clearly {test['verdict']}" if test["significant"] else unsure
     return f"{found} ({_p_value(test['holm_p'], 'p')})"
 
 
@@ -68,6 +74,7 @@ def weigh(
         values, mean = tested_values(results, metric, n), means[metric.name].mean()
         if (values[pick] - values[rival]).notna().any():
             test = decide(values, [(pick, rival), *others], metric.direction, margin).iloc[0]
+            test["over"] = values.index.name
             both = {"ours": mean[pick], "theirs": mean[rival], "reason": _reason(test)}
             rows[metric.name] = {**test, **both}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("metric")
@@ -76,8 +83,8 @@ def weigh(
 def gains_and_costs(weighed: pd.DataFrame) -> str:
     hits, precision, reach = (weighed.loc[name] for name in PLAIN_METRICS)
     worse = weighed.query("verdict == 'worse' and matters").index.map(metric_name)
-    costs = f"The table below shows a clear loss in {listed(worse)}."
-    costs = costs if len(worse) else "No measure in the table below clearly loses enough to matter."
+    costs = f"It clearly loses in {listed(worse)}."
+    costs = costs if len(worse) else "It has no clear loss that is large enough to matter."
     doubt = ["" if row["significant"] else ", which could be chance" for row in (hits, precision)]
     return (
         f"Of 100 users, {100 * hits['ours']:.0f} rather than {100 * hits['theirs']:.0f} get a list "
@@ -104,8 +111,9 @@ def weigh_groups(
         "rival_mean": [wide[column].mean() for column in table["algorithm_b"]],
         "gap": interval(table, form="{:+z.3f}"),
         "reason": [_verdict(test) for _, test in table.iterrows()],
+        "may_lose": np.maximum(*(table[end] * metric.direction for end in ("low", "high"))) < 0,
     }
-    return table.assign(**rows, algorithm_a=pick, algorithm_b=rival)
+    return table.assign(**rows)
 
 
 def winners_and_losers(groups: pd.DataFrame) -> str:
@@ -119,12 +127,17 @@ def winners_and_losers(groups: pd.DataFrame) -> str:
 
     if groups.empty:
         return "There are too few users to say which of them gain or lose."
-    return f"{sentence('worse', 'lose')} {sentence('better', 'gain')}"
+    unsure = groups.query("may_lose and not significant")["group"]
+    maybe = f" These may lose, though it could be chance: {'; '.join(unsure)}." * bool(len(unsure))
+    return f"{sentence('worse', 'lose')}{maybe} {sentence('better', 'gain')}"
 
 
 def show(page: Any, name: str, weighed: pd.DataFrame, groups: pd.DataFrame, *names: str) -> None:
     """Both tables, under the reader's ``names`` for the pick and its rival."""
     ours, theirs = (f"“{name_of(name)}”" for name in names)
+    weighed, groups = (
+        t.assign(algorithm_a=names[0], algorithm_b=names[1]) for t in (weighed, groups)
+    )
     shown = weighed[["ours", "theirs", "reason"]].set_axis([ours, theirs, "Verdict"], axis=1)
     caption = (
         f"{ours} against {theirs}, with our verdict on the first. A p under 0.05 means that chance "

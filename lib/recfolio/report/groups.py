@@ -10,9 +10,7 @@ from matplotlib.figure import Figure
 from recfolio.evaluation.groups import FEWEST_USERS
 from recfolio.report.style import label_of, look, panels, shared_legend
 
-SIZES = (
-    f"A line is a 95% interval. A hollow point has under {FEWEST_USERS} users, too few to judge."
-)
+SIZES = f"A line is a 95% interval. A hollow point rests on under {FEWEST_USERS} users."
 ACROSS = 3
 MOST_CATEGORIES = 12
 

@@ -19,7 +19,8 @@ from recfolio.tuning.search import AT_RANDOM
 MARKS = (
     "The best is in bold, and † marks what is clearly worse than it, by a paired t-test with "
     "Holm's correction at 0.05. ± gives the 95% interval. Both are over the users. A metric of "
-    "all the lists together, such as catalog coverage, is over the splits if there are several."
+    "all the lists together, such as catalog coverage, is over the splits. With one split it is "
+    "not tested, and its interval comes from leaving out a twentieth of the users at a time."
 )
 _SAMPLERS = {
     "": "over a grid",
@@ -189,11 +190,12 @@ def method(
         if len(choices) > 1:
             said.append("Each split was tuned separately, and its choice is given in turn below.")
     for key, algorithm in choices[0].algorithms.items():
-        said += [f"{key} is a variant of {name_of(algorithm.key)}."] if key != algorithm.key else []
+        said += [f"{key} is an instance of {type(algorithm).__name__}."] * (key != algorithm.key)
         said += _hyperparameters(key, [one for one in choices if key in one.algorithms])
     said.append(
         "Intervals are Student's at 95%, and pairs are compared by paired t-tests with Holm's "
         "correction for each metric and cutoff. Both are over the users, each counted once, or "
-        "over the splits for a metric of all the lists together."
+        "over the splits for a metric of all the lists together. On a single split, such a metric "
+        "is not tested, and its interval is a jackknife over 20 groups of users."
     )
     return " ".join(said)
