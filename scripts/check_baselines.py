@@ -64,7 +64,9 @@ def ours(dataset: str, out: Path) -> pd.DataFrame:
         **{"feedback": "likes", "time_column": "none", "title": f"Baselines on {dataset}"},
     }
     runner.run(["07"], parameters, out / dataset)
-    return pd.read_csv(out / dataset / "tables" / "study.csv").assign(dataset=dataset)
+    table = pd.read_csv(out / dataset / "tables" / "study.csv")
+    # Some pairs repeat in Epinions, so the notebook adds a baseline that they did not publish.
+    return table[table["algorithm"].isin(fixed)].assign(dataset=dataset)
 
 
 def main() -> None:
