@@ -17,7 +17,7 @@ import pandas as pd
 from scale import generate
 
 NOTEBOOKS = [f"{number:02}" for number in range(9)]  # those that every release since 0.2 has
-WIDE = (5_000, 140_000, 300_000, 3000.0)  # users, items, likes and head: about 100,000 items occur
+WIDE = (20_000, 105_000, 1_000_000, 3000.0)  # users, items, likes and the size of the head
 COMPILE = """
 import recfolio as rf
 data = rf.load("sample").interactions
