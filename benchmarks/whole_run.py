@@ -16,7 +16,7 @@ from pathlib import Path
 import pandas as pd
 from scale import generate
 
-NOTEBOOKS = [f"{number:02}" for number in range(9)]  # those that every release since 0.2 has
+NOTEBOOKS = [f"{number:02}" for number in range(9)]  # those that the release 3cf82ad has too
 WIDE = (20_000, 105_000, 1_000_000, 3000.0)  # users, items, likes and the size of the head
 COMPILE = """
 import recfolio as rf
