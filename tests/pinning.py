@@ -1,6 +1,7 @@
 """What a release promises, and the recording of it under tests/released/.
 
-With the release on the path, run:  python tests/pinning.py FOLDER
+With the release on the path, run:  python tests/pinning.py tests/released/COMMIT
+The tests check every folder that they find there.
 """
 
 import ast
@@ -25,10 +26,9 @@ from recfolio.cli import main
 PARAMETERS = {
     **{"data": "sample", "seed": 3, "splits": 2, "folds": 2},
     **{"wmf_factors": 8, "wmf_iterations": 4, "k_values": "10,20,50,90,100,120,200"},
+    "trials": 3,  # as few as these are drawn at random, in any Optuna
 }
 FLAGS = [str(part) for pair in PARAMETERS.items() for part in ("-p", *pair)]
-# From the second release on. Trials as few as these are drawn at random, in any Optuna.
-TUNING_FLAGS = ["-p", "trials", "3"]
 # Classes whose instances the documented functions return.
 RETURNED = (
     "recfolio.algorithms.base.Model",
@@ -101,22 +101,38 @@ def describe(dotted):
     }
 
 
+def assigned(module):
+    """The names that a module assigns at its top level, which imports are not among."""
+    for node in ast.parse(Path(module.__file__).read_bytes()).body:
+        if isinstance(node, ast.Assign | ast.AnnAssign):
+            names = (part for part in ast.walk(node) if isinstance(part, ast.Name))
+            yield from (name.id for name in names if isinstance(name.ctx, ast.Store))
+
+
 def public_names():
-    """Every function and class with a public name, in every module that defines it."""
-    for module in pkgutil.walk_packages(rf.__path__, "recfolio."):
-        if "._" in module.name:
-            continue
-        for name, found in vars(importlib.import_module(module.name)).items():
-            definition = getattr(found, "function", getattr(found, "callback", found))
-            is_own = getattr(definition, "__module__", None) == module.name
-            if is_own and callable(found) and not name.startswith("_"):
-                yield f"{module.name}.{name}"
+    """Every public function, class and constant, in each module that defines or exports it."""
+    found = (one.name for one in pkgutil.walk_packages(rf.__path__, "recfolio."))
+    for module in map(importlib.import_module, ["recfolio", *(n for n in found if "._" not in n)]):
+        names = {*getattr(module, "__all__", ()), *set(assigned(module)) & set(vars(module))}
+        for name, value in vars(module).items():
+            definition = getattr(value, "function", getattr(value, "callback", value))
+            if callable(value) and getattr(definition, "__module__", None) == module.__name__:
+                names.add(name)
+        yield from (f"{module.__name__}.{name}" for name in names if not name.startswith("_"))
+
+
+def is_plain(value):
+    if isinstance(value, tuple | list):
+        return all(map(is_plain, value))
+    return type(value) in (str, int, float)
 
 
 def signatures(dotted):
-    """What can be called under a name. Compiled functions and metrics count as functions."""
+    """How a name is called, or the value of a plain constant. Anything else need only exist."""
     found = find(dotted)
-    if inspect.isclass(found):
+    if is_plain(found):
+        return {"value": repr(found)}
+    if inspect.isclass(found) and found.__module__.startswith("recfolio"):
         return describe(dotted)
     function = getattr(found, "py_func", found)
     return {"arguments": arguments(function)} if inspect.isroutine(function) else {}
@@ -158,9 +174,9 @@ def record(folder):
                 cell.outputs, cell.execution_count = [], None
         nbformat.write(notebook, folder / "notebooks" / path.name)
     with tempfile.TemporaryDirectory() as out:
-        flags = *FLAGS, *TUNING_FLAGS, "--out", out
-        command = [sys.executable, "-m", "recfolio", "run", *parameters, *flags]
-        subprocess.run(command, check=True, env=os.environ | {"RECFOLIO_CACHE": "off"})
+        command = [sys.executable, "-m", "recfolio", "run", *parameters, *FLAGS, "--out", out]
+        as_in_tests = {"RECFOLIO_CACHE": "off", "RECFOLIO_OFFLINE": "1", "RECFOLIO_DATA": out}
+        subprocess.run(command, check=True, env=os.environ | as_in_tests)
         shutil.copytree(Path(out, "tables"), folder / "tables", ignore=lambda _, files: [
             file for file in files if not file.endswith(".csv")
         ])  # fmt: skip
@@ -170,6 +186,7 @@ def record(folder):
         "parameters": parameters,
     }
     write_entries(folder / "interface.json", interface)
+    (folder / "flags.txt").write_text(" ".join(FLAGS) + "\n")
     record_public_names(folder)
 
 

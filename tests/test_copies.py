@@ -58,5 +58,6 @@ def test_a_new_notebook_can_ask_for_a_check(tmp_path, cli):
 
 
 def test_the_runner_names_no_notebook():
-    sources = "".join(path.read_text("utf-8") for path in (ROOT / "lib").rglob("*.py"))
+    current = (path for path in (ROOT / "lib").rglob("*.py") if path.parent.name != "released")
+    sources = "".join(path.read_text("utf-8") for path in current)
     assert not [path for path in files.shipped_notebooks() if path.stem in sources]

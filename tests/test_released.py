@@ -1,8 +1,13 @@
 """Programs and notebook copies written against a release keep working."""
 
+import ast
 import json
 import re
+import sys
+import tomllib
 from dataclasses import replace
+from importlib.metadata import packages_distributions
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -15,7 +20,11 @@ from recfolio.evaluation.example import example
 from recfolio.notebook import files as notebooks
 
 RELEASES = ROOT / "tests" / "released"
-FLAGS = {"ef22056": pinning.FLAGS, "3cf82ad": [*pinning.FLAGS, *pinning.TUNING_FLAGS]}
+FLAGS = {
+    pin.name: (pin / "flags.txt").read_text().split()
+    for pin in sorted(RELEASES.iterdir())
+    if pin.is_dir()
+}
 
 
 def pinned(file, part):
@@ -32,8 +41,14 @@ POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 WMF_ROUNDING = {"rtol": 0.02, "atol": 0.002}
 # A few swaps move these more, and WMF's values enter those of every pair.
 RANK_STATISTICS = ("p", "kruskal_p", "holm_p", "paired_p", "rank_biserial")
-# Constants that hold prose.
-REWORDED = ("recfolio.paper.CLAIMS", "recfolio.report.groups.SIZES")
+# Constants that must exist, but whose value is no promise.
+FREE = (
+    *("CLAIMS", "SIZES", "TIES", "MARKS", "CONFIGURATION"),  # prose
+    *("BLOCK", "BLOCK_CELLS"),  # sizes of the work, which change no result
+    *("PACKAGES", "COUNTS"),  # what the manifest records, and a set of words in any order
+)
+# Numba made these in the first release. A test below calls them as they were called then.
+NUMBAS_OWN = ("recfolio.algorithms.kernel.rank_product", "recfolio.algorithms.kernel.compiled")
 # The columns whose released values were wrong.
 CORRECTED = {
     ("ef22056", "over_time.csv"): "all",  # the filters counted the test period
@@ -59,10 +74,11 @@ def assert_accepts(now, then):
 def assert_unbroken(name, then):
     found = pinning.find(name)
     if "value" in then:
-        assert name in REWORDED or pinning.stable(found) == then["value"] or is_grown(found, then)
+        is_free = name.rpartition(".")[2] in FREE
+        assert is_free or pinning.stable(found) == then["value"] or is_grown(found, then)
     elif then.get("arguments"):
         assert_accepts(pinning.arguments(getattr(found, "py_func", found)), then["arguments"])
-    else:
+    elif then:
         assert callable(found)
     if "members" in then:
         assert set(then["members"]) <= set(pinning.members(found))
@@ -72,6 +88,8 @@ def assert_unbroken(name, then):
 
 def is_grown(found, then):
     """A registry, such as that of the metrics, may gain entries."""
+    if isinstance(found, tuple | list) and all(isinstance(entry, str) for entry in found):
+        return set(ast.literal_eval(then["value"])) <= set(found)
     return isinstance(found, dict) and set(re.findall(r"'(\w+)':", then["value"])) <= set(found)
 
 
@@ -81,11 +99,27 @@ def test_every_released_name_takes_the_same_arguments(release, file):
     broken = []
     for name, then in json.loads((RELEASES / release / file).read_text())["names"].items():
         try:
-            if (release, name) != ("ef22056", "recfolio.algorithms.kernel.rank_product"):
+            if release == "ef22056" and name in NUMBAS_OWN:
+                assert callable(pinning.find(name))
+            else:
                 assert_unbroken(name, then)
         except (AssertionError, AttributeError, ImportError) as error:
             broken.append(f"{name}: {error!r}")
     assert not broken
+
+
+def with_members(names):
+    members = (f"{name}.{one}" for name, entry in names.items() for one in entry.get("members", ()))
+    return {*names, *members}
+
+
+def test_no_name_becomes_public_by_accident():
+    """Every public name is supported for good. Make a new one private, or list it on purpose."""
+    pins = (json.loads((RELEASES / one / "public.json").read_text())["names"] for one in FLAGS)
+    promised = {name for names in pins for name in with_members(names)}
+    now = with_members({name: pinning.signatures(name) for name in pinning.public_names()})
+    lines = (RELEASES / "next.txt").read_text().splitlines()
+    assert now - promised == {line for line in lines if line and not line.startswith("#")}
 
 
 def test_old_packages_give_their_modules():
@@ -114,7 +148,7 @@ def test_the_restored_functions_give_what_they_gave():
     kernel.rank_product(
         matrix, *before_shrink, np.array([9]), np.arange(4), 0, tuple(out), 4, True, 0, 1
     )
-    assert out.candidates[0, 0] == 4
+    assert out.candidates[0, 0] == 4 and kernel.compiled(lambda x: x + 1)(1) == 2
 
 
 def test_the_first_releases_study_in_time_needs_timestamps(dataset):
@@ -132,7 +166,9 @@ def test_released_commands_keep_their_flags(command, flags):
 @pytest.mark.parametrize(("name", "then"), pinned("interface.json", "parameters"))
 def test_a_notebook_keeps_its_parameters_and_their_defaults(name, then):
     now = notebooks.parameters(notebooks.find(name))
-    assert rf.Settings(**then) == rf.Settings(**{name: now[name] for name in then})
+    known = then.keys() & rf.Settings.model_fields
+    assert rf.Settings(**{k: then[k] for k in known}) == rf.Settings(**{k: now[k] for k in known})
+    assert all(now[name] == then[name] for name in then.keys() - known)
 
 
 def comparable(release, name, then, now):
@@ -177,3 +213,20 @@ def test_copies_of_the_released_notebooks_give_the_released_tables(release, tmp_
         assert_solved(tmp_path / "notebooks" / path.name)
     for path in (RELEASES / release / "tables").iterdir():
         assert_same_table(release, tmp_path / "tables" / path.name)
+
+
+def test_every_package_that_is_imported_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = [*project["dependencies"], *chain(*project["optional-dependencies"].values())]
+    declared = {re.match(r"[\w-]+", one)[0] for one in wanted} | {"recfolio"}
+    sources = [path.read_text("utf-8") for path in (ROOT / "lib").rglob("*.py")]
+    for path in notebooks.shipped_notebooks():
+        sources += [c.source for c in notebooks.read(path).cells if c.cell_type == "code"]
+    imported = set()
+    for node in (node for source in sources for node in ast.walk(ast.parse(source))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names = [node.module] if hasattr(node, "module") else [one.name for one in node.names]
+            imported |= {name.partition(".")[0] for name in names}
+    makers = packages_distributions()
+    used = {makers.get(name, [name])[0] for name in imported - sys.stdlib_module_names}
+    assert {name.lower().replace("_", "-") for name in used} <= declared

@@ -16,6 +16,7 @@ from recfolio.data.interactions import Interactions
 from recfolio.data.topn import TopN
 from recfolio.errors import unknown
 
+BLAS_STRIDE = 32  # released, and no longer used
 SOLVERS = ("numba", "implicit")
 FACTORS = (8, 16, 32, 64, 128, 256)  # few, since each width is compiled
 

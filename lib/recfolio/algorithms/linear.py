@@ -20,6 +20,7 @@ from recfolio.compute.threads import in_parts, serial_blas
 from recfolio.data.interactions import Interactions
 from recfolio.errors import RecfolioError
 
+BLOCK = 4096  # released, and no longer used
 PANEL = 16  # columns of a dense matrix that stay in the processor's cache together
 WIDTH = (0,) * (PANEL // LANES)
 

@@ -18,6 +18,7 @@ from recfolio.data.interactions import Interactions
 from recfolio.data.topn import PADDING, TopN
 from recfolio.errors import RecfolioError
 
+MOST_ITEMS = 5000  # released, and no longer used
 SMOOTHING = 0.01  # Steck's: it keeps the divergence finite where a list lacks a kind
 
 

@@ -9,6 +9,8 @@ from recfolio.algorithms.kernel import Array, compiled
 from recfolio.compute.threads import in_parts
 from recfolio.data.interactions import Interactions
 
+REMEMBERED = 1500  # released, and no longer used
+
 
 @compiled
 def _mean_cosines(fans: Fans, ranked: Array, out: Array, start: int, end: int) -> None:

@@ -20,6 +20,7 @@ UNTESTABLE = "cannot be tested here"
 SPARSE_BELOW = 0.01  # the paper's sparse datasets are 0.6% and 0.8% full, its dense one 2.5%
 IKNN_K_VALUES = (10, 25, 50, 100, 200, 300)
 KNNS = ("uknn", "iknn")
+LEVEL_WITHIN = 0.05  # released, and no longer used
 
 
 class Untestable(Exception):

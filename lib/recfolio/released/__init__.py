@@ -76,12 +76,15 @@ class OldPaths:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        paths = MOVED[module.__name__.removeprefix("recfolio.")].split()
-        homes = [importlib.import_module(f"recfolio.{path}") for path in paths]
+        from recfolio.released._constants import RETIRED
+
+        old = module.__name__.removeprefix("recfolio.")
+        homes = [importlib.import_module(f"recfolio.{path}") for path in MOVED[old].split()]
         for home in reversed(homes):
             vars(module).update((k, v) for k, v in vars(home).items() if not k.startswith("_"))
         if len(homes) == 1:
-            sys.modules[module.__name__] = homes[0]
+            sys.modules[module.__name__] = module = homes[0]
+        vars(module).update(RETIRED.get(old, {}))
 
 
 def keep_old_paths() -> None:

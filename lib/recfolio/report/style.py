@@ -65,6 +65,9 @@ COLUMNS = {
     "k": "k",
     "p": "p",
 }
+# Released, and no longer used:
+ALGORITHMS = {key: (built_in()[key].label, *LOOKS[key]) for key in list(LOOKS)[:8]}
+OTHER_COLOURS, OTHER_MARKERS = tuple(SPARE_COLOURS[:5]), tuple("Xp<>hd8")
 
 _own_algorithms: dict[str, type[Algorithm]] = {}
 _own_metrics: dict[str, Metric] = {}
