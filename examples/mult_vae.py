@@ -2,7 +2,14 @@
 
     recfolio run 07 --data likes.csv -p algorithms popular,ease,examples/mult_vae.py:MultVAE
 
-It needs PyTorch, which recfolio does not install.
+It needs PyTorch, which recfolio does not install. It departs from the paper in three ways, so do
+not present it as their model:
+
+- Beta rises to its value over the first 20 epochs, and that value is tuned. The paper raises beta
+  over a fixed number of gradient steps, and caps it where the validation score peaked.
+- A batch has 100 users, where the paper has 500.
+- A tenth of the training set is held out for early stopping, and the network is not fitted again
+  on the whole of it. So it learns from less data than the baselines do.
 """
 
 from collections.abc import Callable

@@ -31,7 +31,7 @@ def study(dataset, tmp_path_factory):
 def test_ready_files_and_other_tools_lists_stand_in_one_table(study):
     out, split = study
     table = read_csv(out / "tables/study.csv")
-    assert " ".join(table) == "dataset algorithm settings cutoff metric mean low high"
+    assert " ".join(table) == "dataset algorithm settings cutoff metric mean low high splits fits"
     means = table.pivot(index=["cutoff", "metric"], columns="algorithm", values="mean")
     assert means.shape == (6, 4) and means["iknn"].equals(means[NAME])
     direct = rf.experiment(None, [split], [rf.IKNN(9)], [5]).summary
@@ -44,7 +44,7 @@ def test_ready_files_and_other_tools_lists_stand_in_one_table(study):
 def test_the_report_and_the_method(study):
     out, split = study
     page, method = (out / "index.html").read_text(), (out / "tables/study_method.txt").read_text()
-    assert "<h1>No &lt;b&gt;way&lt;/b&gt;</h1>" in page and "Both are over the users" in page
+    assert "<h1>No &lt;b&gt;way&lt;/b&gt;</h1>" in page and "the luck of the users" in page
     assert "2015" not in page.replace(page[page.find("base64") :], "") and "the paper" not in page
     assert "Recall at 5" in method and "3 trials" in method and "searched damping" in method
     assert "SHA-256" in method and f"{len(split.train):,} training" in method

@@ -50,13 +50,16 @@ def experiment(
     seed: int | None = None,
     details: bool = True,
     label: str = "Recommending",
+    seeds: int = 1,
 ) -> Results:
     """On each split, fit each algorithm, make a list for every user, and measure it.
 
     ``splits`` are splitters, or ready `Split`s, which need no ``interactions``. ``algorithms``
     maps names to algorithms or to another tool's lists; a list of such mappings gives each split
     its own. Lists are made once, for the largest of the ``cutoffs``. ``metrics`` are names or
-    functions. ``seed`` settles ties and starting values, and is by default each split's own.
+    functions. ``seed`` settles ties and starting values. Split r uses ``seed + r``, or by default
+    its splitter's own. On a single split, an algorithm that depends on its seed is fitted with
+    that many ``seeds``, and its values are their means.
     Without ``details``, only the summary is kept. ``label`` names the progress bar.
     """
     if not isinstance(interactions, Interactions | None):
@@ -74,4 +77,6 @@ def experiment(
     )
     measures = None if metrics is None else resolve_metrics(metrics)
     cutoffs = cutoffs if isinstance(cutoffs, Iterable) else [cutoffs]
-    return run_experiment(interactions, splits, named, cutoffs, measures, seed, details, label)
+    return run_experiment(
+        interactions, splits, named, cutoffs, measures, seed, details, label, None, seeds
+    )

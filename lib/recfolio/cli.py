@@ -288,13 +288,16 @@ def evaluate(
     from recfolio.report.tables import View, inert, write_csv
     from recfolio.run import folder as run_folder
     from recfolio.run import manifest
+    from recfolio.settings import expand
 
-    settings = _settings(pairs, (*READING, *LISTING, "repeats", "seed", "n"), n)
+    settings = _settings(pairs, expand(comparison._ACCEPTED), n)
     files = named_files((*first, *more))
     if out:
         run_folder.read_manifest(out, evaluation=True)
 
-    result = comparison.evaluate(train, test, files, settings)
+    result = comparison.evaluate(
+        train, test, files, **{k: getattr(settings, k) for k in settings.model_fields_set}
+    )
     summary = result.summary.assign(protocol="", source=manifest.AS_GIVEN)
     summary.insert(0, "dataset", file_label(test))
     tables = {"table2": summary, "checks": result.checks, "per_user": result.per_user}
@@ -304,6 +307,7 @@ def evaluate(
         tables |= {"uniqueness": result.uniqueness, "significance": tests}
         tables["comparisons"] = verdicts = result.comparisons
         brief = ["metric", "algorithm_a", "algorithm_b", "difference", "holm_p", "verdict"]
+        brief = ["cutoff", *brief] if "cutoff" in summary else brief
         notes += [View.of(result.uniqueness, "\nUniqueness").to_text()]
         notes += [View.of(verdicts[brief], "\nIs the first better than the second?").to_text()]
     for note in notes:

@@ -12,16 +12,21 @@ from recfolio.algorithms.given import GivenLists
 from recfolio.data.splits import Split
 from recfolio.data.topn import TopN
 from recfolio.errors import RecfolioError
+from recfolio.evaluation import USUAL_METRICS
 from recfolio.evaluation.flaws import PROBLEMS, count_flaws, flaws_as_text  # noqa: F401
 from recfolio.evaluation.metric import as_metrics
 from recfolio.evaluation.results import Results, measure
 from recfolio.evaluation.significance import significance
-from recfolio.evaluation.summaries import comparisons
+from recfolio.evaluation.summaries import MARGIN, comparisons
 from recfolio.experiments import run_experiment
+from recfolio.io.code import resolve_metrics
 from recfolio.io.lists import read_named_lists
 from recfolio.io.pairs import read_split
 from recfolio.report.tables import in_usual_order
-from recfolio.settings import Settings, combine
+from recfolio.settings import Settings, _only, combine
+
+_MEASURING = ("n", "cutoffs", "metrics", "extra_metrics", "margin")
+_ACCEPTED = ("reading", "listing", "repeats", "seed", *_MEASURING)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +37,7 @@ class Evaluation:
     lists: Mapping[Any, TopN]
     settings: Mapping[Any, str] = field(default_factory=dict)
     found: tuple[Results, int] | None = field(default=None, kw_only=True)
+    _margin: float = field(default=MARGIN, kw_only=True)
 
     @classmethod
     def of(cls, results: Results, number: int = 0, **more: Any) -> Self:
@@ -52,9 +58,16 @@ class Evaluation:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row for each algorithm: the columns of Table 2, then the later metrics."""
-        described = [self.settings.get(name, "") for name in self.lists]
-        return in_usual_order(Results.table(*self._results)).assign(settings=described)
+        """A row for each algorithm: the columns of Table 2, then the later metrics.
+
+        With several cutoffs, there is a row for each of them too.
+        """
+        results, number = self._results
+        table = results.table(number)
+        if len(results.cutoffs) > 1:
+            table = results.summary.query("split == @number").drop(columns="split")
+        described = [self.settings.get(name, "") for name in table["algorithm"]]
+        return in_usual_order(table).assign(settings=described)
 
     @cached_property
     def per_user(self) -> pd.DataFrame:
@@ -69,7 +82,7 @@ class Evaluation:
     @cached_property
     def comparisons(self) -> pd.DataFrame:
         """For each metric and pair of algorithms, whether one is clearly better."""
-        return comparisons(self._results[0])
+        return comparisons(self._results[0], self._margin)
 
     @cached_property
     def significance(self) -> pd.DataFrame:
@@ -87,10 +100,7 @@ class CheckedEvaluation(Evaluation):
     @property
     def notes(self) -> list[str]:
         """How the files were read, and then the flaws."""
-        return [
-            *self.reading,
-            *flaws_as_text(self.checks, self.split),
-        ]
+        return [*self.reading, *flaws_as_text(self.checks, self.split)]
 
 
 def evaluate(
@@ -105,7 +115,14 @@ def evaluate(
     ``train`` and ``test`` are files, DataFrames, sparse matrices or `Interactions`. Lists are
     files, DataFrames, mappings from users, `TopN`, or implicit's arrays of items and scores.
     """
-    settings = combine(settings, parameters)
+    settings, usual = combine(settings, _only(_ACCEPTED, parameters)), Settings()
+    asked = {
+        name for name, value in settings if name in parameters or value != getattr(usual, name)
+    }
+    cutoffs = settings.cutoffs if "cutoffs" in asked else ()
+    cutoffs += (settings.n,) if "n" in asked or not cutoffs else ()
+    named = settings.metrics if "metrics" in asked else USUAL_METRICS
+    metrics = resolve_metrics([*named, *settings.extra_metrics])
     if not lists:
         raise RecfolioError("There are no lists to evaluate.")
     read = read_named_lists(lists, settings)
@@ -118,9 +135,9 @@ def evaluate(
         items = items.union(pd.Index(table["item"].unique()))
     split = Split(split.train.over(users, items), split.test.over(users, items))
     given = {name: GivenLists(table) for name, table in tables.items()}
-    results = run_experiment(None, [split], given, [settings.n], seed=settings.seed)
+    results = run_experiment(None, [split], given, cutoffs, metrics, settings.seed)
     checks = pd.DataFrame(
         {"algorithm": name, **count_flaws(table, results.lists(name), split)}
         for name, table in tables.items()
     )
-    return CheckedEvaluation.of(results, checks=checks, reading=notes)
+    return CheckedEvaluation.of(results, checks=checks, reading=notes, _margin=settings.margin)

@@ -20,7 +20,7 @@ from recfolio.data.splits import Split, Splitter, is_built_in_split
 from recfolio.errors import RecfolioError, RecfolioWarning
 from recfolio.evaluation.accuracy import find_hits
 from recfolio.evaluation.metric import Metric, as_metrics
-from recfolio.evaluation.results import Measured, Results, measure
+from recfolio.evaluation.results import Measured, Results, _mean_over, measure
 
 Named = Mapping[Any, Algorithm]
 
@@ -72,6 +72,12 @@ def _own_code(members: Iterable[Algorithm]) -> str | None:
     with suppress(pickle.PicklingError, TypeError):
         return "".join(part._source + joblib.hash(vars(part)) for part in own)
     return None
+
+
+def _is_stochastic(algorithm: Algorithm) -> bool:
+    """A user's class is taken to depend on its seed, unless it says itself that it does not."""
+    ours, kinds = (*built_in().values(), GivenLists), map(type, algorithm.parts())
+    return any(vars(kind).get("stochastic", kind not in ours) for kind in kinds)
 
 
 def _warn_of_futile_lists(measured: Mapping[tuple[int, Hashable], Measured]) -> None:
@@ -137,6 +143,7 @@ def run_experiment(
     details: bool = True,
     label: str = "Recommending",
     failures: dict[Any, str] | None = None,
+    seeds: int = 1,
 ) -> Results:
     """The work of `recfolio.experiment`, on inputs that have been read and resolved.
 
@@ -153,7 +160,10 @@ def run_experiment(
             f"There are {len(splits)} splits and {len(entered)} sets of algorithms."
         )
     _refuse_lists_across_splits(entered, splits)
-    seeds = tuple(getattr(split, "seed", 0) if seed is None else seed for split in splits)
+    require("seeds", seeds, 1)
+    first_seeds = tuple(
+        getattr(split, "seed", at) if seed is None else seed + at for at, split in enumerate(splits)
+    )
 
     jobs, places = [], []
     skipped: dict[Hashable, str] = {}
@@ -164,21 +174,24 @@ def run_experiment(
         entered[number] = _runnable(entered[number], getattr(source, "train", source), skipped)
         for family in _families(entered[number]):
             members, splitter = tuple(family.values()), None if source is split else split
-            arguments = splitter, members, seeds[number], cutoffs, measures, details
             own = _own_code(members)
             is_known = own is not None and all(metric.is_built_in for metric in measures)
-            work = _run if failures is None else _attempt
-            jobs.append(
-                Job(work, source, arguments, is_known and is_built_in_split(splitter), own or "")
+            work, is_known = (
+                _run if failures is None else _attempt,
+                is_known and is_built_in_split(splitter),
             )
-            places.append([(number, name) for name in family])
-    found, failures = dict[Any, Measured](), {} if failures is None else failures
+            for fit in range(seeds if len(splits) == 1 and _is_stochastic(members[0]) else 1):
+                arguments = splitter, members, first_seeds[number] + fit, cutoffs, measures, details
+                jobs.append(Job(work, source, arguments, is_known, own or ""))
+                places.append([(number, name) for name in family])
+    found, failures = dict[Any, list[Measured]](), {} if failures is None else failures
     for own_places, result in zip(places, run_jobs(jobs, label), strict=True):
         if isinstance(result, Exception):
             failures |= {name: str(result) for _, name in own_places}
         else:
-            found.update(zip(own_places, result, strict=True))
+            for place, measured in zip(own_places, result, strict=True):
+                found.setdefault(place, []).append(measured)
     order = ((at, name) for at, named in enumerate(entered) for name in named)
-    in_order = {place: found[place] for place in order if place[1] not in failures}
+    in_order = {place: _mean_over(found[place]) for place in order if place[1] not in failures}
     _warn_of_futile_lists(in_order)
-    return Results(data, splits, entered, cutoffs, measures, seeds, in_order, skipped)
+    return Results(data, splits, entered, cutoffs, measures, first_seeds, in_order, skipped)

@@ -280,6 +280,14 @@ def gather_dotted(values: Mapping[str, Any]) -> dict[str, Any]:
     return plain
 
 
+def _only(accepted: Iterable[str], given: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of a function, which must all be of use to it."""
+    accepted = expand(accepted)
+    for name in sorted(given.keys() & Settings.model_fields.keys() - set(accepted)):
+        raise RecfolioError(f"{name} has no effect here. This takes: {', '.join(accepted)}.")
+    return given
+
+
 def combine(settings: Checked | None, changes: dict[str, Any]) -> Settings:
     """Public functions take a `Settings`, keyword arguments, or both."""
     return Settings(**{**dict(settings or ()), **changes})

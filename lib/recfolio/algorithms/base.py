@@ -4,7 +4,6 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from inspect import isfunction
 from numbers import Integral, Real
 from threading import current_thread, main_thread
 from typing import Any, ClassVar
@@ -14,8 +13,8 @@ import pandas as pd
 
 from recfolio.algorithms.explanation import explain
 from recfolio.algorithms.ranking import Product, Ranking, ScoreBlock, rank_blocks, rank_product
-from recfolio.algorithms.space import Space, as_grid
-from recfolio.compute.cache import _source_hash
+from recfolio.algorithms.space import Space, _in_order, as_grid
+from recfolio.compute._imports import source_hash
 from recfolio.data.interactions import Interactions, positions
 from recfolio.data.topn import TopN
 from recfolio.errors import RecfolioError, RecfolioWarning
@@ -86,7 +85,8 @@ class Algorithm:
 
     ``label`` and ``full_name`` are for tables and glossaries. ``grid`` names the hyperparameters
     that cross-validation may choose, with the values to try. ``search_space`` does the same for
-    Optuna, and may hold a `Range` too.
+    Optuna, and may hold a `Range` too. A class whose lists depend on the seed only in their ties
+    can say ``stochastic = False``, and is then fitted once on a single split.
     """
 
     label: ClassVar[str] = ""
@@ -101,8 +101,10 @@ class Algorithm:
 
     def __init_subclass__(cls) -> None:
         if cls.cacheable:  # read now, since the file may be edited while the class lives on
-            methods = (v for kind in cls.__mro__ for v in vars(kind).values() if isfunction(v))
-            cls._source = _source_hash([sys._getframe(1).f_code, *(m.__code__ for m in methods)])
+            cls._source = source_hash(cls, sys._getframe(1))
+        for name in {"grid", "search_space"} & set(vars(cls)):
+            if isinstance(space := vars(cls)[name], Mapping):
+                setattr(cls, name, {key: _in_order(values) for key, values in space.items()})
         if "grid" in vars(cls) and "search_space" not in vars(cls):
             cls.search_space = cls.grid
         elif "search_space" in vars(cls) and "grid" not in vars(cls):

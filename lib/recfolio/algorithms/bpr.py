@@ -27,6 +27,7 @@ class BPR(Algorithm):
     learning_rate: float = 0.01
     regularization: float = 0.01
     label = "BPR"
+    stochastic = True
     full_name = "Bayesian personalised ranking: factors that are learnt from pairs of items"
     grid: ClassVar[Grid] = {"factors": (32, 128), "learning_rate": (0.01, 0.05)}
     search_space: ClassVar[Space] = {

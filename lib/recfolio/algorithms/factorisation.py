@@ -57,6 +57,7 @@ class WMF(Algorithm):
     regularization: float = 0.015
     solver: str = field(default="numba", metadata={"described": False})
     label = "WMF"
+    stochastic = True
     full_name = "weighted matrix factorisation"
     grid: ClassVar[Grid] = {"factors": (10, 20, 25, 40), "iterations": (10, 20, 30, 40, 50)}
     search_space: ClassVar[Space] = {

@@ -33,6 +33,7 @@ class SLIM(Algorithm):
     zero_diagonal: bool = True
     explained_by = "item"
     label = "SLIM"
+    stochastic = True  # it visits the weights in a random order, and may stop early
     full_name = "a sparse linear item-to-item model"
     grid: ClassVar[Grid] = {"alpha": (0.01, 0.1, 1.0)}
     search_space: ClassVar[Space] = {

@@ -48,6 +48,13 @@ Values = Range | Sequence[Any]
 Space = Mapping[str, Values]
 
 
+def _in_order(values: Any) -> Any:
+    """A set has another order in every process, and would make the search differ too."""
+    if not isinstance(values, set | frozenset):
+        return values
+    return tuple(sorted(values, key=lambda v: (0, v) if isinstance(v, Real) else (1, repr(v))))
+
+
 def is_ordered(values: Values) -> bool:
     return isinstance(values, Range) or (
         len(values) > 2 and all(isinstance(value, Real) for value in values)

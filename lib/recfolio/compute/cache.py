@@ -1,14 +1,12 @@
 """Slow results on disk, found again by their data, their settings and the library's source."""
 
 import hashlib
-import linecache
 import os
 import pickle
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from types import CodeType
 from typing import Any
 
 from platformdirs import user_cache_dir
@@ -32,16 +30,6 @@ def library_hash() -> str:
     for path in sorted(sources, key=Path.as_posix):
         digest.update(path.read_text(encoding="utf-8").encode())
     return digest.hexdigest()
-
-
-def _source_hash(code: list[CodeType]) -> str:
-    """Of the files or cells that hold this code, and the modules beside them. Empty if unknown."""
-    linecache.checkcache()
-    files = {one.co_filename for one in code}
-    files |= {str(path) for path in Path(code[0].co_filename).parent.glob("*.py")}
-    texts = sorted({"".join(linecache.getlines(file)) for file in files})
-    is_known = linecache.getlines(code[0].co_filename)
-    return hashlib.sha256(repr(texts).encode()).hexdigest() if is_known else ""
 
 
 def _entry(key: str) -> Path | None:

@@ -12,6 +12,8 @@ from recfolio.compute import cache, threads
 from recfolio.compute.cluster import run_on_cluster
 from recfolio.compute.job import Job
 
+_BAR: dict[str, Any] = {"leave": False, "delay": 1, "mininterval": 1, "unit": "job"}
+
 
 def _run_locally(jobs: dict[int, Job]) -> Generator[tuple[int, Any], None, None]:
     # Threads suffice, since the kernel and the solvers release the GIL, and they share the data.
@@ -42,8 +44,7 @@ def run_jobs(jobs: Sequence[Job], label: str) -> list[Any]:
     else:
         finished = _run_locally(pending)
     with closing(finished):
-        bar = tqdm(finished, label, len(pending), leave=False, delay=1, mininterval=1, unit="job")
-        for position, result in bar:
+        for position, result in tqdm(finished, label, len(pending), **_BAR):
             results[position] = result
             if jobs[position].cacheable and not isinstance(result, Exception):
                 cache.store(jobs[position].key, result)

@@ -1,8 +1,10 @@
 """The usual names of columns."""
 
 import re
+import tomllib
 from collections.abc import Iterable
 from functools import lru_cache
+from pathlib import Path
 
 PLAYS = "count counts plays playcount listens listencount views clicks freq"
 COUNTS = f"{PLAYS} weight quantity"
@@ -13,40 +15,12 @@ MAYBE_TIMES = """eventtime eventdate eventtimestamp invoicedate orderdate ordert
     reviewdate reviewtime ratingdate playedat watchedat"""
 LABELS = "like liked label relevance vote target clicked relevant rel"
 
-# For each role, the better names come first: `rating` wins over `weight` if a file has both.
-_TIERS = {
-    "user": [
-        "user uid",
-        "customer member listener reviewer visitor client person account qid",
-        "household shopper buyer query",
-    ],
-    "item": ["item iid", f"{_ITEMS} business recipe content sku", "stockcode productcode", "title"],
-    "rating": [
-        "rating ratings stars star rate overall bookrating",
-        f"score {COUNTS}",
-        "value",
-        "like liked label relevance",
-        f"qty {LABELS}",
-    ],
-    "time": [
-        "timestamp unixtime unixreviewtime",
-        "datetime ts createdat ratedat",
-        "date time",
-        MAYBE_TIMES,
-    ],
-    "event": [
-        "eventtype behaviortype behaviourtype actiontype interactiontype",
-        "event action behavior behaviour",
-    ],
-    "rank": ["rank position pos"],
-    "score": ["score prediction", "est estimate pred predicted predictedrating predictedscore"],
-    "algorithm": ["algorithm algo", "model method recommender system run runid"],
-    "list": [
-        "items itemlist itemids products recommendations recs predictions prediction predicted"
-    ],
-    "name": ["name title itemname", f"label {_ITEMS}"],
-    "genres": ["genres genre", "category categories productcategory", "department class"],
-}
+_TIERS = tomllib.loads(
+    Path(__file__)
+    .with_name("names.toml")
+    .read_text("utf-8")
+    .format(ITEMS=_ITEMS, COUNTS=COUNTS, LABELS=LABELS, TIMES=" ".join(MAYBE_TIMES.split()))
+)
 _TIERS["category"] = _TIERS["genres"]  # as its parameter calls it
 
 

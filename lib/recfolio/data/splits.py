@@ -1,5 +1,6 @@
 """Training and test sets. A splitter is a small description of how to make them."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -168,6 +169,8 @@ def _last_moment(times: np.ndarray, until: Any) -> float:
     try:
         if isinstance(until, Real):
             return np.quantile(times, float(until), method="lower")
+        if re.search(r"^\d\d?[-/.]\d\d?[-/.]|(GMT|UTC)[+-]", str(until)):
+            raise ValueError  # pandas would put the month first, and reverse that zone's sign
         return pd.Timestamp(until).timestamp() - 5e-7  # times are kept to the microsecond
     except ValueError:
         raise RecfolioError(

@@ -52,7 +52,8 @@ def _hit_counts(lists: TopN, split: Split) -> np.ndarray:
 def precision(lists: TopN, split: Split) -> np.ndarray:
     """The share of a list that the user went on to choose.
 
-    hits / the length of the list, and 0 for an empty list.
+    hits / the length of the list, and 0 for an empty list. trec_eval divides by the cutoff
+    instead, so it gives a short list less.
 
     >>> print(precision(*example())[0].round(3))
     0.333

@@ -1,5 +1,8 @@
 """Results by kind of user, and exposure by kind of item."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import scipy
@@ -7,7 +10,8 @@ import scipy
 from recfolio.data.categories import UNKNOWN
 from recfolio.data.interactions import Interactions
 from recfolio.data.topn import TopN
-from recfolio.evaluation.significance import ALPHA, DECIMALS, mean_interval
+from recfolio.evaluation._estimate import Estimator, with_splits
+from recfolio.evaluation.significance import ALPHA, DECIMALS
 
 FEWEST_USERS = 30
 _FEWEST_SHOWN = 10
@@ -92,16 +96,23 @@ def user_groups(train: Interactions, attributes: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(groups | given)
 
 
+def _in_groups(values: pd.DataFrame, groups: pd.DataFrame) -> Iterator[tuple[str, Any, Any]]:
+    """Each grouping and group that is large enough to show, with its users' values."""
+    users = (values := with_splits(values)).index.get_level_values("user")
+    for grouping, members in groups.reindex(users.unique()).items():
+        for group, rows in values.groupby(_merged(members)[users].array, observed=True):
+            yield grouping, group, rows
+
+
 def by_group(values: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
-    """The mean of users × algorithms in each group, with Student's 95% interval over its users.
+    """The mean of users × algorithms in each group, with its 95% interval.
 
     Groups of fewer than ten users are merged, and left out if they are still too few.
     """
     rows = [
-        [grouping, group, name, users[name].count(), *mean_interval(users[name])]
-        for grouping, members in groups.reindex(values.index).items()
-        for group, users in values.groupby(_merged(members), observed=True)
-        for name in values
+        [grouping, group, name, estimate.users, *estimate.interval]
+        for grouping, group, users in _in_groups(values, groups)
+        for name, estimate in zip(values, map(Estimator(users), values), strict=True)
     ]
     columns = ["grouping", "group", "algorithm", "users", "mean", "low", "high"]
     return pd.DataFrame(rows, columns=columns).eval(f"too_small = users < {FEWEST_USERS}")

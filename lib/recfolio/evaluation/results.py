@@ -1,7 +1,7 @@
 """From lists to a per-user table, and from that to means."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import permutations
 from typing import Any
@@ -29,6 +29,28 @@ class Measured:
     doomed: float = 0  # the share of the listed items that are seen, where no such item is tested
     shares: dict[int, dict[str, np.ndarray]] = field(default_factory=dict)  # whose mean is `means`
     seconds: tuple[float, float] | None = None  # to fit and to recommend, when it really ran
+    fits: tuple["Measured", ...] = ()  # under several seeds, of which this is then the mean
+
+
+def _mean_over(fits: Sequence[Measured]) -> Measured:
+    """The mean values of several fits on one split, with the lists of the first."""
+
+    def mean(part: str) -> Any:
+        tables = [getattr(fit, part) for fit in fits]
+        return {
+            cutoff: {name: _mean([one[cutoff][name] for one in tables]) for name in columns}
+            for cutoff, columns in tables[0].items()
+        }
+
+    means = {part: mean(part) for part in ("means", "values", "shares")}
+    return replace(fits[0], **means, fits=tuple(fits)) if fits[1:] else fits[0]
+
+
+def _mean(values: list[Any]) -> Any:
+    """Counts that are the same in every fit stay whole numbers."""
+    is_same = all(np.array_equal(values[0], other) for other in values)
+    means = pd.DataFrame(np.array(values)).mean().to_numpy()  # which passes over NaN
+    return values[0] if is_same else means if np.ndim(values[0]) else means[0]
 
 
 def measure(

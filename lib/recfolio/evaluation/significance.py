@@ -134,6 +134,8 @@ def paired_tests(per_user: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
         for metric, values in _by_algorithm(per_user)
         for a, b in combinations(values, 2)
     )
+    if paired.empty:  # none of the paper's metrics was measured
+        return significance(per_user)
     table = significance(per_user).merge(paired, on=PAIR)
     corrected = table.groupby("metric")["paired_p"].transform(holm)
     table = table.assign(holm_p=corrected, paired_significant=corrected < ALPHA)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 
+from recfolio.evaluation._estimate import Estimator, by_user_alone
 from recfolio.evaluation.metric import Metric
 from recfolio.evaluation.results import Results
 from recfolio.evaluation.significance import ALPHA, DECIMALS, holm, mean_interval
@@ -18,34 +18,33 @@ TEST_COLUMNS = ["cutoff", "metric", "algorithm_a", "algorithm_b", "users", "diff
 TEST_COLUMNS += ["low", "high", "p"]
 
 
-def tested_values(results: Results, metric: Metric, cutoff: int) -> pd.DataFrame:
+def tested_values(
+    results: Results, metric: Metric | str, cutoff: int, by_split: bool = False
+) -> pd.DataFrame:
     """The values whose mean a table shows, with a column for each algorithm.
 
     There is a row for each ``user`` in each split, or for each ``split`` if the metric is one
-    of all the lists together, such as catalog coverage.
+    of all the lists together, such as catalog coverage. Several fits on one split count as
+    splits. Ask for the index ``by_split`` and user if you will select or join rows.
     """
-    splits: dict[int, dict[Any, pd.Series]] = {}
-    for (split, name), run in results.measured.items():
-        if (shares := run.shares.get(cutoff, {}).get(metric.name)) is None:
-            values = pd.Series(run.means[cutoff][metric.name], pd.Index([split], name="split"))
-        else:
-            values = pd.Series(shares, run.lists.users[run.tested].rename("user"))
-        splits.setdefault(split, {})[name] = values
-    tables = (pd.concat(list(split.values()), axis=1) for split in splits.values())
-    names = (pd.Index(list(split), dtype=object, tupleize_cols=False) for split in splits.values())
-    return pd.concat(table.set_axis(own, axis=1) for table, own in zip(tables, names, strict=True))
+    name, parts = metric if isinstance(metric, str) else metric.name, dict[Any, dict[int, Any]]()
+    if not any(name in run.shares.get(cutoff, {}) for run in results.measured.values()):
+        for (split, key), run in results.measured.items():
+            parts.setdefault(key, {})[split] = run.means[cutoff][name]
+        columns = [pd.Series(own).rename_axis("split") for own in parts.values()]
+    else:
+        for (split, key), run in results.measured.items():
+            for at, fit in enumerate(run.fits or [run] * _fits(results), split):
+                users = fit.lists.users[fit.tested].rename("user")
+                parts.setdefault(key, {})[at] = pd.Series(fit.shares[cutoff][name], users)
+        columns = [pd.concat(own, names=["split"]) for own in parts.values()]
+    names = pd.Index(list(parts), dtype=object, tupleize_cols=False)
+    table = pd.concat(columns, axis=1).set_axis(names, axis=1)
+    return table if by_split or table.index.nlevels == 1 else by_user_alone(table)
 
 
-def _once_each(values: pd.Series) -> pd.Series:
-    """A user who is in several splits counts once, by their mean."""
-    return (values if values.index.is_unique else values.groupby(level=0).mean()).dropna()
-
-
-def _t_test(gaps: pd.Series) -> float:
-    if not (gaps := gaps.round(DECIMALS)).any() or len(gaps) < 2:
-        return 1.0
-    error = gaps.sem()
-    return 2 * scipy.special.stdtr(len(gaps) - 1, -abs(gaps.mean()) / error) if error else 0.0
+def _fits(results: Results) -> int:
+    return max(1, *(len(run.fits) for run in results.measured.values()))
 
 
 def decide(
@@ -54,18 +53,23 @@ def decide(
     """Is a ``better`` or ``worse`` than b, or is there ``no clear difference``?
 
     ``values`` is as `tested_values` gives it. Each of the ``pairs`` of columns, by default all,
-    gets a paired t-test, with Holm's correction over them. It is a ``tie`` only if the whole 95%
-    interval lies within the margin. A clear difference ``matters`` if it reaches the margin.
+    gets a t-test of the difference of its means, with Holm's correction over the pairs. The test
+    allows for the luck of the users, and for that of the splits and seeds. It is a ``tie`` only
+    if the whole 95% interval lies within the margin. A clear difference ``matters`` if it reaches
+    the margin.
 
     >>> values = pd.DataFrame({"a": [0.3, 0.5, 0.7], "b": [0.2, 0.39, 0.61]})
     >>> decide(values)["verdict"].tolist()
     ['better']
     """
-    rows = []
+    estimate, rows = Estimator(values), []
+    sizes = {name: abs(estimate(name).mean) for name in values}
     for a, b in list(pairs) or combinations(values, 2):
-        if len(gaps := _once_each(values[a] - values[b])):
-            least = margin * min(abs(values[a].mean()), abs(values[b].mean()))
-            rows.append([a, b, len(gaps), *mean_interval(gaps), _t_test(gaps), least])
+        users, gap, half, p = estimate(a, b)
+        if users:
+            rows.append(
+                [a, b, users, gap, gap - half, gap + half, p, margin * min(sizes[a], sizes[b])]
+            )
     table = pd.DataFrame(rows, columns=[*TEST_COLUMNS[2:], "margin"])
     table["holm_p"] = holm(table["p"])
     table["significant"] = clear = table["holm_p"] < ALPHA
@@ -86,8 +90,8 @@ def comparisons(results: Results, margin: float = MARGIN) -> pd.DataFrame:
     tables = []
     for cutoff in results.cutoffs:
         for metric in results.metrics:
-            values = tested_values(results, metric, cutoff)
-            table, over = decide(values, (), metric.direction, margin), f"{values.index.name}s"
+            values = tested_values(results, metric, cutoff, by_split=True)
+            table, over = decide(values, (), metric.direction, margin), f"{values.index.names[-1]}s"
             if over == "splits":
                 table = table[table["users"] > 1].assign(users=pd.NA)
             tables.append(table.assign(cutoff=cutoff, metric=metric.name, over=over))
@@ -102,34 +106,58 @@ def intervals_over(results: Results) -> str:
     return "users" if any(run.shares for run in results.measured.values()) else "splits"
 
 
-def _jackknife(results: Results, name: Any, metric: Metric, cutoff: int, parts: int = 20) -> float:
-    """Half the interval of a metric of whole lists, from leaving out each part of the users."""
-    if (lists := results.measured[0, name].lists) is None or metric.overall:
-        return np.nan
-    lists, split = lists.top(cutoff), results.split().widened(lists.items)
-    part = np.random.default_rng(0).permutation(len(lists.users))[:, None] % parts
-    without = (replace(lists, ranked=np.where(part == at, -1, lists.ranked)) for at in range(parts))
-    centre, _, high = mean_interval([metric.measure(rest, split)[0] for rest in without])
-    return (high - centre) * (parts - 1)
+def _whole_list_half(
+    results: Results, name: Any, metric: Metric, cutoff: int, half: float
+) -> float:
+    """Half the approximate interval of a metric of whole lists, given that over the splits."""
+    run, parts = next(run for (_, key), run in results.measured.items() if key == name), 20
+    if run.lists is None or metric.overall or half > 0:
+        return half
+    lists, split = run.lists.top(cutoff), results.split().widened(run.lists.items)
+
+    def value(ranked: np.ndarray) -> float:
+        return metric.measure(replace(lists, ranked=ranked), split)[0]
+
+    if len(results.splitters) == 1:  # a jackknife, which leaves out each part of the users in turn
+        part = np.random.default_rng(0).permutation(len(lists.users))[:, None] % parts
+        without = [value(np.where(part == at, -1, lists.ranked)) for at in range(parts)]
+        centre, _, high = mean_interval(without)
+        mean, _, top = mean_interval([fit.means[cutoff][metric.name] for fit in run.fits])
+        half = np.hypot((high - centre) * (parts - 1), np.nan_to_num(top - mean))
+    # Lists that are alike for everyone hardly vary, and yet one item could be another.
+    swapped, counts = lists.ranked.copy(), lists.item_counts
+    swapped.flat[(swapped == counts.argmax()).argmax()] = np.where(
+        split.catalog, counts, np.inf
+    ).argmin()
+    return np.fmax(half, abs(value(swapped) - value(lists.ranked)))
+
+
+def mean_intervals(values: pd.DataFrame) -> pd.DataFrame:
+    """A row for each column of `tested_values`: its ``users``, ``mean``, ``low`` and ``high``."""
+    rows = [[one.users, *one.interval] for one in map(Estimator(values), values)]
+    return pd.DataFrame(rows, values.columns, ["users", "mean", "low", "high"])
 
 
 def intervals(results: Results) -> pd.DataFrame:
     """A row for each algorithm, cutoff and metric: the mean, with Student's 95% interval.
 
-    The interval rests on the same users, or splits, as the tests do. On a single split, that of a
-    metric of all the lists together is a jackknife over the users.
+    The interval rests on the same users, ``splits`` and ``fits`` as the tests do. That of a metric
+    of all the lists together is approximate, and on a single split it is a jackknife.
     """
     values = {
-        (at, m): tested_values(results, m, at) for at in results.cutoffs for m in results.metrics
+        (at, metric): tested_values(results, metric, at, by_split=True)
+        for at in results.cutoffs
+        for metric in results.metrics
     }
-    rows = []
+    estimates, rows = {key: Estimator(table) for key, table in values.items()}, []
     for (name, cutoff), runs in results.summary.groupby(["algorithm", "cutoff"], sort=False):
         settings = " | ".join(runs["settings"].unique())
         for metric in results.metrics:
-            centre, _, high = mean_interval(_once_each(values[cutoff, metric][name]))
-            mean, half = runs[metric.name].mean(), high - centre
-            if len(values[cutoff, metric]) == len(results.splitters) == 1:
-                half = _jackknife(results, name, metric, cutoff)
+            mean, half = runs[metric.name].mean(), estimates[cutoff, metric](name).half
+            if values[cutoff, metric].index.name == "split":
+                half = _whole_list_half(results, name, metric, cutoff, half)
+            half = half if round(half, DECIMALS) else np.nan
             rows.append([name, settings, cutoff, metric.name, mean, mean - half, mean + half])
     columns = ["algorithm", "settings", "cutoff", "metric", "mean", "low", "high"]
-    return pd.DataFrame(rows, columns=columns)
+    table = pd.DataFrame(rows, columns=columns)
+    return table.assign(splits=len(results.splitters), fits=_fits(results))

@@ -1,11 +1,11 @@
 """Algorithms and metrics by name: the built-in ones, and those in users' own files."""
 
-import ast
 import importlib
 import re
 import runpy
 import sys
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -19,8 +19,12 @@ from recfolio.algorithms.space import Range
 from recfolio.errors import RecfolioError, unknown
 from recfolio.evaluation.metric import Metric, as_metrics
 from recfolio.evaluation.trade_offs import Requirement
+from recfolio.io._literal import literal
 from recfolio.io.lists import is_lists
+from recfolio.settings import _as_list
 from recfolio.tuning.choice import Entrant
+
+_FOLDERS: set[str] = set()  # of the files that have been run
 
 
 def _run_file(path: Path) -> dict[str, Any]:
@@ -29,21 +33,26 @@ def _run_file(path: Path) -> dict[str, Any]:
     So an edit takes effect, two folders may each have a helper.py, and the code travels to a
     cluster by value.
     """
-    folder, known = path.parent, set(sys.modules)
-    sys.path.insert(0, str(folder))
+    folder, known, before = path.parent, set(sys.modules), sys.path.copy()
+    # Another file's package would win over one of this folder that has no __init__.py.
+    sys.path[:] = [str(folder), *(one for one in before if one not in _FOLDERS)]
     importlib.invalidate_caches()
+    # Bytecode passes for current after an edit of the same size within the same second.
+    usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         return runpy.run_path(str(path), run_name="own_code")
     finally:
-        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = usual
+        sys.path[:] = [*before, *(one for one in sys.path if one not in [*before, str(folder)])]
         if str(folder) not in sys.path:  # for an import inside a function
             sys.path.append(str(folder))
+            _FOLDERS.add(str(folder))
         for name in set(sys.modules) - known:
-            top, file = name.partition(".")[0], getattr(sys.modules[name], "__file__", None) or ""
-            is_beside = Path(file) == folder / f"{top}.py" or Path(file).is_relative_to(
-                folder / top
-            )
-            if is_beside and top not in known:
+            top, spec = name.partition(".")[0], getattr(sys.modules[name], "__spec__", None)
+            # A package without an __init__.py has no origin.
+            place = Path(getattr(spec, "origin", "") or folder / top)
+            is_beside = place == folder / f"{top}.py" or place.is_relative_to(folder / top)
+            if spec and is_beside and place.exists() and top not in known:
                 del sys.modules[name]
 
 
@@ -129,9 +138,9 @@ def configure(algorithm: Algorithm, values: Mapping[str, Any]) -> Algorithm:
             converted[name] = tuple(resolve_all(text.split(",") if isinstance(text, str) else text))
         elif name == "base" and isinstance(algorithm, Reranker):
             converted[name] = text if is_lists(text) else resolve(text)
-        elif isinstance(text, list) and isinstance(getattr(algorithm, name), tuple):
-            converted[name] = tuple(text)
-        elif isinstance(text, str):
+        elif isinstance(text, str) or (
+            isinstance(text, list) and isinstance(getattr(algorithm, name), tuple | list)
+        ):
             try:
                 kind = get_type_hints(type(algorithm))[name]
             except NameError:  # postponed annotations in a file that is not an imported module
@@ -144,15 +153,17 @@ def configure(algorithm: Algorithm, values: Mapping[str, Any]) -> Algorithm:
     return replace(algorithm, **converted)
 
 
-def convert(name: str, text: str, kind: Any) -> Any:
+def convert(name: str, text: Any, kind: Any) -> Any:
     adapter = pydantic.TypeAdapter(kind)
+    if kind in (Any, object):
+        return literal(text)
     try:
         return adapter.validate_python(text)
     except pydantic.ValidationError as error:
-        try:  # a tuple or None, say
-            return adapter.validate_python(ast.literal_eval(text))
-        except (ValueError, SyntaxError):
-            raise RecfolioError(f"{name} = {text!r}: {error.errors()[0]['msg']}.") from None
+        for other in (literal(text), _as_list(text)):  # a tuple or None, say
+            with suppress(pydantic.ValidationError):
+                return adapter.validate_python(other)
+        raise RecfolioError(f"{name} = {text!r}: {error.errors()[0]['msg']}.") from None
 
 
 def _parted(name: str) -> tuple[str, str]:
@@ -173,6 +184,13 @@ def entrants(
     for name, given in map(_with_name, algorithms):
         algorithm = resolve(given)
         name = name or algorithm.key
+        if name != algorithm.key and not isinstance(
+            algorithm, built_in().get(name.lower(), object)
+        ):
+            raise RecfolioError(
+                f"The name {name!r} belongs to another algorithm, so tables would mistake "
+                f"{algorithm.key} for that one. Choose another name, such as my_{algorithm.key}."
+            )
         parts = ((*_parted(dotted), value) for dotted, value in (hyperparameters or {}).items())
         own = {field: value for key, field, value in parts if key == name.lower()}
         origin = "given" if isinstance(given, Algorithm) else None

@@ -100,7 +100,10 @@ def _parse(raw: bytes, source: str, reading: Reading, unpackings: int = 2) -> Sh
         return _matrix_market(text, source)
     if re.match(rb'\s*\[?\s*\{\s*"', text):
         return _json(text, source)
-    return read_delimited(text, encoding, source, reading.layout)
+    # A line that is a user and their items has no third column of its own to name.
+    in_a_cell = (reading.item_column or "").isdecimal() and int(reading.item_column or 0) > 2
+    in_a_cell = in_a_cell and bool(re.match(rb"[^\n]*[\t,;][^\n]* ", text))
+    return read_delimited(text, encoding, source, "rows" if in_a_cell else reading.layout)
 
 
 def open_sheet(source: Any, reading: Reading | None = None) -> Sheet:

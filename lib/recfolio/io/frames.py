@@ -1,6 +1,7 @@
 """DataFrames, matrices and nested mappings as sheets of text."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -86,4 +87,6 @@ def from_mapping(nested: Mapping[Any, Any], source: str, note: str) -> Sheet:
     frame = pd.DataFrame({"user": list(nested), "items": list(map(list, nested.values()))})
     if all(isinstance(own, Mapping) for own in nested.values()):
         frame["score"] = [list(own.values()) for own in nested.values()]
+        # The order of a mapping's keys is no ranking, and may give the answer away.
+        return replace(from_frame(frame, source, note), _is_mapping=True)
     return from_frame(frame, source, note)

@@ -177,7 +177,14 @@ def _read(source: Any, given: Settings) -> tuple[pd.DataFrame, list[str]]:
         if void.any():
             notes.append(f"rows of padding, or without a score, are no items: {void.sum():,}.")
             table = table[~void]
-    if sheet.in_order:  # equal scores stay as they stand
+    is_ranked = sheet.in_order and not sheet._is_mapping
+    places = table.drop_duplicates(list(table.columns.drop("score"))).drop(columns="item")
+    if tied := places["user"][places.duplicated()].nunique():
+        how = (
+            "stay as they stand" if is_ranked else "go by document id" if trec else "go by the seed"
+        )
+        notes.append(f"scores or ranks are tied in the lists of {tied:,} user(s), and ties {how}.")
+    if is_ranked:
         table = table.assign(score=-table["score"].rank(method="first", ascending=False))
     if trec:
         table = table.assign(score=table.groupby(["score", "item"]).ngroup())

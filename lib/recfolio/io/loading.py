@@ -15,7 +15,7 @@ from recfolio.io.attributes import read_items, read_users
 from recfolio.io.files import open_sheet
 from recfolio.io.named import SOURCES, load_named
 from recfolio.io.ratings import read_dataset
-from recfolio.settings import Reading, combine
+from recfolio.settings import Reading, _only, combine
 
 
 def file_label(path: str | Path) -> str:
@@ -59,7 +59,7 @@ def load(source: Any, settings: Reading | None = None, **parameters: Any) -> Dat
 
     A sparse matrix is users × items, and its ids are its row and column numbers.
     """
-    settings = combine(settings, parameters)
+    settings = combine(settings, _only(["reading"], parameters))
     if isinstance(source, Dataset):
         return source
     dataset = described(_read(source, settings), settings)

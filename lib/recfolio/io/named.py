@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import yaml
 
 from recfolio.data.dataset import Dataset, Feedback
 from recfolio.data.interactions import Interactions
@@ -87,58 +88,17 @@ class Source:
     site: str = GROUPLENS
 
 
+_LAYOUTS = {
+    "lastfm": _lastfm,
+    "hetrec_ml": _hetrec_ml,
+    "ml_1m": partial(_movielens, suffix="dat", sep="::", header=None),
+    "ml_100k": _ml_100k,
+    "movielens": _movielens,
+    "cm100k": _cm100k,
+}
 SOURCES = {
-    "lastfm": Source(
-        "HetRec 2011 Last.fm (Cantador, Brusilovsky and Kuflik); any listening counts as a like",
-        "hetrec2011/hetrec2011-lastfm-2k.zip",
-        "6738f48195667ff03caaab4d32ca9a3133d8cc026b7c3cdaf6ce1010e913c59c",
-        92_834,
-        _lastfm,
-        "likes",
-    ),
-    "hetrec-ml": Source(
-        "HetRec 2011 MovieLens (Cantador, Brusilovsky and Kuflik; GroupLens)",
-        "hetrec2011/hetrec2011-movielens-2k-v2.zip",
-        "6f03917faa2a2914a4f100a130f4fd40412785b0629950ef72e605406c91f52e",
-        855_598,
-        _hetrec_ml,
-    ),
-    "ml-1m": Source(
-        "MovieLens 1M (GroupLens)",
-        "movielens/ml-1m.zip",
-        "a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20",
-        1_000_209,
-        partial(_movielens, suffix="dat", sep="::", header=None),
-    ),
-    "ml-100k": Source(
-        "MovieLens 100K (GroupLens)",
-        "movielens/ml-100k.zip",
-        "50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229",
-        100_000,
-        _ml_100k,
-    ),
-    "ml-latest-small": Source(
-        "MovieLens latest-small, September 2018 edition (GroupLens)",
-        "movielens/ml-latest-small.zip",
-        "696d65a3dfceac7c45750ad32df2c259311949efec81f0f144fdfb91ebc9e436",
-        100_836,
-        _movielens,
-    ),
-    "cm100k": Source(
-        "CM100k (Cañamares and Castells): ratings from 1 to 4, so set min_rating to 3 for likes",
-        "datasets/cm100k/data.txt",
-        "d8d5f446a9ec6df158bf172426088e609a5c3f63eb87df7b805dd19b7dfa4402",
-        103_584,
-        _cm100k,
-        site="https://raw.githubusercontent.com/ir-uam/SIGIR2018/a45528ec5a4bd2a7c338000e078b282ad6a84424/",
-    ),
-    "sample": Source(
-        "An earlier edition of MovieLens latest-small (GroupLens), shipped with recfolio",
-        "sample.zip",
-        "",
-        100_004,
-        _movielens,
-    ),
+    name: Source(**entry | {"read": _LAYOUTS[entry["read"]]})
+    for name, entry in yaml.safe_load((shipped("data") / "datasets.yml").read_bytes()).items()
 }
 
 

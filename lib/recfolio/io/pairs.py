@@ -74,12 +74,18 @@ def _read(source: Any, settings: Reading, part: str) -> tuple[Interactions, list
     worth, before, least = data.events.values, len(data), settings.min_rating
     if (worth == 1).all():
         return data, notes, unused | {"min_rating"}
-    is_label = label in names.LABELS.split() or values.is_count(label) or worth.max() <= 1
+    is_rating = names.match(label, "rating") == (0, True) or (not label and worth.max() >= 4)
+    is_label = not is_rating or worth.max() <= 1
     if least is not None:
         data = data.passing(lambda value: value >= least)
         notes.append(f"The {part} set: {before - len(data):,} pairs under min_rating are left out.")
     elif is_label or settings.feedback == "counts":
         data = data.passing(lambda value: value > 0)
+        if worth.max() > 1 and not values.is_count(label) and settings.feedback != "counts":
+            notes.append(
+                f"The {part} set has grades up to {worth.max():g}, which were made binary: all "
+                "above 0 count alike. Set min_rating to count only the higher ones."
+            )
         if len(data) < before:
             notes.append(
                 f"The {part} set: a label of 0 or less is no interaction and no hit, which leaves "

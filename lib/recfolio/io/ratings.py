@@ -10,7 +10,7 @@ from recfolio.data import names
 from recfolio.data.dataset import Dataset, Feedback
 from recfolio.data.interactions import Interactions
 from recfolio.errors import RecfolioError
-from recfolio.io import columns, layouts, times, values
+from recfolio.io import _doubts, columns, layouts, times, values
 from recfolio.io.attributes import read_items  # noqa: F401  (released here)
 from recfolio.io.events import event_column, keep_events
 from recfolio.io.sheet import Sheet
@@ -54,7 +54,8 @@ def _may_hold_ratings(sheet: Sheet, column: int, strict: bool) -> bool:
     if not name or names.match(name, "rank"):
         return False
     if not strict:  # every rating counts anyway, so only a column of labels would matter
-        return _looks_like_ratings(cells, -1, 1)
+        is_graded = OPINION.search(name) and values.as_numbers(cells).min() <= 0
+        return bool(is_graded) or _looks_like_ratings(cells, -1, 1)
     return _looks_like_ratings(cells, -10, 10) or bool(
         OPINION.search(name) and values.is_numeric(cells)
     )
@@ -135,6 +136,13 @@ def read_rows(sheet: Sheet, settings: Reading, strict: bool = True) -> Rows:
             )
         sheet, given = columns.as_rows(sheet, settings.user_column, lists), (None, None)
     user, item = columns.id_columns(sheet, *given)
+    if settings.layout != "rows" and _doubts.holds_several_ids(sheet.cells[item]):
+        if settings.layout is None:
+            raise sheet.error(
+                f"{sheet.title(item)} seems to hold several items in a cell. Set layout to "
+                "user_per_line if it does, or else to rows."
+            )
+        sheet, user, item = layouts.from_lists(sheet, sheet.cells[user], sheet.cells[item]), 0, 1
     event = event_column(sheet, (user, item), settings)
     if strict and sheet.header is None and given == (None, None):
         _check_order(sheet, event)
@@ -162,6 +170,12 @@ def read_rows(sheet: Sheet, settings: Reading, strict: bool = True) -> Rows:
         time = seconds = None
         if strict:
             sheet.warn(f"{_NO_TIMES}\n{error}")
+    spare = [at for at in sheet.cells if at not in (user, item, rating, time, event)]
+    if rating is None and settings.feedback is None:
+        _doubts.warn_of_unused_feedback(sheet, spare)
+    if time is not None and seconds is not None:
+        _doubts.warn_of_stray_times(sheet, seconds)
+        _doubts.warn_of_finer_times(sheet, time, [] if settings.time_column else spare)
     roles = {user: "user", item: "item", rating: "value", time: "time", event: "kind of event"}
     used = (
         f"{sheet.title(at)} is {'the ' + roles[at] if at in roles else 'ignored'}"

@@ -24,6 +24,7 @@ class Sheet:
     in_order: bool = False
     warnings: list[str] = field(default_factory=list)
     is_bare: bool = False  # no cell can hold white space, which spares two searches
+    _is_mapping: bool = False  # from a value for each item of each user
 
     def __post_init__(self) -> None:
         cells = self.cells

@@ -6,7 +6,7 @@ from recfolio.errors import RecfolioError
 
 # Left to choose among all encodings, chardet is often wrong on a file that is mostly digits.
 ENCODINGS = [
-    *("utf-8", "utf-8-sig", "cp1252"),
+    *("utf-8", "utf-8-sig", "ascii", "cp1252"),
     *(f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")),
 ]
 

@@ -21,6 +21,7 @@ NAMED = rf"(?:[a-z]+,? )?(?:\d+[a-z]*[-/. ]*{MONTH}|{MONTH}[-/ ]+\d\d?[a-z]*)[-/
 NUMERIC = r"^(\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4})(?:[.,]?[ T]+(.*))?$"
 COMPACT = r"(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d(?:[0-2]\d(?:[0-5]\d){0,2})?"
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_ZONE_NAME = re.compile(r"\d:\d\d[\d.,]*(?: ?[ap]m)? ?\(?(?![ap]\.?m\b|z\b)[a-z]", re.IGNORECASE)
 REMEDY = "Correct it, give date_format, or set time_column to none."
 
 
@@ -43,6 +44,16 @@ def _each(texts: pd.Series, parse: Callable[[str], datetime]) -> pd.Series:
     return texts.map({text: seconds(text) for text in texts.dropna().unique()}).astype(float)
 
 
+def _parsed(text: str) -> datetime:
+    """dateutil would take a missing year or day from today's date."""
+    one, other = (
+        dateutil.parser.parse(text, default=datetime(*day)) for day in ((2000, 1, 1), (2004, 3, 2))
+    )
+    if one != other:
+        raise ValueError(text)
+    return one
+
+
 def _by_format(texts: pd.Series, form: str) -> pd.Series:
     times = pd.to_datetime(texts, format=form, errors="coerce", utc=True).dt.as_unit("us")
     return (times - pd.Timestamp("1970", tz=UTC).as_unit("us")).dt.total_seconds()
@@ -62,7 +73,7 @@ def _readings(texts: pd.Series) -> dict[str, pd.Series]:
     if (named := known.isna() & texts.str.match(NAMED, case=False)).any():
         form = guess_datetime_format(texts[named].iloc[0]) or "ISO8601"
         known = known.fillna(_by_format(texts[named], form))
-        known = known.fillna(_each(texts[named & known.isna()], dateutil.parser.parse))
+        known = known.fillna(_each(texts[named & known.isna()], _parsed))
     if (parts := texts[known.isna()].str.extract(NUMERIC).dropna(subset=[0])).empty:
         return {"ymd": known}
     clock = _each("1970-01-01 " + parts[1].fillna(""), dateutil.parser.parse)
@@ -88,6 +99,15 @@ def _dates(sheet: Sheet, column: int, date_format: str | None) -> np.ndarray:
     def refuse(bad: pd.Series, problem: str) -> None:
         sheet.refuse(pd.Series(bad.to_numpy()[codes], sheet.cells.index), column, problem)
 
+    # dateutil reads GMT+9 with the sign reversed, and other letters by the machine's own zone.
+    plain = texts.str.replace(r" ?(UTC|GMT|utc|gmt)\b", "", regex=True)
+    plain = plain.str.replace(r"([+-]\d\d:?\d\d) \([\w ]+\)$", r"\1", regex=True)
+    if not date_format or "%Z" in date_format:
+        refuse(
+            plain.map(lambda text: bool(_ZONE_NAME.search(text))),
+            "whose time zone is a name, and such names are ambiguous. Replace it by its offset, "
+            "such as -05:00, or set time_column to none.",
+        )
     if date_format:
         try:
             best = _by_format(texts, date_format)
@@ -97,7 +117,7 @@ def _dates(sheet: Sheet, column: int, date_format: str | None) -> np.ndarray:
         refuse(best.isna(), f"which does not fit the date_format {date_format!r}. {REMEDY}")
         return best.to_numpy()[codes]
     with warnings.catch_warnings(action="ignore"):
-        readings = _readings(texts.str.replace(r" ?(UTC|GMT)$", "", regex=True))
+        readings = _readings(plain)
     first, *others = sorted(readings, key=lambda order: readings[order].isna().sum())
     refuse(readings[first].isna(), f"which is not a time like the others. {REMEDY}")
     for order in (order for order in others if readings[order].notna().all()):

@@ -11,29 +11,7 @@ import nbformat
 
 from recfolio.notebook.files import has_tag, read, shipped_notebooks
 
-CONFIGURATION = """\
-from nbgrader.preprocessors import NbGraderPreprocessor
-
-
-class RunEveryCheck(NbGraderPreprocessor):
-    # A check that is tagged skip-execution raises no error, and so would get full marks.
-    def preprocess_cell(self, cell, resources, index):
-        if cell.metadata.get("nbgrader", {}).get("grade"):
-            cell.metadata.pop("tags", None)
-        return cell, resources
-
-
-c = get_config()
-c.Autograde.sanitize_preprocessors.append(RunEveryCheck)
-c.CourseDirectory.course_id = "recfolio"
-
-# An answer cell has its own stub, which does not stop the notebook.
-c.ClearSolutions.code_stub = {"python": ""}
-c.ClearSolutions.text_stub = "*Your answer.*"
-
-# Seconds for one cell. The first may have to compile.
-c.Execute.timeout = 120
-"""
+CONFIGURATION = Path(__file__).with_name("nbgrader_config.py.txt").read_text("utf-8")
 READERS = {"datasets", "given_task", "load", "tasks"}
 
 

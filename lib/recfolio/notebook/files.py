@@ -63,6 +63,7 @@ class _About(BaseModel, extra="forbid"):
     options: list[str] = []
     reads: list[_Reads] = []
     algorithms: list[str] | None = None
+    own_rows: list[str] | None = None
     least_splits: int = 1
     code: str | None = None
     reproduces: str | None = None

@@ -1,7 +1,7 @@
 """A notebook's link to the outside: parameters and data in; tables and figures out."""
 
 import os
-from collections.abc import Iterable, MutableMapping, Sequence
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +22,7 @@ from recfolio.io.named import address
 from recfolio.io.tasks import Task
 from recfolio.locations import STAGING
 from recfolio.notebook.parameters import Parameters
+from recfolio.paper._departures import departure
 from recfolio.paper.protocols import StudyData, in_paper, prepare_by
 from recfolio.report import style
 from recfolio.report.command import recommend_command
@@ -92,6 +93,14 @@ class Page(DataRecord):
         """Apply the paper's filters, as the parameters ask for them or with these ``changes``."""
         return prepare_by(dataset, study, self._parameters.now.but(**changes), strict)
 
+    def unlike_paper(
+        self, prepared: StudyData, algorithms: Mapping[Any, Algorithm] | None = None
+    ) -> str:
+        """A sentence on why these results cannot be set beside the paper's, or "" if they can."""
+        if said := departure(prepared, self._parameters.now, algorithms or {}):
+            self._record.setdefault("unlike_paper", []).append(prepared.name)
+        return said
+
     def task(self, prepared: Prepared, splitters: Sequence[Splitter]) -> Task:
         """A dataset's splits, with the ``lists`` that the parameters name."""
         return self._noted(tasks.divided_task(prepared, splitters, self._parameters.now))
@@ -152,6 +161,8 @@ class Page(DataRecord):
         if STAGING not in os.environ:  # the runner checks them against all its notebooks
             code.refuse_unused(now.hyperparameters, found)
         style.introduce(one.algorithm for key, one in found.items() if key == one.algorithm.key)
+        for key in found:  # colours go by this order, and not by that of the drawing
+            style.look(key)
         idle = [key for key, one in found.items() if at_random and one.algorithm.offers_seen]
         why = "It offers only seen items, which a random split never tests on."
         self.skip(dict.fromkeys(idle, why), "the paper's random splits")

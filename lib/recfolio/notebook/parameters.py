@@ -3,13 +3,13 @@
 import ast
 import sys
 from collections.abc import Iterable, MutableMapping
-from contextlib import suppress
 from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from recfolio.errors import RecfolioError, unknown
+from recfolio.io._literal import literal
 from recfolio.settings import Listed, Settings, expand
 
 INJECTED = "# Parameters\n"  # how papermill's cell begins
@@ -29,20 +29,13 @@ def assignments(source: str) -> dict[str, ast.expr]:
 def kind_of(default: Any) -> Any:
     """The type that text is converted to, for a notebook's own parameter with this default."""
     if default is None:
-        return Annotated[Any, BeforeValidator(_literal)]
+        return Annotated[Any, BeforeValidator(literal)]
     if isinstance(default, list | tuple):
         inner: Any = kind_of(default[0] if default else None)
         return Annotated[list[inner], Listed]
     if type(default) is int:
         return Annotated[int | float, Field(union_mode="left_to_right")]
     return type(default)
-
-
-def _literal(text: Any) -> Any:
-    """A number, None, True or False if the text spells one, and else the text."""
-    with suppress(ValueError, SyntaxError, TypeError):
-        return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
-    return text
 
 
 def annotations(source: str) -> dict[str, Any]:

@@ -22,10 +22,10 @@ PART_MEASURES = {
 }
 
 
-def draw_figure2(table: pd.DataFrame) -> Figure:
+def draw_figure2(table: pd.DataFrame, with_paper: bool = True) -> Figure:
     """One dataset and protocol. With several splits, lines are means and bands are their range."""
     first = table.iloc[0]
-    paper = published("figure2") if first["dataset"] == "ml-1m" else pd.DataFrame()
+    paper = published("figure2") if with_paper and first["dataset"] == "ml-1m" else pd.DataFrame()
     keys = [name.removesuffix("_diversity") for name in table if name.endswith("_diversity")]
     figure, (above, below) = panels(2, 3, height=2.9)
     banded = "split" in table

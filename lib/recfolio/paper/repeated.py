@@ -1,7 +1,7 @@
 """Both analyses over many splits and both protocols, and the verdicts on the paper's claims."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 
 import pandas as pd
@@ -11,7 +11,7 @@ from recfolio.evaluation.results import Results
 from recfolio.evaluation.significance import mean_interval, paired_tests, significance
 from recfolio.io.named import SOURCES
 from recfolio.paper import tables
-from recfolio.paper.claims import CLAIMS, KNNS, UNTESTABLE, Evidence
+from recfolio.paper.claims import CLAIMS, KNNS, UNTESTABLE, Evidence, _iknn_trade_off
 from recfolio.paper.printed import ALGORITHMS
 from recfolio.paper.protocols import Source, StudyData, source_label
 from recfolio.paper.verdicts import judge, untested
@@ -29,6 +29,7 @@ class Replication:
     paired: pd.DataFrame
     evidence: list[Evidence]
     skipped: dict[str, str]
+    unlike_paper: Mapping[str, str] = field(default_factory=dict)  # why, by analysis
 
 
 def _family(dataset: Dataset) -> str:
@@ -49,6 +50,7 @@ def replication(
     sweep: Results | None,
     skipped: dict[str, str] | None = None,
     iknn_sweep: Results | None = None,
+    unlike_paper: Mapping[str, str] | None = None,
 ) -> Replication:
     """Gather both analyses over their splits. The paired tests are on the first split."""
     repeats, skipped = range(len(results.splitters)), dict(skipped or {})
@@ -76,7 +78,9 @@ def replication(
         )
     table2 = bias.labelled(_stacked(split.table2 for split in evidence))
     paired = bias.labelled(paired_tests(results.users(), results.seeds[0]))
-    return Replication(bias, table2, _stacked(curves), paired, evidence, skipped)
+    return Replication(
+        bias, table2, _stacked(curves), paired, evidence, skipped, unlike_paper or {}
+    )
 
 
 def spread(tables: Iterable[pd.DataFrame], key: str, metrics: Sequence[str]) -> pd.DataFrame:
@@ -104,7 +108,10 @@ def _verdicts(replications: Sequence[Replication]) -> Iterator[dict[str, object]
     for claim in CLAIMS:
         stated = {"statement": claim.statement, "test": claim.test, "margin_is": claim.margin}
         for run in replications:
-            row = judge(claim, run.evidence)
+            # IKNN's k is varied on the splits of the bias analysis, whichever the claim is from.
+            used = "bias" if claim.check is _iknn_trade_off.check else claim.study
+            why = run.unlike_paper.get(used)
+            row = untested(why) if why else judge(claim, run.evidence)
             source = source_label(run.prepared.dataset, claim.study)
             if source != Source.PAPER and row["verdict"] != UNTESTABLE:
                 row["evidence"] = f"On other data than the claim is about. {row['evidence']}"

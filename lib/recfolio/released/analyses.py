@@ -29,7 +29,7 @@ from recfolio.paper.protocols import (
     with_presets,
 )
 from recfolio.paper.tables import figure1, figure2
-from recfolio.settings import Settings, combine
+from recfolio.settings import Settings, _only, combine
 from recfolio.tuning.choice import Choices, GridSearch, Tuning
 
 PAPER = ALGORITHMS
@@ -48,6 +48,8 @@ FAIR_GRIDS: dict[str, list[Grid]] = {
     ],
 }
 SERIES = ("precision", "popularity_pct", "diversity")
+_ANALYSIS = ("filters", "fixing", "test_items", "seed", "n", "extra_algorithms", "tune", "folds")
+_BIAS = ("algorithms", "splitting", "test_fraction")
 
 
 def choose(
@@ -79,7 +81,8 @@ def prepare(
     dataset: Dataset, study: str = "bias", settings: Settings | None = None, **parameters: Any
 ) -> Prepared:
     """Apply a study's filters, one pass each. Leaving too little data is an error."""
-    return run_filters(dataset, study, combine(settings, parameters)).through([])
+    given = _only([*_ANALYSIS, *_BIAS, "k_values"], parameters)  # it keeps them for the analyses
+    return run_filters(dataset, study, combine(settings, given)).through([])
 
 
 def liked(dataset: Dataset, settings: Settings) -> Interactions:
@@ -185,7 +188,7 @@ def bias_analysis(
 
     ``data`` is anything that `load` takes. ``fair`` also tunes what the paper left fixed.
     """
-    settings = combine(settings, parameters)
+    settings = combine(settings, _only(["reading", *_ANALYSIS, *_BIAS], parameters))
     prepared = prepare(load(data, settings), "bias", settings)
     choices = choose_algorithms(prepared, fair)
     run = prepared.splitter(), choices.algorithms, settings.seed
@@ -224,7 +227,7 @@ def comparative_analysis(
     data: Any, settings: Settings | None = None, **parameters: Any
 ) -> ComparativeAnalysis:
     """UKNN at each of ``k_values`` against IKNN, with liked items held out for every user."""
-    settings = combine(settings, parameters)
+    settings = combine(settings, _only(["reading", *_ANALYSIS, "k_values"], parameters))
     prepared = prepare(load(data, settings), "comparative", settings)
     choices = fixed_algorithms(prepared)
     return ComparativeAnalysis(

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recfolio.evaluation.groups import _merged, user_groups
+from recfolio.evaluation.groups import _in_groups, user_groups
 from recfolio.evaluation.metric import Metric, as_metrics
 from recfolio.evaluation.results import Results
-from recfolio.evaluation.summaries import decide, tested_values
+from recfolio.evaluation.summaries import MARGIN, decide, mean_intervals, tested_values
 from recfolio.report.style import label_of, name_of
 from recfolio.report.tables import _p_value, interval
 from recfolio.report.words import listed, metric_name
@@ -95,20 +95,26 @@ def gains_and_costs(weighed: pd.DataFrame) -> str:
 
 
 def weigh_groups(
-    task: Any, results: Results, pick: Any, rival: Any, metric: Metric, n: int
+    task: Any,
+    results: Results,
+    pick: Any,
+    rival: Any,
+    metric: Metric,
+    n: int,
+    margin: float = MARGIN,
 ) -> pd.DataFrame:
     """The same comparison inside each group of users, with Holm's correction over the groups."""
-    values, columns = tested_values(results, metric, n), dict[Any, pd.Series]()
+    values, columns = tested_values(results, metric, n, by_split=True), dict[Any, pd.Series]()
     groups = user_groups(task.splits[0].train, task.dataset.users)
-    for grouping, members in groups.reindex(values.index.unique()).items():
-        for group, users in values.groupby(_merged(members), observed=True):
-            name = f"{label_of(grouping).lower()} “{group}”"
-            columns |= {(name, key): users[key].groupby(level=0).mean() for key in (pick, rival)}
+    for grouping, group, users in _in_groups(values, groups):
+        name = f"{label_of(grouping).lower()} “{group}”"
+        columns |= {(name, key): users[key] for key in (pick, rival)}
     wide = pd.DataFrame(columns)
-    table = decide(wide, zip(wide.columns[::2], wide.columns[1::2], strict=True), metric.direction)
+    pairs = zip(wide.columns[::2], wide.columns[1::2], strict=True)
+    table, means = decide(wide, pairs, metric.direction, margin), mean_intervals(wide)["mean"]
     rows = {
         "group": [name for name, _ in table["algorithm_a"]],
-        "rival_mean": [wide[column].mean() for column in table["algorithm_b"]],
+        "rival_mean": [means[column] for column in table["algorithm_b"]],
         "gap": interval(table, form="{:+z.3f}"),
         "reason": [_verdict(test) for _, test in table.iterrows()],
         "may_lose": np.maximum(*(table[end] * metric.direction for end in ("low", "high"))) < 0,
@@ -116,14 +122,14 @@ def weigh_groups(
     return table.assign(**rows)
 
 
-def winners_and_losers(groups: pd.DataFrame) -> str:
+def winners_and_losers(groups: pd.DataFrame, measure: str = "accuracy") -> str:
     def sentence(verdict: str, what: str) -> str:
         rows = groups[groups["verdict"] == verdict]
         if len(rows) in (0, len(groups)):
-            return f"{'Every' if len(rows) else 'No'} group of users clearly {what}s accuracy."
+            return f"{'Every' if len(rows) else 'No'} group of users clearly {what}s in {measure}."
         change = (rows["difference"] / rows["rival_mean"]).map(" ({:+z.0%})".format)
         parts = rows["group"] + change.where(rows["rival_mean"] > 0, "").astype(str)
-        return f"These groups of users clearly {what} accuracy: {'; '.join(parts)}."
+        return f"These groups of users clearly {what} in {measure}: {'; '.join(parts)}."
 
     if groups.empty:
         return "There are too few users to say which of them gain or lose."
@@ -132,7 +138,14 @@ def winners_and_losers(groups: pd.DataFrame) -> str:
     return f"{sentence('worse', 'lose')}{maybe} {sentence('better', 'gain')}"
 
 
-def show(page: Any, name: str, weighed: pd.DataFrame, groups: pd.DataFrame, *names: str) -> None:
+def show(
+    page: Any,
+    name: str,
+    weighed: pd.DataFrame,
+    groups: pd.DataFrame,
+    *names: str,
+    measure: str = "accuracy",
+) -> None:
     """Both tables, under the reader's ``names`` for the pick and its rival."""
     ours, theirs = (f"“{name_of(name)}”" for name in names)
     weighed, groups = (
@@ -145,7 +158,7 @@ def show(page: Any, name: str, weighed: pd.DataFrame, groups: pd.DataFrame, *nam
     )
     page.table(f"{name}_decision", weighed.reset_index(), caption, shown, lead=2)
     caption = (
-        f"The accuracy of {ours} less that of {theirs} in each group of users, with the range in "
+        f"The {measure} of {ours} less that of {theirs} in each group of users, with the range in "
         "which the true difference probably lies. Among so many groups one range may miss zero by "
         "chance, so the verdict is stricter than the range."
     )

@@ -40,6 +40,11 @@ def _height(rows: int, table: pd.DataFrame) -> float:
 
 def draw_groups(table: pd.DataFrame, label: str, zero: bool = False) -> Figure:
     """A panel for each dataset and way of grouping the users. ``zero`` draws that line."""
+    if table.empty:
+        figure, ((ax,),) = panels(1, 1, 0.1)
+        ax.set_axis_off()
+        figure.text(0.5, 0.5, "There are too few users to divide into groups.", ha="center")
+        return figure
     parts = table.groupby(["dataset", "grouping"], sort=False)
     height, across = _height(parts["group"].nunique().max(), table), min(ACROSS, len(parts))
     figure, axes = panels(-(-len(parts) // across), across, height)

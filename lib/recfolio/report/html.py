@@ -85,9 +85,13 @@ def _without_folders(record: Record) -> Record:
     """The record as it is shown, without the folders of the files that its parameters name."""
     shown = {key: value for key, value in record.items() if key not in ("files", "blocks", "runs")}
     named = json.dumps([record["parameters"] | {"title": None}, record.get("inputs", {})])
-    folders = set(re.findall(r"""["=]([^"=]*(?:/|\\\\))[^"/\\]+\.\w+[":]""", named))
-    pattern = "|".join(map(re.escape, sorted(folders, key=len, reverse=True)))
-    return record | json.loads(re.sub(pattern, "", json.dumps(shown)))
+    paths = re.findall(r"""(?<=["=])([^"=]*(?:/|\\\\))([^"/\\]+\.\w+)(?=[":])""", named)
+    text = json.dumps(shown)
+    for folder, file in sorted(set(paths), key=lambda path: -len(path[0])):
+        # Only before that file's name, since a folder may be called 1 or a.
+        pattern = f"{re.escape(folder)}(?={re.escape(file)})"
+        text = re.sub(pattern.replace(r"\{split\}", r"(?:\{split\}|\d+)"), "", text)
+    return record | json.loads(text)
 
 
 def index_page(manifest: Record, locate: Callable[[Record, str], Path] | None = None) -> str:

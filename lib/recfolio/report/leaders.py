@@ -16,7 +16,8 @@ from recfolio.report.words import listed, metric_name
 TOO_DEAR = 0.5  # released, and no longer used
 TIES = (
     "Algorithms are named together where a paired test finds no clear difference, and are tied "
-    f"if it also rules out one of {MARGIN:.0%}. Catalog coverage is not tested on a single split."
+    f"if it also rules out one of {MARGIN:.0%}. Catalog coverage is not tested on a single split, "
+    "and with one fit of each algorithm the verdicts are about these fitted models."
 )
 
 

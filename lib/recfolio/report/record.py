@@ -22,7 +22,7 @@ from recfolio.report import html
 from recfolio.report.glossary import meaning_of
 from recfolio.report.images import SCREEN_DPI, render
 from recfolio.report.leaders import TIES, leaders, the_choice
-from recfolio.report.style import name_of, use_style
+from recfolio.report.style import _forget, name_of, use_style
 from recfolio.report.tables import View, as_latex, write_csv
 
 Texts = str | Iterable[str]
@@ -44,6 +44,7 @@ class Record:
             "blocks": [],
         }
         self._save_record()
+        _forget()
         use_style()
         show_warnings(self._warn)
 

@@ -17,10 +17,8 @@ from recfolio.tuning.choice import Choices
 from recfolio.tuning.search import AT_RANDOM
 
 MARKS = (
-    "The best is in bold, and † marks what is clearly worse than it, by a paired t-test with "
-    "Holm's correction at 0.05. ± gives the 95% interval. Both are over the users. A metric of "
-    "all the lists together, such as catalog coverage, is over the splits. With one split it is "
-    "not tested, and its interval comes from leaving out a twentieth of the users at a time."
+    "The best is in bold, and † marks what is clearly worse than it, by a t-test with Holm's "
+    "correction at 0.05. ± gives the 95% interval."
 )
 _SAMPLERS = {
     "": "over a grid",
@@ -29,6 +27,24 @@ _SAMPLERS = {
     "tpe": f"by Optuna's tree-structured Parzen estimator, the first {AT_RANDOM} at random",
 }
 KEYS = ["dataset", "cutoff", "metric"]
+
+
+def _uncertainty(splits: int, fits: int) -> str:
+    """What the intervals and the tests allow for."""
+    whole = "A metric of all the lists together, such as catalog coverage,"
+    if splits > 1:
+        return (
+            f"Intervals and tests allow for the luck of the users, and for that of the {splits} "
+            f"splits, each with a seed of its own. {whole} has only the second part, so its "
+            "interval is approximate."
+        )
+    seeds = f", and for that of {fits} seeds for each algorithm that depends on its seed"
+    alone = ". Each algorithm was fitted once, so a verdict is about these fitted models"
+    return (
+        f"There is one split. Intervals and tests allow for the luck of the users"
+        f"{seeds if fits > 1 else alone}. {whole} is not tested, and its interval is approximate: "
+        "it comes from leaving out a twentieth of the users at a time."
+    )
 
 
 def _standing(means: pd.DataFrame, tests: pd.DataFrame, direction: int) -> pd.DataFrame:
@@ -80,6 +96,8 @@ def caption(standing: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> s
     tested = set(standing["metric"][standing["tested"]])
     untested = [metric.label for metric in metrics if metric.name not in tested]
     said = [f"Lists of {cutoff} on {listed(standing['dataset'].unique())}. {MARKS}"]
+    cases = standing.reindex(columns=["splits", "fits"]).dropna().drop_duplicates()
+    said += [_uncertainty(*case) for case in cases.to_numpy(int)]
     said += [f"There is no test for {listed(untested)}."] if untested else []
     return " ".join([*said, f"Lower is better for {listed(lower)}."] if lower else said)
 
@@ -175,7 +193,13 @@ def _hyperparameters(key: str, choices: Sequence[Choices]) -> list[str]:
 
 
 def method(
-    task: Any, choices: Sequence[Choices], goal: Metric, cutoff: int, trials: int, seed: int
+    task: Any,
+    choices: Sequence[Choices],
+    goal: Metric,
+    cutoff: int,
+    trials: int,
+    seed: int,
+    fits: int = 1,
 ) -> str:
     """What a reader needs to run the study again."""
     ranked = "items" if task.splits[0].train.repeatable else "unseen items"
@@ -193,9 +217,7 @@ def method(
         said += [f"{key} is an instance of {type(algorithm).__name__}."] * (key != algorithm.key)
         said += _hyperparameters(key, [one for one in choices if key in one.algorithms])
     said.append(
-        "Intervals are Student's at 95%, and pairs are compared by paired t-tests with Holm's "
-        "correction for each metric and cutoff. Both are over the users, each counted once, or "
-        "over the splits for a metric of all the lists together. On a single split, such a metric "
-        "is not tested, and its interval is a jackknife over 20 groups of users."
+        "Pairs are compared by t-tests, with Satterthwaite's degrees of freedom and with Holm's "
+        f"correction for each metric and cutoff. {_uncertainty(len(choices), fits)}"
     )
     return " ".join(said)

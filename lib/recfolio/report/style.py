@@ -74,6 +74,12 @@ _own_metrics: dict[str, Metric] = {}
 _without_look: dict[Any, int] = {}
 
 
+def _forget() -> None:
+    """What earlier notebooks in this kernel have drawn must not colour the next one."""
+    for known in (_own_algorithms, _own_metrics, _without_look):
+        known.clear()
+
+
 def introduce(declared: Iterable[Algorithm | Metric]) -> None:
     """Let tables and figures know the labels of a user's own algorithms and metrics."""
     for item in declared:

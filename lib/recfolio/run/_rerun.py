@@ -15,23 +15,9 @@ from recfolio.io.lists import named_files
 from recfolio.io.loading import load
 from recfolio.io.named import SOURCES
 from recfolio.notebook import files as notebooks
-from recfolio.run.inputs import _splits, _texts, existing
+from recfolio.run.inputs import _imported_by, _splits, _texts, existing
 from recfolio.run.manifest import Record, digest
 from recfolio.run.plan import Step
-
-
-def _with_helpers(path: Path) -> list[Path]:
-    """A file of code, and the modules beside it that it names, and those that they name."""
-    found = [path]
-    for file in found:
-        words = set(re.findall(r"\w+", file.read_text("utf-8", "ignore")))
-        beside = [one for one in path.parent.glob("*.py") if one.stem in words]
-        packages = (one.parent for one in path.parent.glob("*/__init__.py"))
-        beside += [
-            one for folder in packages if folder.name in words for one in folder.rglob("*.py")
-        ]
-        found += [one for one in beside if one not in found]
-    return found
 
 
 def _with_paths(parameters: Any, paths: dict[str, Any]) -> Any:
@@ -59,8 +45,9 @@ def keep_for_rerun(step: Step, folder: Path) -> Record:
             )
             targets = {name.replace("{split}", str(at)): file for at, file in enumerate(found)}
         elif found and found[0].suffix in (".py", ".ipynb"):
-            name = found[0].name
-            targets = {str(f.relative_to(found[0].parent)): f for f in _with_helpers(found[0])}
+            name, top = found[0].name, found[0].parent.resolve()
+            helpers = (file for file in _imported_by(found[0]) if file.is_relative_to(top))
+            targets = {name: found[0]} | {str(file.relative_to(top)): file for file in helpers}
         else:
             data.update((typed, [str(file.resolve()), digest(file)]) for file in found)
             continue

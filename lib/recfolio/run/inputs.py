@@ -8,11 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from recfolio.compute._imports import own_imports
 from recfolio.compute.cache import library_hash
 from recfolio.errors import RecfolioError
 from recfolio.io.code import _with_name
 from recfolio.io.lists import named_files
 from recfolio.locations import PACKAGE
+from recfolio.notebook import files as notebooks
 from recfolio.run.manifest import digest
 from recfolio.run.plan import Step
 
@@ -44,6 +46,15 @@ def files_of(step: Step) -> list[Path]:
     return existing(name.replace("{split}", str(at)) for name in names for at in _splits(step))
 
 
+def _imported_by(path: Path) -> list[Path]:
+    """The user's own modules that a file of code, or a notebook, imports."""
+    if path.suffix == ".ipynb":
+        cells = notebooks.read(path).cells
+        return own_imports((c.source for c in cells if c.cell_type == "code"), path.parent)
+    is_code = path.suffix == ".py"
+    return own_imports([path.read_text("utf-8", "replace")] if is_code else [], path.parent)
+
+
 def digests(step: Step) -> dict[str, str]:
     return {str(path.resolve()): digest(path) for path in files_of(step)}
 
@@ -64,9 +75,8 @@ def _refuse_changed(read: dict[Path, str]) -> None:
 
 
 def stamp(steps: Sequence[Step]) -> str:
-    """A hash of all that a run depends on: parameters, files, and the code beside them."""
+    """A hash of all that a run depends on: parameters, files, and the code that they import."""
     files = [path for step in steps for path in (step.path, *files_of(step))]
-    beside = (path.parent.glob("*.py") for path in files if path.suffix in (".py", ".ipynb"))
-    code = sorted({*(path for paths in beside for path in paths), *PACKAGE.rglob("*.py")})
+    code = sorted({*(one for path in files for one in _imported_by(path)), *PACKAGE.rglob("*.py")})
     facts = [step.parameters for step in steps], library_hash(), list(map(digest, files + code))
     return hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode()).hexdigest()

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from recfolio.algorithms.base import require
 from recfolio.algorithms.catalog import built_in
 from recfolio.compute import threads
 from recfolio.data.dataset import Dataset
@@ -17,6 +18,7 @@ from recfolio.io.loading import load, load_available
 from recfolio.notebook import files as notebooks
 from recfolio.notebook.files import _About, _about
 from recfolio.paper.protocols import prepare_by, splitter_by
+from recfolio.report._advice import present_system
 from recfolio.report.words import preparation
 from recfolio.settings import Reading, Settings, gather_dotted, require_repeats
 
@@ -50,7 +52,8 @@ def _step(path: Path, given: Mapping[str, Any]) -> Step:
     values = settings.model_dump(mode="json", include=declared.checked & set(own))
     for name in own.keys() - values:
         kind, value = declared.types[name], own[name]
-        values[name] = code.convert(name, value, kind) if isinstance(value, str) else value
+        is_text = isinstance(value, str) or (kind is str and isinstance(value, bool))  # YAML's no
+        values[name] = code.convert(name, value, kind) if is_text else value
     about = _about(notebooks.read(path))
     return Step(path, declared.defaults, {name: values[name] for name in own}, settings, about)
 
@@ -133,22 +136,26 @@ class DataCheck:
         if study == "own":
             count = settings.splits if "splits" in step.accepted else 1
             splitters = [splitter_by(prepared, settings, at) for at in range(count)]
-            return self._check_task(tasks.divided_task(prepared, splitters, settings), settings)
+            return self._check_task(tasks.divided_task(prepared, splitters, settings), step)
         try:
             splitter_by(prepared, settings)(prepared.interactions)
         except RecfolioError as error:
             raise RecfolioError(f"{dataset.name}: {error}") from None
         self._note(preparation(prepared))
 
-    def _check_task(self, task: tasks.Task, settings: Settings) -> None:
-        algorithms = code.entrants((*settings.algorithms, *settings.extra_algorithms))
+    def _check_task(self, task: tasks.Task, step: Step) -> None:
+        algorithms = code.entrants((*step.settings.algorithms, *step.settings.extra_algorithms))
         tasks.refuse_same_names(task, list(algorithms))
+        values = {**step.accepted, **step.parameters}
+        require("seeds", values.get("seeds", 1), 1)
+        if step.about.own_rows is not None:
+            present_system(task, [*algorithms, *step.about.own_rows], values.get("baseline"))
 
     def __call__(self, steps: Sequence[Step]) -> None:
         for step, reads in [(one, reads) for one in steps for reads in one.about.reads]:
             now = Settings() if reads.always else step.settings
             if reads.prepare == "own" and (now.train or now.test):
-                self._check_task(tasks.given_task(now, "splits" not in step.accepted), now)
+                self._check_task(tasks.given_task(now, "splits" not in step.accepted), step)
                 continue
             read = partial(self._load, settings=now)
             for dataset in load_available(now.data or reads.default, read)[0]:

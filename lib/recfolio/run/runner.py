@@ -122,8 +122,9 @@ def summary(records: Sequence[dict[str, Any]]) -> list[str]:
         lines.append(f"Ran {record['name']} on {listed(used)}.")
     for record in (record for record in records if record.get("reproduces")):
         what, names = record["reproduces"]
+        reproduced = record["data"].keys() - record.get("unlike_paper", ())
         for heading, wanted in (("Reproduced", True), ("Not reproduced", False)):
-            if found := [name for name in names if (name in record["data"]) == wanted]:
+            if found := [name for name in names if (name in reproduced) == wanted]:
                 lines.append(f"{heading}: the paper's {what} for {listed(found)}.")
     skipped = {name: why for record in records for name, why in record["skipped"].items()}
     lines += dict.fromkeys(text for record in records for text in record.get("warnings", ()))

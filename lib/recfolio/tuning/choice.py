@@ -10,7 +10,7 @@ import pandas as pd
 
 from recfolio.algorithms.base import Algorithm, Grid
 from recfolio.algorithms.ensemble import Ensemble
-from recfolio.algorithms.space import Range, at_edge
+from recfolio.algorithms.space import Range, _in_order, at_edge
 from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Nested, Splitter
 from recfolio.errors import RecfolioError, RecfolioWarning
@@ -135,7 +135,10 @@ class GridSearch:
             stages = self.grids.get(key, best.grid)
             for grid in stages if isinstance(stages, list) else [stages]:
                 if set(grid) - fixed:
-                    grid = {k: (getattr(best, k),) if k in fixed else tuple(grid[k]) for k in grid}
+                    grid = {
+                        k: (getattr(best, k),) if k in fixed else tuple(_in_order(grid[k]))
+                        for k in grid
+                    }
                     stage = cross_validate(data, folds, best, grid, n, self.objective)
                     tunings.setdefault(key, []).append(stage)
                     best = stage.best

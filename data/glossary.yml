@@ -1,0 +1,49 @@
+# What the report says under a table about each column that is no metric.
+columns:
+  algorithm_a: The first recommender of a pair.
+  algorithm_b: The second recommender of the pair.
+  settings: "Its hyperparameters: the dials that are set before it learns."
+  chosen_by: Where those values come from.
+  study: bias compares algorithms, and comparative varies k. Each has its own filters.
+  protocol: as_written follows the paper's text. as_run was fitted to give its numbers.
+  step: The filter that was applied.
+  interactions: How many pairs of a user and an item there are.
+  dropped: Interactions that this step removed.
+  per_user: "Interactions for each user: the mean (and standard deviation)."
+  per_item: "Interactions for each item: the mean (and standard deviation)."
+  sparsity: The share of all possible pairs that are absent.
+  best: The hyperparameters that did best on validation data.
+  best_f1: Their F-1 there. Higher is better.
+  paper: What the paper prints.
+  paper_f1: The F-1 of the paper's choice on the same validation data.
+  k: UKNN's number of neighbours.
+  uknn_precision: The share of UKNN's list that the user went on to choose. Higher is better.
+  iknn_precision: The same for IKNN, which does not depend on UKNN's k.
+  uknn_popularity_pct: How much UKNN's lists lean on bestsellers. Lower is better.
+  uknn_diversity: How unlike each other the items of UKNN's lists are. Higher is better.
+  common_items: How many items UKNN's list shares with IKNN's.
+  common_hit_share: "The share of the common items that the user went on to choose: the hits."
+  unique_hit_share: The share of UKNN's other items that are hits.
+  unique_items: How many items of UKNN's list IKNN's lacks.
+  unique_precision: The hits among those unique items, over the length of the whole list.
+  common_precision: The hits among the common items, over the length of the whole list.
+  change: What is changed, on top of the rows above.
+  variant: The one thing that is changed.
+  members: The algorithms whose lists are merged.
+  gap: The mean difference, with its 95% interval. One that spans 0 may be chance.
+  p: The chance of so large a difference if there were none. Under 0.05 counts as real.
+  holm_p: The same from a paired test, corrected for the number of comparisons.
+  verdict: Whether a paired test finds it better, worse, or not clearly different.
+  split: Which of the repeated splits, from 0.
+  at_edge: Hyperparameters chosen at an end of their range. A wider range might do better.
+  setting: The algorithm, with its re-ranker or the value of its own dial.
+  on_validation: What the choice went by. There is less to learn from and to hit there.
+  on_test: The value on the test set, with its 95% interval over the users if it has one.
+  met: Whether the requirement holds on the test set.
+  most_accurate: On the test set, the setting that was most accurate on validation data.
+  aim: What is to be gained.
+  aim_reached: How far that few neighbours get on the aim.
+  accuracy_with_small_k: Their accuracy.
+  accuracy_if_reranked: The best of UKNN at k = 100, re-ranked to be no worse on the aim.
+  predictor: The way of predicting a rating.
+  rmse: The typical error of a predicted rating, in stars. Lower is better.
