@@ -47,3 +47,29 @@ columns:
   accuracy_if_reranked: The best of UKNN at k = 100, re-ranked to be no worse on the aim.
   predictor: The way of predicting a rating.
   rmse: The typical error of a predicted rating, in stars. Lower is better.
+
+# The words that the book's glossary explains before the algorithms, metrics and columns.
+terms:
+  Ablation: An algorithm with one part switched off, which shows what that part is worth.
+  Baseline: A simple or well-known algorithm that a new one has to beat.
+  Catalog: All the items that could be recommended.
+  Clear difference: One that a paired test finds, after allowing for the number of comparisons.
+  Cold start: The problem of a new user or item, about which no interactions are known.
+  Cross-validation: Dividing the training set into parts, and holding out each in turn to judge a setting.
+  Head and long tail: The few popular items, and the many that few people have.
+  Hit: A recommended item that is in the user's test set.
+  Hyperparameter: A setting that is fixed before an algorithm learns, such as its number of neighbours.
+  Interaction: One user with one item, such as a rating, a play or a purchase.
+  Interval: The range of true values that fit the data. Ours are 95% intervals.
+  Like: An interaction that counts as positive, such as a rating of four stars or more.
+  Margin: The least relative difference that we take to matter, by default 5%.
+  Offline test: Judging lists by past interactions that were hidden, and not by live users.
+  The paper: The study of Corona Pampín, Jerbi and O'Mahony (2015), which this book reproduces.
+  Protocol: A recipe for preparing and testing the data. `as_written` follows the paper's text, and `as_run` was fitted to its numbers.
+  Re-ranker: A step that reorders an algorithm's list for a second aim, such as variety.
+  Seed: The number that settles everything random in a run, so that it can be repeated.
+  Split: One division of the interactions into a training set and a test set.
+  Test set: The interactions that are hidden from an algorithm, and by which its lists are judged.
+  Tie: No clear difference, with a whole interval that lies within the margin.
+  Training set: The interactions that an algorithm learns from.
+  Validation data: A part of the training set that is held out to choose hyperparameters.

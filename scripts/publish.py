@@ -1,4 +1,4 @@
-"""Rewrite the committed notebooks' outputs, docs/tables and the README's table from real data.
+"""Rewrite the committed notebooks' outputs, docs/tables and the README's figure from real data.
 
     python scripts/publish.py [RUN_FOLDER]
 
@@ -6,17 +6,14 @@ With a folder, a finished run with default parameters is published instead of a 
 """
 
 import json
-import re
 import shutil
 import sys
 from pathlib import Path
 
 import nbformat
-import pandas as pd
 
-from recfolio import RecfolioError, load, paper
+from recfolio import RecfolioError, load
 from recfolio.notebook import files as notebooks
-from recfolio.report.tables import View
 from recfolio.run import runner
 from recfolio.run.discussion import PUBLISHED_DATA
 from recfolio.run.manifest import new_record
@@ -32,17 +29,6 @@ LEFT_OUT = (
     "study_times",
     "character_trials",
 )
-
-
-def markdown(table: pd.DataFrame) -> str:
-    view = View.of(table, "")
-    rows = [view.header, ["---"] * len(view.header), *view.rows]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-
-
-def headline(tables: Path) -> str:
-    table2 = pd.read_csv(tables / "table2_comparison.csv").query("dataset == 'lastfm'")
-    return markdown(paper.differences(table2, "algorithm").drop(columns="dataset"))
 
 
 def check_defaults(out: Path) -> None:
@@ -90,11 +76,6 @@ def main() -> None:
     unwanted = shutil.ignore_patterns("*.tex", "*.txt", *(f"{name}.csv" for name in LEFT_OUT))
     shutil.copytree(out / "tables", ROOT / "docs" / "tables", ignore=unwanted)
     write_manifest(out)
-    start, end = "<!-- headline -->", "<!-- /headline -->"
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    text = f"{start}\n{headline(out / 'tables')}\n{end}"
-    readme = re.sub(f"{start}.*{end}", text, readme, flags=re.DOTALL)
-    (ROOT / "README.md").write_text(readme, encoding="utf-8")
 
 
 if __name__ == "__main__":

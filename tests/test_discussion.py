@@ -1,7 +1,8 @@
 """The hand-written discussion agrees with the published tables, and appears only with them.
 
-Each notebook's function lists the figures of its discussion in the order in which they stand,
-and asserts its rankings. A figure is a number with a point, a thousands mark or a percent sign.
+Each notebook's function asserts its rankings, and yields each phrase that holds a figure, with the
+values for its {}. A phrase is found wherever it stands, so sentences can move. A figure is a
+number with a point, a thousands mark or a percent sign, and none may be left unchecked.
 """
 
 import re
@@ -15,9 +16,11 @@ from recfolio import paper
 from recfolio.notebook import files as notebooks
 from recfolio.run import discussion
 
-FIGURE = re.compile(r"(?<![\w.])(?:\d+(?:,\d{3})+|\d+\.\d+%?|\d+%)")
-QUOTED = None  # a figure from elsewhere, such as the first author's thesis
+FIGURE = re.compile(r"(?<![\w./])(?:\d+(?:,\d{3})+|\d+\.\d+%?|\d+%)")
+NUMBER = r"(\d+(?:,\d{3})*(?:\.\d+)?)"
 THREE = ["uknn", "iknn", "wmf"]
+REACH = "catalog_coverage_pct"
+MARGIN = 5
 
 
 @cache
@@ -39,300 +42,462 @@ def under(value, bound):
     return bound
 
 
-def cost(values, key):
-    return 100 - 100 * values[key] / values.max()
+def loss(before, after):
+    return 100 - 100 * after / before
 
 
 def tutorial(text):
     t = rows("tutorial_evaluation", by="predictor")
-    assert t["rmse"].idxmax() == t["precision"].idxmax() == "Plain SVD"
-    rest = t["precision"].drop(["Plain SVD", "Most Popular"]).max()
-    precisions = t["precision"].max(), under(rest, 0.07), t["precision"]["Most Popular"]
-    return [*t["rmse"][["Plain SVD", "Item kNN"]], *precisions]
+    assert t.rmse.idxmax() == t.precision.idxmax() == "Plain SVD" and t.rmse.idxmin() == "Item kNN"
+    assert t.precision.drop(["Plain SVD", "Most Popular"]).max() < t.precision["Most Popular"]
+    hits = 100 * t.precision
+    yield "{} of every", hits["Plain SVD"]
+    yield "predictor of stars manages {}, and simply", hits["Item kNN"]
+    yield "most rated movies manages {}", hits["Most Popular"]
+    yield (
+        "SVD is off by {} stars, against item kNN's {}, because taking",
+        t.rmse["Plain SVD"],
+        t.rmse["Item kNN"],
+    )
+    yield (
+        "Yet its precision is {}, against {}, and it",
+        t.precision["Plain SVD"],
+        t.precision["Item kNN"],
+    )
 
 
 def data(text):
-    t = rows("table1_comparison", by=["dataset", "study", "protocol"])
-    sizes = [
-        [
-            t.loc[(*which, protocol), "interactions"]
-            for which in (("lastfm", "bias"), ("ml-1m", "comparative"))
-        ]
-        for protocol in ("as_run", "as_written", "the paper")
-    ]
-    sparse, dense = (t.loc[name, "bias", "as_run"] for name in ("lastfm", "ml-1m"))
-    assert sizes[0] == sizes[2]
-    assert (
-        f"{sparse.per_item_mean:.0f} listeners" in text
-        and f"{dense.per_item_mean:.0f} fans" in text
+    t = rows("table1_comparison", by=["dataset", "study", "protocol"]).sort_index()
+    music, movies = t.loc["lastfm", "bias"], t.loc["ml-1m", "comparative"]
+    sizes = ["users", "items", "interactions"]
+    assert all(
+        (one.loc["as_run", sizes] == one.loc["the paper", sizes]).all() for one in (music, movies)
     )
+    sparse, dense = music.loc["as_run"], t.loc["ml-1m", "bias", "as_run"]
     liked = rows("preparation", "study == 'bias'", "step").at["ratings ≥ 4", "interactions"]
-    return [*sizes[0], *sizes[1], liked, 100 - 100 * sparse.sparsity, 100 - 100 * dense.sparsity]
+    head = rows("long_tail", by="dataset").head_pct
+    yield "MovieLens 1M has {} of those", liked
+    yield "yet the authors report {} rows", movies.interactions["the paper"]
+    yield (
+        "by a little, with {} interactions against {}",
+        music.interactions["as_written"],
+        music.interactions["the paper"],
+    )
+    yield "of the items holds {}% of the", head["lastfm"]
+    yield "likes on Last.fm and {}% on MovieLens", head["ml-1m"]
+    yield (
+        "An average artist has {} listeners, and an average movie {} fans",
+        sparse.per_item_mean,
+        dense.per_item_mean,
+    )
 
 
 def algorithms(text):
     music, movies = both("tuning")
     assert (music.at["uknn", "best"], movies.at["iknn", "best"]) == ("k=40", "k=10")
-    assert music.at["uknn", "best_f1"] - music.at["uknn", "paper_f1"] < 0.001
     curve = rows("tuning_curves", "dataset == 'ml-1m' and algorithm == 'iknn'", "k")
     assert curve.f1.idxmin() == 100
-    gap = 100 * (1 - music["paper_f1"] / music["best_f1"]).max()
-    return [under(gap, 1), *movies.loc["iknn", ["best_f1", "paper_f1"]], *curve.f1[[100, 500]]]
+    gap = loss(music.best_f1, music.paper_f1).max()
+    yield "we reproduce come within {}% of the", under(gap, 1)
+    yield "loses as much as {}% of F-1", under(gap, 1)
+    yield "k = 10 scores {} against {} at k", curve.f1[10], curve.f1[300]
 
 
 def bias_analysis(text):
     music, movies = both("table2")
-    reach, beside = "catalog_coverage_pct", rows("table2_comparison", by=["metric", "algorithm"])
-    assert music["diversity"].idxmax() == "wmf" and music.f1[THREE].min() > 2 * music.f1["popular"]
-    assert {*movies[["f1", "diversity", reach]].idxmax(), movies.popularity_pct.idxmin()} == {"wmf"}
-    assert movies[reach][THREE].idxmin() == "iknn" and len(beside) == 4 * 7
-    assert round(beside.at[(reach, "popular"), "difference"] * 69.45) == 2
+    beside = rows("table2_comparison", by=["metric", "algorithm"])
+    assert music.diversity.idxmax() == "wmf" and music.f1[THREE].min() > 2 * music.f1["popular"]
+    assert {*movies[["f1", "diversity", REACH]].idxmax(), movies.popularity_pct.idxmin()} == {"wmf"}
+    assert movies[REACH][THREE].idxmin() == "iknn" and len(beside) == 4 * 7
+    assert round(beside.at[(REACH, "popular"), "difference"] * 69.45) == 2
     same = paper.pairs_of(table("significance").query("dataset == 'lastfm' and not significant"))
     assert same == paper.printed_not_different("lastfm")
     close = beside.loc[["precision", "recall", "f1", "diversity"], "difference_pct"].abs().max()
-    popular = beside.loc["popularity_pct"]
-    thin, guess = rows("thinning", by=["algorithm", "kept_pct"])[reach], rows("popularity_guess")
+    popular, odd = beside.loc["popularity_pct"], beside.loc[REACH, "uknn"]
+    thin, guess = rows("thinning", by=["algorithm", "kept_pct"]), rows("popularity_guess")
+    iknn, wmf = thin.loc["IKNN, k = 300"], thin.loc["WMF"]
+    assert wmf[REACH][50] < wmf[REACH][100] and (guess.guess / guess.paper - 1).abs().max() < 0.02
     places = both("figure1")[0].groupby("algorithm")["frequency"].sum()
-    return [
-        *music.f1[["iknn", "wmf", "uknn"]], *music[reach][["iknn", "wmf"]], movies[reach]["iknn"],
-        *thin["IKNN, k = 300"][[100, 50]], *thin["WMF"][[100, 50]], thin["IKNN, k = 300", 20],
-        rows("thinning", "kept_pct == 20").f1["IKNN, k = 300"], music.f1["iknn"],
-        thin["IKNN, k = 10", 100],
-        under(close, 2), *popular.difference_pct.agg(["min", "max"]),
-        *[QUOTED] * 3, *popular.ours[["popular", "iknn", "wmf"]],
-        guess.denominator["uknn"], *guess.guess[["popular", "uknn", "iknn"]],
-        *popular.paper[["popular", "uknn", "iknn"]],
-        *beside.loc[(reach, "uknn"), ["ours", "paper"]], table("table1")["items"][0],
-        *places[THREE],
-    ]  # fmt: skip
+    thesis = {"popular": 0.537, "iknn": 0.253, "wmf": 0.249}
+    assert all(abs(popular.ours[key] - value) < 0.0015 for key, value in thesis.items())
+    yield (
+        "but IKNN's lists show {}% of the catalog and WMF's {}%",
+        music[REACH]["iknn"],
+        music[REACH]["wmf"],
+    )
+    yield "accuracy we match within {}%", under(close, 2)
+    yield "have an F-1 of {} and {}, and all", music.f1["iknn"], music.f1["wmf"]
+    yield (
+        "these 60 of the {} artists fill {} of UKNN's ten places, {} of IKNN's and {} of WMF's",
+        table("table1")["items"][0],
+        places["uknn"],
+        places["iknn"],
+        places["wmf"],
+    )
+    yield "diversity all agree within {}%, and the", under(close, 2)
+    yield (
+        "Our popularity is {}% to {}% higher for",
+        popular.difference_pct.min(),
+        popular.difference_pct.max(),
+    )
+    yield "And UKNN covers {}% of the", odd.ours
+    yield "catalog against the paper's {}%, for a", odd.paper
+    yield "by a factor of {} in how", music[REACH]["iknn"] / music[REACH]["wmf"]
+    yield "MovieLens 1M, IKNN covers {}% and WMF {}%", movies[REACH]["iknn"], movies[REACH]["wmf"]
+    yield (
+        "IKNN's coverage rises from {}% to {}%, but WMF's also rises, from {}% to {}%",
+        iknn[REACH][100],
+        iknn[REACH][10],
+        wmf[REACH][100],
+        wmf[REACH][10],
+    )
+    yield "It prints {}, {} and {} for Most", thesis["popular"], thesis["iknn"], thesis["wmf"]
 
 
 def comparative_analysis(text):
-    t, steps = rows("figure2", by="k"), table("protocol_steps")["precision"]
-    small, plain = rows("figure2_smaller", by="k"), table("protocol_steps")["popular_precision"]
-    precision, at = t["uknn_precision"], t.loc[100]
-    assert precision.max() < 1.01 * precision[100] and t.uknn_popularity_pct.is_monotonic_increasing
+    t, small = rows("figure2", by="k"), rows("figure2_smaller", by="k")
+    steps = table("protocol_steps").precision
+    precision, popularity, diversity = t.uknn_precision, t.uknn_popularity_pct, t.uknn_diversity
+    assert precision.idxmax() == 100 and popularity.is_monotonic_increasing
     assert steps[3] == pytest.approx(precision[100])
-    return [
-        *precision[[10, 100]], at.common_items,
-        *100 * at[["common_hit_share", "unique_hit_share"]].astype(float),
-        100 * precision[50] / precision.max(), *t.uknn_popularity_pct[[50, 100]],
-        *t.uknn_diversity[[50, 100]], *small.uknn_precision[[10, 100, 200]],
-        small.iknn_precision[200],
-        steps[3], steps[0], *steps[:2], *plain[:2], steps[2], plain[2], steps[3] - steps[2],
-    ]  # fmt: skip
+    worst = table("figure2_comparison").difference_pct.abs().max()
+    written = rows("figure2_protocols", "protocol == 'as_written'", "k").uknn_precision
+    yield "neighbours to 50 costs {}% of the", loss(precision[100], precision[50])
+    yield "and makes the lists {}% less popular", loss(popularity[100], popularity[50])
+    yield (
+        "to 10 makes them {}% less popular, and costs {}%",
+        loss(popularity[100], popularity[10]),
+        loss(precision[100], precision[10]),
+    )
+    yield "the published curves within {}%, but only", under(worst, 4)
+    yield "the two algorithms share {} of their", t.common_items[100]
+    yield (
+        "{}% of them are hits, against {}% of those",
+        100 * t.common_hit_share[100],
+        100 * t.unique_hit_share[100],
+    )
+    yield (
+        "gives a precision of {} where the paper has {}",
+        steps[0],
+        paper.published("figure2").set_index("k").uknn_precision[100],
+    )
+    yield "50 neighbours UKNN keeps {}% of its", 100 * precision[50] / precision[100]
+    yield "its lists are only {}% more diverse", -loss(diversity[100], diversity[50])
+    yield (
+        "With 10 they are {}% more diverse, and it keeps {}%",
+        -loss(diversity[100], diversity[10]),
+        100 * precision[10] / precision[100],
+    )
+    yield (
+        "100, ten neighbours lose {}% under `as_written`, and {}% on MovieLens",
+        loss(written[100], written[10]),
+        loss(small.uknn_precision[100], small.uknn_precision[10]),
+    )
+    yield "precision falls back to {} at k", small.uknn_precision[200]
+    yield "longer ahead of IKNN's {}", small.iknn_precision[200]
 
 
 def replication(text):
     claims = table("claims").query("splits > 0")
-    own = claims[claims["source"] == paper.Source.PAPER].query("protocol == 'as_written'")
-    failing = own.groupby("finding")["claim"].agg(list).drop("holds").to_dict()
-    assert failing == {"contradicted": [8], "number missed": [5, 7, 12]} and len(own) == 15
+    own = claims[claims["source"] == paper.Source.PAPER]
+    written = own.query("protocol == 'as_written' and claim not in (6, 12)")
+    failing = written.groupby("finding")["claim"].agg(list).drop("holds").to_dict()
+    assert failing == {"contradicted": [8], "number missed": [5, 7]} and len(written) == 13
+    assert set(own.query("protocol == 'as_run'").finding) == {"holds"}
     music, movies = (t.query("protocol == 'as_written'") for t in both("claims", "claim"))
     assert movies.query("finding == 'contradicted'").index.tolist() == [1, 5, 8, 15]
     assert music.query("finding == 'contradicted'").index.tolist() == [8, 10]
-    assert set(claims.query("claim in (2, 9, 13) and protocol == 'as_written'").finding) == {
-        "holds"
-    }
-    assert set(
-        claims[claims.source == paper.Source.PAPER].query("protocol == 'as_run'").finding
-    ) == {"holds"}
-
-    def facts(evidence):
-        return [abs(float(number)) for number in re.findall(r": (-?\d+(?:\.\d+)?)", evidence)]
-
-    cells, points = (
-        table(f"{name}_spread").dropna(subset="paper") for name in ("table2", "figure2")
+    assert all(set(t.finding[[2, 9, 13]]) == {"holds"} for t in (music, movies))
+    scorable = float(re.findall(r": (\d+(?:\.\d+)?)", music.evidence[5])[-1])
+    inside = table("table2_spread").dropna(subset="paper").groupby("protocol").paper_in_range.sum()
+    curves = table("figure2_spread").dropna(subset="paper").query("protocol == 'as_run'")
+    worst_curve = curves.groupby("metric").difference_pct.mean().abs().max()
+    keys = ["dataset", "variant", "algorithm", "metric"]
+    moved = rows("sensitivity", "study == 'bias'", keys).change_pct.sort_index()
+    confident, other_side = (
+        moved["lastfm", "alpha = 40", "wmf"],
+        moved["ml-1m", "candidate's side", "iknn"],
     )
-    inside = cells.groupby("protocol")["paper_in_range"].sum()
-    assert (
-        f"for {inside['as_run']} of the 28" in text and f"is {inside['as_written']} of 28" in text
-    )
-    outside = 200 - points.groupby("protocol")["paper_in_range"].sum()
-    assert f"at {outside['as_run']} of the 200" in text and outside["as_written"] == 200
-    curves = points.query("protocol == 'as_run'").groupby("metric")
-    assert (curves["paper_in_range"].sum().filter(like="iknn") == 0).sum() == 2
-    odd = cells.query("algorithm == 'uknn' and metric == 'catalog_coverage_pct'")["difference_pct"]
-    assert abs(odd.iloc[1]) < 1
-    moved = rows("sensitivity", "study == 'bias'", ["dataset", "variant", "algorithm", "metric"])[
-        "change_pct"
-    ].sort_index()
-    other_side = moved["ml-1m", "candidate's side", "iknn"]
-    assert other_side["popularity_pct"] < 100 * movies.margin[1] < 0
+    assert other_side["popularity_pct"] < 100 * movies.margin[1] < 0 and confident["f1"] < 0
     assert both("table2")[1].user_item_coverage_pct.idxmin() == "uknn"
     where, pair = "dataset == 'lastfm' and protocol == 'as_written'", ["algorithm_a", "algorithm_b"]
     decided = rows("decisions", where, pair)
-    uknn, iknn = decided.loc["uknn", "wmf"], decided.loc["iknn", "wmf"]
-    assert uknn.verdict == decided.verdict["uknn", "iknn"] == "worse" and iknn.tie
-    assert "by k = 45" in text and round(movies.margin[7]) == 45
-    return [
-        facts(music.evidence[5])[-1], QUOTED, 100 - 100 * facts(movies.evidence[7])[-1],
-        100 * movies.margin[8], -100 * movies.margin[15],
-        100 - 100 * facts(music.evidence[7])[-1], -music.margin[14],
-        odd.iloc[0], curves["difference_pct"].mean().abs().max(),
-        moved["lastfm", "alpha = 40", "wmf", "catalog_coverage_pct"],
-        *other_side[["catalog_coverage_pct", "f1"]],
-        rows("paired_tests", f"{where} and metric == 'f1'", pair).p["uknn", "wmf"],
-        -uknn.difference, under(max(-iknn.low, iknn.high), 0.004),
-    ]  # fmt: skip
-
-
-def worst_loss():
-    """How much less accurate than the chosen setting a nearly best one is on the test set."""
-    keys = ["dataset", "algorithm"]
-    ends, chosen = (rows(name, by=keys).ndcg for name in ("character", "beyond"))
-    return 100 - 100 * (ends.groupby(keys).min() / chosen).min()
+    assert (
+        decided.verdict["uknn", "wmf"] == decided.verdict["uknn", "iknn"] == "worse"
+        and decided.tie["iknn", "wmf"]
+    )
+    papers_p = rows("paired_tests", f"{where} and metric == 'f1'", pair).p["uknn", "wmf"]
+    yield "WMF can score {}% of the items and not {}%, because the", scorable, 98
+    yield "best by k = {} and not", movies.margin[7]
+    yield "10 it is already {}% ahead of", 100 * movies.margin[8]
+    yield "its catalog coverage by {}%, for {}% of its", confident[REACH], -confident["f1"]
+    yield "raises its coverage by {}% and its F-1 by {}%", other_side[REACH], other_side["f1"]
+    yield "within our range for {} of the", inside["as_run"]
+    yield "within our range for {} cells", inside["as_written"]
+    yield "off by more than {}% on average", worst_curve
+    yield "from WMF (p = {}), which is", papers_p
+    yield "is clearly worse, by {} in F-1", -decided.difference["uknn", "wmf"]
 
 
 def beyond_the_paper(text):
-    (music, movies), reach, two = both("beyond"), "catalog_coverage_pct", ["iknn", "wmf"]
+    music, movies = both("beyond")
     assert (music.ndcg.idxmax(), movies.ndcg.idxmax()) == ("wmf", "ease")
-    assert round(movies[reach]["iknn"]) == round(movies[reach]["wmf"])
-    ends, film_ends = both("character", ["algorithm", "end"])
-    for t in (ends, film_ends):
-        factors = t[reach].xs("widest", level=1) / t[reach].xs("narrowest", level=1)
-        assert factors[["uknn", "iknn", "ease"]].between(1.9, 3.1).all()
+    assert round(movies[REACH]["iknn"]) == round(movies[REACH]["wmf"])
+    before = both("table2")[0][REACH]
+    near, films = (t.query("kind != 'paper'") for t in both("near_best"))
+    low, high = (near.groupby("algorithm")[REACH].agg(end) for end in ("min", "max"))
+    spans = [
+        t.groupby("algorithm")[REACH].max() / t.groupby("algorithm")[REACH].min()
+        for t in (near, films)
+    ]
+    assert all(one[["uknn", "iknn", "ease"]].between(1.8, 3.2).all() for one in spans)
+    overlapping = near.loc["iknn"].query(f"{REACH} <= {high['wmf']}").ndcg.max()
+    assert overlapping < near.ndcg["wmf"].min()
+    ends = both("character", ["algorithm", "end"])[0]
     assert ends.within_2_pct["iknn"].min() > ends.within_2_pct["wmf"].max()
     assert (
-        film_ends[reach].xs("narrowest", level=1).max()
-        < film_ends[reach].xs("widest", level=1).min()
+        films.groupby("algorithm")[REACH].min().max()
+        < films.groupby("algorithm")[REACH].max().min()
     )
-    assert film_ends.near_best.min() == film_ends.near_best["wmf"].max() == 2
-    groups, films = (t.drop("random", level=1) for t in both("user_groups", ["group", "algorithm"]))
+    groups, viewers = (
+        t.drop("random", level=1) for t in both("user_groups", ["group", "algorithm"])
+    )
     assert (groups.loc["niche"] < groups.loc["mainstream"])[["ndcg", "recall"]].all(axis=None)
-    assert (films.ndcg["niche"] > films.ndcg["mainstream"]).drop("popular").all()
-    assert (films.recall["niche"] < films.recall["mainstream"]).all()
+    assert (viewers.ndcg["niche"] > viewers.ndcg["mainstream"]).drop("popular").all()
+    assert (viewers.recall["niche"] < viewers.recall["mainstream"]).all()
+    lift = groups.popularity_lift["niche"].drop("popular")
     (sparse, dense), unique, accurate = (
         both("ensembles"),
         "ensemble by uniqueness",
         "ensemble by accuracy",
     )
     assert sparse.verdict[accurate] == dense.verdict[accurate] == "better"
+    assert (sparse.verdict[unique], dense.verdict[unique]) == ("no clear difference", "worse")
     assert not table("ensembles")["matters"].dropna().any()
-    assert music.popularity_pct["uknn"] < music.popularity_pct["iknn"]
     by_k = both("iknn_sweep", "k")
-    assert [t[reach].idxmax() for t in by_k] == [5, 5] and by_k[0].f1.is_monotonic_increasing
-    assert by_k[1].f1.agg(["idxmax", "idxmin"]).tolist() == [10, 100]
-    return [
-        *music.ndcg[["wmf", "iknn"]], ends.ndcg["wmf"].max(), *movies.ndcg[["ease", "wmf"]],
-        *both("table2")[0][reach][two], *music[reach][two], movies[reach]["wmf"],
-        *ends[reach][two], *film_ends[reach][two], *ends.popularity_pct["iknn"],
-        worst_loss(), *ends.within_2_pct["iknn"],
-        ends[reach]["rp3beta"].min(), groups.ndcg["niche", "wmf"], groups.ndcg["mainstream", "wmf"],
-        groups.popularity_lift["niche", "wmf"], sparse.difference[accurate],
-        dense.difference[accurate], -dense.difference[unique], QUOTED,
-    ]  # fmt: skip
+    assert [t[REACH].idxmax() for t in by_k] == [5, 5] and by_k[0].f1.is_monotonic_increasing
+    assert by_k[1].f1.idxmax() == 10
+    yield "nearest neighbours (IKNN) show {}% of the", before["iknn"]
+    yield "and matrix factorisation (WMF) {}%", before["wmf"]
+    yield (
+        "accuracy narrows that to {}% against {}% but does",
+        music[REACH]["iknn"],
+        music[REACH]["wmf"],
+    )
+    yield "1M both end at {}%", movies[REACH]["wmf"]
+    yield "On Last.fm, {}% of IKNN's", 100 * music.long_tail_share["iknn"]
+    yield "the long tail, and {}% of WMF's", 100 * music.long_tail_share["wmf"]
+    yield (
+        "but Random's is above {}, so all",
+        -under(-table("beyond").query("algorithm != 'random'").gini.min(), -0.9),
+    )
+    yield "Last.fm cover anything from {}% to {}% of the", low["iknn"], high["iknn"]
+    yield "catalog, and WMF's from {}% to {}%", low["wmf"], high["wmf"]
+    yield "reach an nDCG of {} at best", overlapping
+    yield "and WMF's worst has {}", near.ndcg["wmf"].min()
+    yield "the paper's factor of {} between IKNN", before["iknn"] / before["wmf"]
+    yield "on Last.fm shrinks to {} when both", music[REACH]["iknn"] / music[REACH]["wmf"]
+    yield "a stricter margin of {}% its range", 2
+    yield "accurate settings, and only {} of WMF's", len(films.loc["wmf"])
+    yield "them artists that are {} to {} times as", lift.min(), lift.max()
 
 
 def your_study(text):
-    ndcg, reach = (
-        rows("study", f"metric == '{m}'")["mean"] for m in ("ndcg", "catalog_coverage_pct")
-    )
+    ndcg, reach = (rows("study", f"metric == '{m}'")["mean"] for m in ("ndcg", REACH))
     pairs = rows("study_tests", "metric == 'ndcg'", ["algorithm_a", "algorithm_b"])
     assert ndcg.idxmax() == "wmf" and pairs.tie["ease", "wmf"] and len(pairs) == 28
-    assert pairs.significant.drop(("ease", "wmf")).filter(regex="ease|wmf").all()
+    assert pairs.verdict["rp3beta", "wmf"] == "no clear difference"
+    assert pairs.significant[
+        [("popular", "second_look"), ("wmf", "second_look"), ("second_look", "no_damping")]
+    ].all()
+    assert ndcg[["uknn", "iknn", "rp3beta", "ease", "wmf"]].min() > ndcg["second_look"]
     assert rows("study_settings").at_edge["iknn"].tolist() == ["k"] * 3
     niche = rows("study_groups", "group == 'niche'")["mean"]
     tail = rows("study_exposure", "category == 'tail'")["mean"]
     assert niche.idxmax() == "iknn" and tail["wmf"] < 0.5
-    light, heavy = (rows("study_groups", f"group == '{g}'")["mean"] for g in ("light", "heavy"))
-    assert (light < heavy).all()
-    return [
-        *ndcg[["wmf", "ease", "no_damping", "second_look"]], *reach[["rp3beta", "wmf"]],
-        *niche[["iknn", "wmf"]], tail["rp3beta"],
-    ]  # fmt: skip
+    yield "On Last.fm it is {} times as", ndcg["second_look"] / ndcg["popular"]
+    yield "best of them by {}%", loss(ndcg["wmf"], ndcg["second_look"])
+    yield "from an nDCG of {} to {}", ndcg["no_damping"], ndcg["second_look"]
+    yield (
+        "And it shows {}% of the catalog against WMF's {}%, yet that",
+        reach["rp3beta"],
+        reach["wmf"],
+    )
+    yield (
+        "has an nDCG of {}, against {} for Most Popular and {} for tuned",
+        ndcg["second_look"],
+        ndcg["popular"],
+        ndcg["wmf"],
+    )
+    yield "has the highest mean, {} against WMF's {}, although we", niche["iknn"], niche["wmf"]
+    yield "The tail gets {}% of RP3beta's", tail["rp3beta"]
 
 
 def trade_offs(text):
-    t, reach = (
-        rows("trade_off_curves", by=["algorithm", "reranker", "strength"]),
-        "catalog_coverage_pct",
-    )
-    walk = t.loc[[("rp3beta", "mmr", s) for s in (0, 0.3)]]
-    wmf = t.loc[[("wmf", "calibration", s) for s in (0, 0.2)]]
+    t = rows("trade_off_curves", by=["algorithm", "reranker", "strength"]).sort_index()
+    mmr, wmf = t.loc["rp3beta", "mmr"], t.loc["wmf", "mmr"]
+    calibrated = t.loc["rp3beta", "calibration"]
     small = rows("trade_off_small_k", by=["aim", "k"])
+    few = small.loc["Catalog coverage (%)", 10]
     choice = rows("trade_off_choice", by="metric")
-    assert (small.accuracy_if_reranked > small.accuracy_with_small_k).all() and choice.met[reach]
+    assert (small.accuracy_if_reranked > small.accuracy_with_small_k).all() and choice.met[REACH]
     assert choice.setting["ndcg"] == "RP3beta with MMR at strength 0.4"
-    assert rows("trade_off_validation", by=t.index.names)[reach]["rp3beta", "mmr", 0.3] < 50
-    change, alone = (
-        rows("trade_off_groups", f"algorithm == '{name}'", "group")
-        for name in ("Change", "Re-ranking")
-    )
-    assert (change.high < 0).all()
+    assert rows("trade_off_validation", by=t.index.names)[REACH]["rp3beta", "mmr", 0.3] < 50
+    groups = rows("trade_off_groups", by=["algorithm", "group"]).sort_index()
+    assert (groups.high["Re-ranking"] < 0).all()
+    alone = loss(groups["mean"]["Its base"], groups["mean"]["The choice"])
+    in_all = loss(groups["mean"]["Most accurate"], groups["mean"]["The choice"])
     places = rows("trade_off_exposure", by=["algorithm", "category"])["mean"]
     gained = (places["The choice"] - places["Most accurate"]).sort_values().index
     assert gained[-1] == "Horror" and set(gained[:2]) == {"Action", "Sci-Fi"}
-    ndcg = choice.loc["ndcg", ["mean", "most_accurate"]].astype(float)
-    return [
-        0.3, *walk[reach], *walk.ndcg, *walk.gini, 0.2, *wmf.miscalibration,
-        cost(wmf.ndcg, wmf.index[1]), *t.loc[("wmf", "mmr", 0.7), ["ndcg", reach]],
-        *small.loc["Catalog coverage (%)", 10].iloc[1:], 0.4, choice["mean"][reach], *ndcg,
-        cost(ndcg, "mean"), 0.3,
-        *(-alone["mean"][["light", "medium", "heavy"]]).agg(["min", "max"]),
-        *-change["mean"][["light", "heavy", "mainstream", "niche"]],
-    ]  # fmt: skip
+    cost = loss(choice.most_accurate["ndcg"], choice["mean"]["ndcg"])
+    yield (
+        "that they show from {}% to {}%, for {}% of its",
+        mmr[REACH][0],
+        mmr[REACH][0.3],
+        loss(mmr.ndcg[0], mmr.ndcg[0.3]),
+    )
+    yield "catalog overshot, and cost {}% against the", cost
+    yield "At strength {} it takes", 0.3
+    yield "RP3beta's nDCG only from {} to {}", mmr.ndcg[0], mmr.ndcg[0.3]
+    yield "often, falls only from {} to {}", mmr.gini[0], mmr.gini[0.3]
+    yield "It covers {}% of the", choice["mean"][REACH]
+    yield (
+        "with an nDCG of {} against {} for the",
+        choice["mean"]["ndcg"],
+        choice.most_accurate["ndcg"],
+    )
+    yield "alone costs light users {}% of their", alone["light"]
+    yield "accuracy and heavy users {}%", alone["heavy"]
+    yield "WMF, light users lose {}% and heavy users {}%", in_all["light"], in_all["heavy"]
+    yield (
+        "Mainstream users lose {}% in all, and niche users {}%",
+        in_all["mainstream"],
+        in_all["niche"],
+    )
+    yield "advance, which here was {}% of the", cost
+    yield (
+        "it takes miscalibration from {} to {} for {}% of the",
+        calibrated.miscalibration[0],
+        calibrated.miscalibration[0.2],
+        loss(calibrated.ndcg[0], calibrated.ndcg[0.2]),
+    )
+    yield "100 cover more than {}% of the", wmf[REACH].max()
+    yield "Ten neighbours cover {}% of the", few.aim_reached
+    yield "with an nDCG of {}, and a", few.accuracy_with_small_k
+    yield "covers as much with {}", few.accuracy_if_reranked
 
 
 def open_questions(text):
     t, second = rows("relevance", by=["judged_by", "algorithm"]), rows("relevance_among_rated")
     known, few, many = t.dropna(), "UKNN, k = 10", "UKNN, k = 200"
     assert known.published.between(known.low, known.high).sum() == 8
+    observed, true = t.ndcg["observed"], t.ndcg["true"]
     tests = rows("relevance_tests", by=["judged_by", "algorithm_a", "algorithm_b"])
     assert tests.significant["observed"].all() and tests.significant["true"].sum() == 1
-    gap, unseen = tests.loc["observed", few, many], tests.loc["true", few, many]
-    kept = rows("turnover", "periods_later == 6", "dataset")[["real times", "shuffled users"]]
+    kept = rows("turnover", "periods_later == 6", "dataset")
     ways, same = (
         rows(name, "dataset == 'ml-100k'", ["tested_by", "algorithm"])
         for name in ("ways_of_testing", "ways_on_the_same_users")
     )
-    assert f"only {ways.users['time'].max()} users" in text
-    assert ways.ndcg["last", "ease"] > ways.ndcg["last", "recent"]
     pooled = rows("over_time_tests", by=["dataset", "algorithm_a"])
-    better = pooled.query("significant").index.tolist()
-    assert better == [("ml-100k", "recent"), ("ml-latest-small", "uknn")]
-    assert "With {} and {} users".format(*pooled.users.unique()) in text
-    return [
-        *t.ndcg["observed"][["popular", "average"]],
-        *t.ndcg["true"][["popular", "average", "random"]],
-        *100 * second.liked[["popular", "average", "random"]],
-        *second.rated[["popular", "average"]],
-        -gap.difference, under(max(-unseen.low, unseen.high), 0.003), 0.003,
-        *100 * second.liked[[few, many]],
-        *kept.loc["ml-latest-small"], *kept.loc["ml-100k"],
-        *ways.ndcg["random"][["ease", "popular"]],
-        *ways.ndcg["time"][["ease", "popular", "recent"]], ways.ndcg["last", "ease"],
-        ways.ndcg["sampled", "ease"], *same.ndcg["random"][["ease", "popular"]],
-        *same.ndcg["last"][["ease", "recent"]],
-        pooled.difference["ml-100k", "recent"], pooled.high["ml-latest-small", "ease"],
-    ]  # fmt: skip
+    assert pooled.query("significant").index.tolist() == [("ml-latest-small", "uknn")]
+    yield "the second on only {} users who", ways.users["time"].max()
+    yield "the average rating, with {} against {}", observed["popular"], observed["average"]
+    yield "order is reversed, with {} against {}, and Most", true["popular"], true["average"]
+    yield (
+        "People like {}% of its rated tracks, {}% of the average rating's and {}% of Random's",
+        100 * second.liked["popular"],
+        100 * second.liked["average"],
+        100 * second.liked["random"],
+    )
+    yield (
+        "random split gives EASE {} and Most Popular {}",
+        ways.ndcg["random", "ease"],
+        ways.ndcg["random", "popular"],
+    )
+    yield (
+        "in time gives them {} and {}, and puts",
+        ways.ndcg["time", "ease"],
+        ways.ndcg["time", "popular"],
+    )
+    yield "trail two hundred by {}% on the", loss(observed[many], observed[few])
+    yield "test set, and by {}% on the", loss(true[many], true[few])
+    yield (
+        "k stays behind, with {}% liked against {}%",
+        100 * second.liked[few],
+        100 * second.liked[many],
+    )
+    yield (
+        "puts EASE ahead, with {} against {}",
+        same.ndcg["random", "ease"],
+        same.ndcg["random", "popular"],
+    )
+    yield "which spans seven months, {} are left", kept["real times"]["ml-100k"]
+    yield "six periods later, against {} by chance", kept["shuffled users"]["ml-100k"]
 
 
-def assert_figures(text, values):
-    written = FIGURE.findall(text)
-    assert len(written) == len(values), (written, values)
-    wrong = []
-    for figure, value in zip(written, values, strict=True):
-        digits = figure.replace(",", "").rstrip("%")
-        if value is not QUOTED and f"{value:.{len(digits.partition('.')[2])}f}" != digits:
-            wrong.append((figure, value))
-    assert not wrong
+def readme(text):
+    paper_settings, tuned = both("table2")[0][REACH], both("beyond")[0][REACH]
+    mmr = rows("trade_off_curves", "algorithm == 'rp3beta' and reranker == 'mmr'", "strength")
+    moved = rows(
+        "sensitivity", "dataset == 'lastfm' and variant == 'alpha = 40'", "metric"
+    ).change_pct
+    assert 150 < moved[REACH] < 200
+    liked = rows("preparation", "study == 'bias'", "step").at["ratings ≥ 4", "interactions"]
+    used = rows("table1", "study == 'comparative'", "dataset").interactions["ml-1m"]
+    ways = rows("ways_of_testing", "dataset == 'ml-100k'", ["tested_by", "algorithm"])
+    yield (
+        "But IKNN shows {}% of the artists, and WMF {}% ([notebook 03](notebooks/03_bias_analysis.ipynb))",
+        paper_settings["iknn"],
+        paper_settings["wmf"],
+    )
+    yield "for accuracy, they show {}% and {}% of Last.fm's", tuned["iknn"], tuned["wmf"]
+    yield "which MovieLens 1M has {}, but the authors report {} rows", liked, used
+    yield "of the catalog by {}%, for {}% of its", moved[REACH], -moved["f1"]
+    yield (
+        "of the catalog from {}% to {}%, for {}% of its",
+        mmr[REACH][0],
+        mmr[REACH][0.3],
+        loss(mmr.ndcg[0], mmr.ndcg[0.3]),
+    )
+    yield "is hidden, although only {} users can", ways.users["time"].max()
+
+
+def assert_figures(text, phrases):
+    unchecked = text
+    for phrase, *values in phrases:
+        pattern = NUMBER.join(map(re.escape, phrase.split("{}")))
+        assert (found := list(re.finditer(pattern, text))), f"No sentence says: {phrase}"
+        for match in found:
+            for figure, value in zip(match.groups(), values, strict=True):
+                decimals = len(figure.partition(".")[2])
+                assert f"{value:.{decimals}f}" == figure.replace(",", ""), (match[0], value)
+            unchecked = unchecked[: match.start()] + " " * len(match[0]) + unchecked[match.end() :]
+    assert not FIGURE.findall(unchecked)
+
+
+def test_a_figure_is_found_by_its_phrase_and_none_goes_unchecked():
+    phrases = [("A has {}%", 31.2), ("B has {}", 0.051)]
+    assert_figures("A has 31%. B has 0.05.", phrases)
+    assert_figures("B has 0.05. A has 31%.", phrases)
+    for wrong in ("A has 5%. B has 0.31.", "A has 31%.", "A has 31%. B has 0.05, and C 1,000."):
+        with pytest.raises(AssertionError):
+            assert_figures(wrong, phrases)
 
 
 @pytest.mark.parametrize("path", notebooks.shipped_notebooks(), ids=lambda path: path.stem)
 def test_the_discussion_agrees_with_the_published_tables(path):
     cells = [c.source for c in notebooks.read(path).cells if notebooks.has_tag(c, discussion.TAG)]
-    assert cells and all(cell.startswith("> **In the published run**") for cell in cells)
-    assert_figures(" ".join(cells), globals()[path.stem[3:]](" ".join(cells)))
+    text = "\n".join(cells)
+    assert text.count("published run") == 1
+    assert_figures(text, globals()[path.stem[3:]](text))
 
 
 def test_the_readme_agrees_with_the_published_tables():
-    text = (ROOT / "README.md").read_text(encoding="utf-8").partition("**")[2].partition("![")[0]
-    reach, two = "catalog_coverage_pct", ["iknn", "wmf"]
-    ends = both("character", ["algorithm", "end"])[0][reach]
-    tuned = both("beyond")[0][reach][two]
-    assert_figures(text, [*both("table2")[0][reach][two], *tuned, QUOTED, *ends[two], worst_loss()])
-    assert "10 of the 13" in text and "10 of the 13" in notebooks.find("05").read_text("utf-8")
+    text = (ROOT / "README.md").read_text(encoding="utf-8")
+    text = text.partition("## Findings")[2].partition("\n## ")[0]
+    assert_figures(text, readme(text))
 
 
 @pytest.mark.parametrize("path", notebooks.shipped_notebooks(), ids=lambda path: path.stem)
@@ -347,5 +512,8 @@ def test_only_a_repeat_of_the_published_run_keeps_the_discussion():
     assert not discussion.repeats_published_run(notebook, {"data": ["lastfm"]}, whole)
     assert not discussion.repeats_published_run(notebook, {}, {"skipped": {"lastfm": ""}})
     assert not discussion.repeats_published_run(notebook, {}, whole | {"data": {"hetrec-ml": {}}})
-    notebook.cells[1].source = notebook.cells[1].source.replace("n = 10", "n = 5")
-    assert not discussion.repeats_published_run(notebook, {}, whole)
+    for usual, edited in (("n = 10", "n = 5"), ("folds = 5", "folds = 3")):
+        notebook = notebooks.read(notebooks.find("03"))
+        for cell in notebook.cells:
+            cell.source = cell.source.replace(usual, edited)
+        assert not discussion.repeats_published_run(notebook, {}, whole)

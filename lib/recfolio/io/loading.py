@@ -49,7 +49,7 @@ def _read(source: Any, settings: Reading) -> Dataset:
         return replace(dataset, interactions=source) if whole else dataset
     if not isinstance(source, str | Path):
         return read_dataset(open_sheet(source), "data", settings)
-    if not Path(source).expanduser().exists() and re.fullmatch(r"[\w-]+", str(source)):
+    if not Path(source).expanduser().exists() and re.fullmatch(r"[\w-]+|(?i:last.fm)", str(source)):
         raise unknown("dataset or file", str(source), SOURCES)
     return read_dataset(open_sheet(source, settings), file_label(source), settings)
 

@@ -63,11 +63,13 @@ def _outcome(answer: Any, inputs: Inputs | None) -> list[Any]:
     results = []
     for case in range(CASES):
         try:  # nbgrader would give no mark for a right answer that also prints a warning
-            with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            with redirect_stdout(io.StringIO()) as printed, redirect_stderr(io.StringIO()):
                 results.append(_plain(answer(*inputs(random.Random(case))), 5))
         except Exception as error:
             said = f"Your function raised {type(error).__name__}: {error}."
             raise ValueError(f"{said} {_failed_on(inputs, case)}") from error
+    if printed.getvalue() and all(result is None for result in results):
+        raise ValueError("Your function prints its answer. It has to return it.")
     return results
 
 

@@ -16,7 +16,9 @@ from recfolio.locations import shipped
 from recfolio.notebook.parameters import annotations, assignments, kind_of, misspelt
 from recfolio.settings import FIRST_NAMES, Settings, expand
 
-KEPT = ("tags", "nbgrader")
+KEPT = ("tags", "nbgrader", "jupyter")
+# papermill injects values after the cell tagged "parameters", so the folded ones stand before it.
+_PARAMETERS = ("more-parameters", "parameters")
 PROGRESS = re.compile(r"\r[^\r\n]*")
 
 
@@ -46,6 +48,10 @@ def has_tag(cell: Any, tag: str) -> bool:
     return tag in cell.metadata.get("tags", ())
 
 
+def _tagged(cell: Any, *tags: str) -> bool:
+    return any(has_tag(cell, tag) for tag in tags)
+
+
 def title(notebook: Any) -> str:
     texts = (cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     return next(texts, "Notebook").partition("\n")[0].lstrip("# ")
@@ -73,8 +79,10 @@ class _About(BaseModel, extra="forbid"):
 def _code_hash(notebook: Any) -> str:
     """Of the code before the exercises, less the parameters."""
     cells = takewhile(lambda cell: not has_tag(cell, "answer"), notebook.cells)
-    code = (c for c in cells if c.cell_type == "code" and not has_tag(c, "injected-parameters"))
-    sources = [cell.source for cell in code if not has_tag(cell, "parameters")]
+    code = (cell for cell in cells if cell.cell_type == "code")
+    sources = [
+        cell.source for cell in code if not _tagged(cell, *_PARAMETERS, "injected-parameters")
+    ]
     return hashlib.sha256(repr(sources).encode()).hexdigest()[:16]
 
 
@@ -104,20 +112,20 @@ class Declared:
         return self.defaults | self.injected
 
 
-def _source(notebook: Any, tag: str) -> str:
-    return "\n".join(cell.source for cell in notebook.cells if has_tag(cell, tag))
+def _source(notebook: Any, tags: tuple[str, ...] = _PARAMETERS) -> str:
+    return "\n".join(cell.source for cell in notebook.cells if _tagged(cell, *tags))
 
 
 def declared(path: Path) -> Declared:
     notebook = read(path)
     try:
         own, injected = (
-            {name: ast.literal_eval(v) for name, v in assignments(_source(notebook, tag)).items()}
-            for tag in ("parameters", "injected-parameters")
+            {name: ast.literal_eval(v) for name, v in assignments(_source(notebook, tags)).items()}
+            for tags in (_PARAMETERS, ("injected-parameters",))
         )
     except (SyntaxError, ValueError):
         raise RecfolioError(f"{path}: the parameters cell may hold only plain values.") from None
-    rest = "\n".join(cell.source for cell in notebook.cells if not has_tag(cell, "parameters"))
+    rest = "\n".join(cell.source for cell in notebook.cells if not _tagged(cell, *_PARAMETERS))
     # Copies from the second release name their options in their code.
     older = re.findall(r"""Page\(\s*globals\(\),\s*more=\s*["']([\w\s]*)["']""", rest)
     options = expand([*_about(notebook).options, *" ".join(older).split()])
@@ -128,7 +136,7 @@ def declared(path: Path) -> Declared:
     is_current = re.search(r"\b(rf|recfolio)\.Page\(|from recfolio import .*\bPage\b", rest)
     checked = set(defaults) & set(Settings.model_fields if is_current else FIRST_NAMES)
     types = {name: kind_of(value) for name, value in own.items()}
-    types |= annotations(_source(notebook, "parameters"))
+    types |= annotations(_source(notebook))
     kept = {name: value for name, value in injected.items() if name in defaults and name != "out"}
     return Declared(defaults, kept, checked, types)
 

@@ -1,9 +1,12 @@
 """A notebook's link to the outside: parameters and data in; tables and figures out."""
 
 import os
-from collections.abc import Iterable, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any
+
+import pandas as pd
 
 from recfolio.algorithms.base import Algorithm
 from recfolio.algorithms.given import GivenLists
@@ -21,6 +24,7 @@ from recfolio.io.loading import load, load_available
 from recfolio.io.named import address
 from recfolio.io.tasks import Task
 from recfolio.locations import STAGING
+from recfolio.notebook import _live
 from recfolio.notebook.parameters import Parameters
 from recfolio.paper._departures import departure
 from recfolio.paper.protocols import StudyData, in_paper, prepare_by
@@ -76,6 +80,9 @@ class Page(DataRecord):
     def __init__(self, namespace: MutableMapping[str, Any], more: str = "") -> None:
         self._parameters = Parameters(namespace, more.split())
         self._parameters.watch()
+        self._shell = namespace.get("get_ipython", lambda: None)()
+        if self._shell:
+            _live.watch(self._shell, self._parameters)
         now = self._parameters.now
         super().__init__({name: getattr(now, name) for name in self._parameters.names})
 
@@ -175,6 +182,23 @@ class Page(DataRecord):
         found = code.resolve_metrics(one for group in metrics for one in group)
         style.introduce(found)
         return found
+
+    def explore(
+        self, label: str, values: Sequence[Any], three: Sequence[Any], list_at: Callable[[Any], Any]
+    ) -> None:
+        """Show the list for a value on a slider or a menu, or else for ``three`` fixed values."""
+
+        def show(*chosen: Any) -> None:
+            columns = {f"{label}: {value}": pd.Series(list(list_at(value))) for value in chosen}
+            self.show(pd.DataFrame(columns), "")
+
+        if not (_live.is_live(self._shell) and find_spec("ipywidgets")):
+            return show(*three)
+        from ipywidgets import Dropdown, SelectionSlider, interact
+
+        kind = Dropdown if isinstance(three[0], str) else SelectionSlider
+        control = kind(options=values, value=three[0], description=label)
+        interact(lambda value: show(value), value=control)
 
     def export(self, name: str, results: Results, validations: Sequence[Splitter] = ()) -> None:
         """Save the first split and its lists, with ids exactly as they are, for other tools.

@@ -49,6 +49,10 @@ def annotations(source: str) -> dict[str, Any]:
     }
 
 
+def _is_literal(node: ast.expr) -> bool:
+    return not any(isinstance(part, ast.Name) for part in ast.walk(node))
+
+
 def _only_assigned(source: str) -> list[str]:
     """The names that a cell sets, if it does nothing else."""
     try:
@@ -70,7 +74,7 @@ def refuse_unknown_injected(history: list[str], accepted: Iterable[str] = ()) ->
 def misspelt(names: Iterable[str], known: Iterable[str]) -> list[str]:
     """A message for each name that is nearly a parameter's."""
     known, messages = list(known), []
-    for name in (name for name in names if name not in known):
+    for name in (name for name in names if name not in (*known, "seeds")):
         if near := get_close_matches(name, known, 1, cutoff=0.75):
             messages.append(f"{name!r} is no parameter of this notebook. Did you mean {near[0]!r}?")
     return messages
@@ -93,25 +97,47 @@ class Parameters:
         refuse_unknown_injected(history, self.names)
         own_cells = (cell for cell in history[::-1] if not cell.startswith(INJECTED))
         self.typed: dict[str, Any] = {}
+        self._kept = {name: namespace[name] for name in self.names}
+        self._seen = dict(self._kept)
+        self._own: set[str] = set()
         self._convert(next(filter(self._sets_one, own_cells), ""))
 
     def _sets_one(self, source: str) -> bool:
         return not set(self.names).isdisjoint(_only_assigned(source))
 
+    def _values(self) -> dict[str, Any]:
+        """A reader's own variable may have a parameter's name. That parameter then stays put."""
+        for name in self.names:
+            if (value := self._namespace.get(name)) is not self._seen.get(name):
+                self._seen[name], kept = value, self._kept.get(name)
+                try:
+                    Settings(**{name: value})
+                    self._kept[name] = value
+                except (RecfolioError, TypeError):
+                    said = f"Your variable {name} hides a parameter, which the page keeps at"
+                    print(f"{said} {kept!r}. Give yours another name.", file=sys.stderr)
+        return self._kept
+
+    def _texts(self) -> dict[str, str]:
+        own = {name: self._namespace.get(name) for name in self._own}
+        return {name: repr(value) for name, value in (own | self._values()).items()}
+
     @property
     def now(self) -> Settings:
-        return Settings(**{name: self._namespace[name] for name in self.names})
+        return Settings(**self._values())
 
     def _convert(self, source: str) -> None:
         """Turn text such as ``false`` or ``a,b``, as papermill passes it, into what it means."""
-        for message in misspelt(
-            set(_only_assigned(source)) - set(Settings.model_fields), self.names
-        ):
+        literals = {name for name, node in assignments(source).items() if _is_literal(node)}
+        self._own |= literals - set(Settings.model_fields)
+        for message in misspelt(literals & self._own, self.names):
             print(message, file=sys.stderr)
-        self.typed, checked = {name: self._namespace[name] for name in self.names}, self.now
-        for name in self.names:
-            value = getattr(checked, name)
-            self._namespace[name] = list(value) if isinstance(value, tuple) else value
+        for name in literals & set(self.names):  # typed as a parameter, so a bad value is an error
+            self._seen[name] = self._kept[name] = self._namespace[name]
+        self.typed, checked = dict(self._values()), self.now
+        for name in (name for name in self.names if self._seen.get(name) is self._kept.get(name)):
+            value = list(value) if isinstance(value := getattr(checked, name), tuple) else value
+            self._namespace[name] = self._seen[name] = self._kept[name] = value
 
     def after_cell(self, result: Any) -> None:
         """Check a parameters cell as soon as it has been run again."""

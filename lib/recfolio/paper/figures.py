@@ -27,33 +27,32 @@ def draw_figure2(table: pd.DataFrame, with_paper: bool = True) -> Figure:
     first = table.iloc[0]
     paper = published("figure2") if with_paper and first["dataset"] == "ml-1m" else pd.DataFrame()
     keys = [name.removesuffix("_diversity") for name in table if name.endswith("_diversity")]
-    figure, (above, below) = panels(2, 3, height=2.9)
+    figure, axes = panels(3, 2, height=2.2, sharex=True)
+    left, right = axes.T
     banded = "split" in table
 
     def draw(ax: Axes, column: str, style: dict[str, Any], every: int = 1) -> None:
         values = table.groupby("k")[column]
         if column in paper:
-            behind = PAPER_LINE | {"color": style["color"]}
-            # A thick line would pass for a band, so beside bands the paper's values are crosses.
-            dots = PAPER_CROSSES | {"color": style["color"]}
-            ax.plot(paper["k"], paper[column], **dots if banded else behind)
+            ax.plot(paper["k"], paper[column], color=style["color"], **PAPER_CROSSES)
         if banded:
             low, high = values.min(), values.max()
             ax.fill_between(low.index, low, high, color=style["color"], alpha=0.35, linewidth=0)
-        plain: dict[str, Any] = {"marker": ""} if banded and len(paper) else {}
+        plain: dict[str, Any] = {"marker": ""} if len(paper) else {}
         ax.plot(values.mean(), markevery=every, linewidth=1.2, **style | plain)
 
-    for ax, metric in zip(above, ("precision", "popularity_pct", "diversity"), strict=True):
+    for ax, metric in zip(left, ("precision", "popularity_pct", "diversity"), strict=True):
         for key in keys:
             draw(ax, f"{key}_{metric}", look(key), 1 if key == "uknn" else 4)
         ax.set_title(label_of(metric))
-    for ax, (measure, title) in zip(below, PART_MEASURES.items(), strict=True):
+    for ax, (measure, title) in zip(right, PART_MEASURES.items(), strict=True):
         for part, style in PARTS.items():
             draw(ax, f"{part}_{measure}", style)
-        ax.set(title=title, xlabel="UKNN's neighbours, k", ylim=(0, None))
+        ax.set(title=title, ylim=(0, None))
+    for ax in axes[-1]:
+        ax.set_xlabel("UKNN's neighbours, k")
     if len(paper):
-        sample = (PAPER_CROSSES if banded else PAPER_LINE) | {"color": NEUTRAL}
-        above[0].plot([], [], label="The paper's curves", **sample)
+        left[0].plot([], [], label="The paper's values", color=NEUTRAL, **PAPER_CROSSES)
     splits = f"; mean and range of {table['split'].nunique()} splits" if banded else ""
     figure.suptitle(f"{first['dataset']}, {first['protocol']}{splits}")
     shared_legend(figure)

@@ -50,7 +50,10 @@ def find_movie(movies: pd.DataFrame, query: str | int) -> str:
             f"{query!r} could be: {_listed(found)}. Give the title with its year, or write "
             f"'id {found.index[0]}'."
         )
-    near = get_close_matches(re.sub(r" \d{4}$", "", wanted), short.unique(), n=4)
-    close = pd.concat([movies.iloc[:0], *(movies[short == title] for title in near)])
+    # A misspelt query may be only the start of a title, so compare it with as many words.
+    words = re.sub(r"^the | \d{4}$", "", wanted).split()
+    starts = short.str.removeprefix("the ").str.split().str[: len(words)].str.join(" ")
+    near = get_close_matches(" ".join(words), starts.unique(), n=3, cutoff=0.7)
+    close = pd.concat([movies.iloc[:0], *(movies[starts == start] for start in near)])
     hint = f"Did you mean: {_listed(close)}?" if near else "Try a part of the title."
     raise RecfolioError(f"No movie matches {query!r}. {hint}")

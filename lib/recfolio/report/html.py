@@ -50,8 +50,10 @@ def _mathml(found: re.Match[str]) -> str:
     return mathml.replace("_", "&#95;").replace("*", "&#42;")
 
 
-def notebook_page(notebook: Any, title: str, beside: Collection[str] = ()) -> str:
-    """``beside`` names the other notebooks that have a page, and so can be linked to."""
+def notebook_page(
+    notebook: Any, title: str, beside: Collection[str] = (), record: Record | None = None
+) -> str:
+    """``beside`` names the other notebooks that have a page. ``record`` has the findings."""
 
     def link(found: re.Match[str]) -> str:
         return f"[{found[1]}]({found[2]}.html)" if found[2] in beside else found[1]
@@ -63,16 +65,16 @@ def notebook_page(notebook: Any, title: str, beside: Collection[str] = ()) -> st
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = NOTEBOOK_LINK.sub(link, FORMULA.sub(_mathml, cell.source))
-        for output in cell.get("outputs", ()):
-            if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
-                source = f"data:image/png;base64,{output.data['image/png']}"
-                output.data = {"text/html": f'<img src="{source}" alt="{escape(alt)}">'}
-    exporter = HTMLExporter(template_name="basic")
+    cells = Path(__file__).with_name("templates") / "cells.html"
+    exporter = HTMLExporter(template_name="basic", raw_template=cells.read_text("utf-8"))
     exporter.log.setLevel("ERROR")
     body, _ = exporter.from_notebook_node(notebook)
-    highlighting = HtmlFormatter().get_style_defs(".highlight")
     return TEMPLATES.get_template("notebook.html").render(
-        title=title, body=body, highlighting=highlighting
+        title=title,
+        body=body,
+        record=record or {},
+        headings=re.findall(r'<h2 id="([^"]+)">(.*?)<a class="anchor', body),
+        highlighting=HtmlFormatter().get_style_defs(".highlight"),
     )
 
 

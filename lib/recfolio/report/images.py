@@ -8,21 +8,20 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 SCREEN_DPI = 90
+_PALETTE = PIL.Image.Quantize.MAXCOVERAGE
 
 
-def render(figure: Figure, path: Path | None = None) -> bytes:
-    """A PNG for the screen. With a ``path``, a sharper one goes there, and a PDF beside it."""
+def render(figure: Figure, path: Path | None = None, scale: int = 1) -> bytes:
+    """A PNG for the screen, at a ``scale`` of 1 or 2. A ``path`` gets one too, and a PDF."""
     if engine := figure.get_layout_engine():
         engine.execute(figure)
-    screen = io.BytesIO()
+    drawn, screen = path or io.BytesIO(), io.BytesIO()
     with rc_context({"figure.constrained_layout.use": False}):  # or each save lays it out again
         figure.set_layout_engine(None)
-        if path is None:
-            figure.savefig(screen, dpi=SCREEN_DPI, metadata={"Software": None})
-            return screen.getvalue()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(path, dpi=2 * SCREEN_DPI)
-        figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
-    with PIL.Image.open(path) as sharp:
-        sharp.convert("RGB").reduce(2).save(screen, "png")
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
+        figure.savefig(drawn, dpi=2 * SCREEN_DPI)
+    with PIL.Image.open(drawn) as sharp:  # a palette keeps the notebooks small
+        sharp.convert("RGB").reduce(2 // scale).quantize(method=_PALETTE).save(screen, "png")
     return screen.getvalue()

@@ -176,16 +176,16 @@ class Record:
 
     def draw(self, figure: Figure, description: str) -> None:
         """Show a figure without saving it."""
-        self._display(render(figure), description)
+        self._display(render(figure, scale=2), description)
 
     def _display(self, png: bytes, caption: str) -> None:
-        display(Image(png, alt=caption))
+        display(Image(png, alt=caption, retina=True))
         display({"text/html": html.part("caption", caption), "text/plain": caption}, raw=True)
 
     def figure(self, name: str, figure: Figure, caption: str, lead: int = False) -> None:
         """Save ``figures/NAME.png`` and ``.pdf``. Those of highest ``lead`` open the report."""
         files = [f"figures/{name}.png", f"figures/{name}.pdf"]
-        self._display(render(figure, self._out and self._out / files[0]), caption)
+        self._display(render(figure, self._out and self._out / files[0], 2), caption)
         width = round(figure.get_figwidth() * SCREEN_DPI)
         self._note("blocks", [{"caption": caption, "files": files, "width": width, "lead": lead}])
 

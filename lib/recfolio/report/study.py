@@ -10,7 +10,7 @@ from recfolio.algorithms.space import Range, as_text
 from recfolio.data.splits import Fold
 from recfolio.evaluation.metric import Metric
 from recfolio.evaluation.significance import DECIMALS
-from recfolio.report.style import label_of, look, name_of, panels, shared_legend
+from recfolio.report.style import label_of, look, name_of, panels
 from recfolio.report.tables import Bold, View, number, wide
 from recfolio.report.words import counted, listed
 from recfolio.tuning.choice import Choices
@@ -130,7 +130,7 @@ def headline(standing: pd.DataFrame, goal: Metric, cutoff: int) -> Iterator[str]
 def draw_means(means: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> Figure:
     """A panel for each dataset and metric, with a point and an interval for each algorithm."""
     datasets = means[means["cutoff"] == cutoff].groupby("dataset", sort=False)
-    across = min(3, len(metrics))
+    across = min(2, len(metrics))
     down, keys = -(-len(metrics) // across), list(means["algorithm"].unique())
     figure, axes = panels(down * len(datasets), across, 0.8 + 0.24 * len(keys), sharey=True)
     for block, (name, rows) in zip(axes.reshape(len(datasets), -1), datasets, strict=True):
@@ -161,19 +161,18 @@ def chosen(choices: Sequence[Choices]) -> pd.DataFrame:
 
 def draw_search(trials: pd.DataFrame, goal: Metric) -> Figure:
     """The best validation score so far against the number of trials, a line for each split."""
-    datasets = trials.groupby("dataset", sort=False)
-    figure, (axes,) = panels(1, len(datasets), height=3.6)
-    for ax, (name, rows) in zip(axes, datasets, strict=False):
-        for (key, _), line in rows.groupby(["algorithm", "split"], sort=False):
-            style = look(key) | {"markevery": [-1], "lw": 1.2, "drawstyle": "steps-post"}
-            ax.plot(line["trial"], line["best_score"], **style)
+    searches = trials.groupby(["dataset", "algorithm"], sort=False)
+    figure, axes = panels(-(-len(searches) // 2), 2, height=1.8, sharex=True)
+    for ax, ((name, key), rows) in zip(axes.flat, searches, strict=False):
+        for _, line in rows.groupby("split"):
+            ax.step(line["trial"], line["best_score"], where="post", color=look(key)["color"])
         # The first tries can be very poor, and would flatten all the rest.
-        low, high = rows["best_score"].quantile([0.06, 1] if goal.higher_is_better else [0, 0.94])
+        low, high = rows["best_score"].quantile([0.1, 1] if goal.higher_is_better else [0, 0.9])
         if high > low:
             ax.set_ylim(low - (high - low) / 10, high + (high - low) / 10)
-        ax.locator_params("x", integer=True)
-        ax.set(title=name, xlabel="Trials", ylabel=f"Best {label_of(goal.name)} on validation data")
-    shared_legend(figure)
+        ax.set_title(f"{name_of(key)}, {name}")
+    figure.supxlabel("Trials", fontsize="medium")
+    figure.supylabel(f"Best {label_of(goal.name)} on validation data", fontsize="medium")
     return figure
 
 

@@ -26,7 +26,7 @@ def repeats_published_run(
 
 
 def _code(notebook: Any) -> tuple[str, str]:
-    return notebooks._code_hash(notebook), notebooks._source(notebook, "parameters")
+    return notebooks._code_hash(notebook), notebooks._source(notebook)
 
 
 def leave_out(notebook: Any) -> None:

@@ -104,7 +104,8 @@ def _keep(
         discussion.leave_out(notebook)
     notebooks.tidy(notebook)
     title, saved = notebooks.title(notebook), folder / "notebooks" / path.name
-    saved.with_suffix(".html").write_text(html.notebook_page(notebook, title, beside), "utf-8")
+    page = html.notebook_page(notebook, title, beside, record)
+    saved.with_suffix(".html").write_text(page, "utf-8")
     if (earlier := out / "notebooks" / path.name).exists() and earlier.samefile(path):
         saved = saved.with_stem(f"{path.stem}-rerun")  # an input is never replaced
     nbformat.write(notebook, saved)

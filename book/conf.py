@@ -1,0 +1,38 @@
+"""Sphinx's settings for the book. `book/build.py` lays out its sources."""
+
+from typing import Any
+
+from docutils import nodes
+from latex2mathml.converter import convert
+
+project = html_title = "recfolio"
+extensions = ["myst_nb"]
+nb_execution_mode = "off"
+nb_merge_streams = True
+myst_enable_extensions = ["dollarmath", "deflist", "html_image"]
+myst_heading_anchors = 3
+
+html_theme = "sphinx_book_theme"
+html_theme_options = {
+    "use_download_button": False,
+    "use_fullscreen_button": False,
+    "article_header_end": [],
+    "footer_content_items": [],
+    "home_page_in_toc": True,
+}
+html_context = {"default_mode": "light"}  # the figures are drawn on white
+html_static_path = ["static"]
+html_css_files = ["book.css"]
+html_copy_source = html_show_copyright = False
+html_math_renderer = "mathml"
+
+
+def _formula(translator: Any, node: nodes.Element) -> None:
+    """MathML needs neither a script nor a network."""
+    is_block = isinstance(node, nodes.math_block)
+    translator.body.append(convert(node.astext(), display="block" if is_block else "inline"))
+    raise nodes.SkipNode
+
+
+def setup(app: Any) -> None:
+    app.add_html_math_renderer("mathml", (_formula, None), (_formula, None))
