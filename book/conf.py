@@ -17,6 +17,7 @@ html_theme_options = {
     "use_download_button": False,
     "use_fullscreen_button": False,
     "article_header_end": [],
+    "navbar_persistent": [],
     "footer_content_items": [],
     "home_page_in_toc": True,
 }

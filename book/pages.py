@@ -3,11 +3,12 @@
 import base64
 import re
 from html import escape
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import yaml
-from nbformat.v4 import new_markdown_cell, new_output
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from recfolio import METRICS
 from recfolio.algorithms.catalog import built_in
@@ -72,14 +73,26 @@ def _fold(cell: Any) -> None:
             f'<details class="solution"><summary>Solution</summary>\n\n{text}\n\n</details>'
         )
         return
-    if has_tag(cell, "solution"):
-        cell.metadata.tags.append("hide-cell")
-        label = "Solution in code"
-    elif has_tag(cell, "hide-input") and not has_tag(cell, "hide-output"):
-        label = "Code: " + cell.source.partition("\n")[0].lstrip("# ")
-    else:
+    comment = cell.source.partition("\n")[0].lstrip("# ")
+    labels = {
+        "solution": "Solution in code",
+        "hide-input": f"Code: {comment}",
+        "hide-output": "Output",
+    }
+    if not (tags := [tag for tag in labels if has_tag(cell, tag)]):
         return
+    label = f"Code and output: {comment}" if tags[1:] else labels[tags[0]]
+    if tags[1:] or tags == ["solution"]:
+        cell.metadata.tags = ["hide-cell"]
     cell.metadata["mystnb"] = {"code_prompt_show": label, "code_prompt_hide": label}
+
+
+def _join_set_up(cells: list[Any]) -> None:
+    """The parameters and the imports open every notebook. Here they are one fold."""
+    start = next(at for at, cell in enumerate(cells) if cell.cell_type == "code")
+    set_up = list(takewhile(lambda cell: cell.cell_type == "code", cells[start:]))
+    source = "\n\n".join(["# The parameters and the imports.", *(cell.source for cell in set_up)])
+    cells[start : start + len(set_up)] = [new_code_cell(source, metadata={"tags": ["hide-input"]})]
 
 
 def chapter(notebook: Any, path: Path, static: Path, run: str) -> list[str]:
@@ -87,6 +100,7 @@ def chapter(notebook: Any, path: Path, static: Path, run: str) -> list[str]:
     main: list[str] = []
     for_a_pen = ("answer", "check", "investigation")
     notebook.cells = [c for c in notebook.cells if not any(has_tag(c, tag) for tag in for_a_pen)]
+    _join_set_up(notebook.cells)
     for cell in notebook.cells:
         figures = _extract_figures(cell, path.stem, static) if cell.cell_type == "code" else []
         main += figures if main or has_tag(cell, "main-figure") else []

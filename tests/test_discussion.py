@@ -231,6 +231,7 @@ def replication(text):
     yield "best by k = {} and not", movies.margin[7]
     yield "10 it is already {}% ahead of", 100 * movies.margin[8]
     yield "its catalog coverage by {}%, for {}% of its", confident[REACH], -confident["f1"]
+    yield "the same change costs {}% of the", -moved["ml-1m", "alpha = 40", "wmf", "f1"]
     yield "raises its coverage by {}% and its F-1 by {}%", other_side[REACH], other_side["f1"]
     yield "within our range for {} of the", inside["as_run"]
     yield "within our range for {} cells", inside["as_written"]
@@ -244,6 +245,7 @@ def beyond_the_paper(text):
     assert (music.ndcg.idxmax(), movies.ndcg.idxmax()) == ("wmf", "ease")
     assert round(movies[REACH]["iknn"]) == round(movies[REACH]["wmf"])
     before = both("table2")[0][REACH]
+    least_gini = min(t.gini.drop("random").min() for t in (music, movies))
     near, films = (t.query("kind != 'paper'") for t in both("near_best"))
     low, high = (near.groupby("algorithm")[REACH].agg(end) for end in ("min", "max"))
     spans = [
@@ -287,10 +289,7 @@ def beyond_the_paper(text):
     yield "1M both end at {}%", movies[REACH]["wmf"]
     yield "On Last.fm, {}% of IKNN's", 100 * music.long_tail_share["iknn"]
     yield "the long tail, and {}% of WMF's", 100 * music.long_tail_share["wmf"]
-    yield (
-        "but Random's is above {}, so all",
-        -under(-table("beyond").query("algorithm != 'random'").gini.min(), -0.9),
-    )
+    yield "but Random's is above {}, so all", -under(-least_gini, -0.9)
     yield "Last.fm cover anything from {}% to {}% of the", low["iknn"], high["iknn"]
     yield "catalog, and WMF's from {}% to {}%", low["wmf"], high["wmf"]
     yield "reach an nDCG of {} at best", overlapping

@@ -170,7 +170,7 @@ def draw_search(trials: pd.DataFrame, goal: Metric) -> Figure:
         low, high = rows["best_score"].quantile([0.1, 1] if goal.higher_is_better else [0, 0.9])
         if high > low:
             ax.set_ylim(low - (high - low) / 10, high + (high - low) / 10)
-        ax.set_title(f"{name_of(key)}, {name}")
+        ax.set_title(f"{name_of(key)}, {name_of(name)}")
     figure.supxlabel("Trials", fontsize="medium")
     figure.supylabel(f"Best {label_of(goal.name)} on validation data", fontsize="medium")
     return figure

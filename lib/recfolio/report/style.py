@@ -8,63 +8,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import yaml
 
 from recfolio.algorithms.base import Algorithm
 from recfolio.algorithms.catalog import built_in
 from recfolio.evaluation.metric import METRICS, Metric
+from recfolio.locations import shipped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart, and then Paul Tol's.
-LOOKS = {
-    "popular": ("#000000", "s"),
-    "uknn": ("#0072B2", "o"),
-    "iknn": ("#E69F00", "^"),
-    "wmf": ("#009E73", "D"),
-    "random": ("#999999", "x"),
-    "ease": ("#D55E00", "v"),
-    "rp3beta": ("#CC79A7", "P"),
-    "ensemble": ("#56B4E9", "*"),
-    "recent": ("#B2182B", "X"),
-    "slim": ("#8C510A", "h"),
-    "bpr": ("#7B3294", "<"),
-    "popularity": ("#CC3311", "1"),
-    "mmr": ("#004488", "+"),
-    "calibration": ("#228833", "2"),
-}
-SPARE_COLOURS = [
-    "#882255",
-    "#332288",
-    "#999933",
-    "#44AA99",
-    "#AA4499",
-    "#661100",
-    "#6699CC",
-    "#117733",
-    "#DDCC77",
-]
+_DECLARED = yaml.safe_load((shipped("data") / "looks.yml").read_bytes())
+LOOKS = {key: tuple(pair) for key, pair in _DECLARED["algorithms"].items()}
+SPARE_COLOURS, COLUMNS = _DECLARED["spare_colours"], _DECLARED["columns"]
 SPARE_MARKERS = "Xp>d8H"
 _CJK_FONTS = re.compile(  # Matplotlib falls back on these for Chinese, Japanese and Korean
     "Noto Sans (CJK|SC|JP|KR)|Source Han Sans|WenQuanYi|Droid Sans Fallback|Arial Unicode"
     "|Microsoft YaHei|Yu Gothic|Malgun Gothic|PingFang|Hiragino Sans|Apple SD Gothic"
 )
 NEUTRAL = "#5B6B7A"
-COLUMNS = {
-    "rmse": "RMSE",
-    "difference_pct": "Difference (%)",
-    "best_f1": "F-1 at the best",
-    "paper_f1": "F-1 at the paper's",
-    "gap": "Difference (95% interval)",
-    "holm_p": "Paired p",
-    "settings": "Hyperparameters",
-    "algorithm_a": "First",
-    "algorithm_b": "Second",
-    "accuracy_if_reranked": "Accuracy if re-ranked",
-    "k": "k",
-    "p": "p",
-}
 # Released, and no longer used:
 ALGORITHMS = {key: (built_in()[key].label, *LOOKS[key]) for key in list(LOOKS)[:8]}
 OTHER_COLOURS, OTHER_MARKERS = tuple(SPARE_COLOURS[:5]), tuple("Xp<>hd8")
@@ -103,11 +66,11 @@ def _declared_label(kind: type | None) -> str | None:
 
 
 def name_of(key: Any) -> str:
-    """The label. A user's algorithm that shares its label with another has its key too."""
+    """The label of an algorithm or a dataset. An algorithm that shares one has its key too."""
     label, kinds = _declared_label(algorithm_of(key)), (_own_algorithms | built_in()).values()
     if label and key not in built_in() and list(map(_declared_label, kinds)).count(label) > 1:
         return f"{label} ({key})"
-    return label or str(key)
+    return label or _DECLARED["datasets"].get(key) or str(key)
 
 
 def label_of(column: str) -> str:
