@@ -42,10 +42,11 @@ def lay_out(source: Path) -> None:
 
     repository = pages.github_repository(git("remote", "-v"))
     branch = (git("branch", "--show-current").strip() or git("rev-parse", "HEAD")).strip()
-    figures = {}
+    figures, chapters = {}, []
     for path in notebooks.shipped_notebooks():
         notebook, run = notebooks.read(path), pages.ways_to_run(path.name, repository, branch)
         figures[path.stem] = pages.chapter(notebook, path, source / "static", run)
+        chapters.append(pages.entry(notebook, path))
         nbformat.write(notebook, source / "notebooks" / path.name)
         shutil.copyfile(path, source / "static" / "notebooks" / path.name)
 
@@ -53,6 +54,7 @@ def lay_out(source: Path) -> None:
         (ROOT / "README.md").read_text("utf-8"),
         (source / "index.md").read_text("utf-8"),
     )
+    index = index.replace("<!-- chapters -->", "\n".join(chapters))
     texts = {
         "index.md": index.replace("<!-- findings -->", pages.findings(readme, figures)),
         "start.md": pages.getting_started(readme),

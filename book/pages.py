@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from recfolio import METRICS
@@ -17,6 +18,7 @@ from recfolio.notebook.files import has_tag
 from recfolio.report.glossary import MEANINGS, meaning_of
 from recfolio.report.style import label_of
 
+CAPTION = re.compile("<!-- caption: (.*) -->")
 GITHUB = re.compile(r"[@/]github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/? \(fetch\)")
 
 
@@ -65,6 +67,19 @@ def _extract_figures(cell: Any, stem: str, static: Path) -> list[str]:
     return figures
 
 
+def _drop_constant_columns(cell: Any) -> None:
+    """A report names the dataset in every row. A chapter has said it already."""
+    for data in (output.get("data", {}) for output in cell.get("outputs", ())):
+        if "recfolio-table" in data.get("text/html", ""):
+            table = BeautifulSoup(data["text/html"], "html.parser")
+            for name in ("Dataset", "Protocol"):
+                column = table.select(f'td[data-label="{name}"]')
+                if len({one.text for one in column}) == 1:
+                    for one in (*column, *table.find_all("th", string=name)):
+                        one.decompose()
+            data["text/html"] = str(table)
+
+
 def _fold(cell: Any) -> None:
     """Name each fold for what it holds."""
     if has_tag(cell, "solution") and cell.cell_type == "markdown":
@@ -105,10 +120,22 @@ def chapter(notebook: Any, path: Path, static: Path, run: str) -> list[str]:
         figures = _extract_figures(cell, path.stem, static) if cell.cell_type == "code" else []
         main += figures if main or has_tag(cell, "main-figure") else []
         _fold(cell)
-    title = notebook.cells[0]
+        _drop_constant_columns(cell)
+    title, answer = notebook.cells[:2]
+    if said := CAPTION.search(answer.source):  # at the top, a figure has to explain itself
+        main[0] = (
+            main[0].partition("<figcaption>")[0]
+            + f"<figcaption>{escape(said[1])}</figcaption></figure>"
+        )
     title.source = title.source.replace("# ", f"# {path.name[:2]}. ", 1)
     notebook.cells.insert(2, new_markdown_cell(f'<div class="opening">{main[0]}</div>\n\n{run}'))
     return main
+
+
+def entry(notebook: Any, path: Path) -> str:
+    """A chapter's line in the contents, with its question."""
+    title, _, question = notebook.cells[0].source.removeprefix("# ").partition("\n\n")
+    return f"- [{title}](notebooks/{path.name}). {question.strip('*')}"
 
 
 def section(readme: str, heading: str) -> str:

@@ -42,6 +42,11 @@ def test_a_check_holds_neither_the_answer_nor_its_code(path):
     assert not [line for line in function.splitlines()[1:] if line and line.strip() in second]
 
 
+def test_a_function_that_prints_its_answer_is_told_to_return_it(capsys):
+    verify(print, seal(abs, lambda r: (r.random(),)), "", inputs=lambda r: (r.random(),))
+    assert "It has to return it." in capsys.readouterr().out
+
+
 def test_no_key_gives_away_another_exercise():
     checks = (cell for path in notebooks.shipped_notebooks() for cell in sources(path, "check"))
     keys = re.findall('"([0-9a-f]{12})["-]', " ".join(checks))

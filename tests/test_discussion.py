@@ -64,6 +64,10 @@ def tutorial(text):
         t.precision["Plain SVD"],
         t.precision["Item kNN"],
     )
+    yield (
+        "masked ones they explain {}%",
+        100 - 100 * (t.rmse["Bias baseline"] / t.rmse["Global mean"]) ** 2,
+    )
 
 
 def data(text):
@@ -77,16 +81,21 @@ def data(text):
     liked = rows("preparation", "study == 'bias'", "step").at["ratings ≥ 4", "interactions"]
     head = rows("long_tail", by="dataset").head_pct
     yield "MovieLens 1M has {} of those", liked
-    yield "yet the authors report {} rows", movies.interactions["the paper"]
+    yield "yet the authors count {} rows", movies.interactions["the paper"]
     yield (
         "by a little, with {} interactions against {}",
         music.interactions["as_written"],
         music.interactions["the paper"],
     )
+    yield (
+        "MovieLens 1M it gives {} users where the paper has {}, and yet",
+        movies.users["as_written"],
+        movies.users["the paper"],
+    )
     yield "of the items holds {}% of the", head["lastfm"]
     yield "likes on Last.fm and {}% on MovieLens", head["ml-1m"]
     yield (
-        "An average artist has {} listeners, and an average movie {} fans",
+        "An average artist has {} listeners, and an average movie {} likes",
         sparse.per_item_mean,
         dense.per_item_mean,
     )
@@ -151,25 +160,33 @@ def bias_analysis(text):
         wmf[REACH][100],
         wmf[REACH][10],
     )
+    yield "as Last.fm, it covers {}% and WMF {}%", iknn[REACH][20], wmf[REACH][20]
     yield "It prints {}, {} and {} for Most", thesis["popular"], thesis["iknn"], thesis["wmf"]
 
 
 def comparative_analysis(text):
     t, small = rows("figure2", by="k"), rows("figure2_smaller", by="k")
     steps = table("protocol_steps").precision
-    precision, popularity, diversity = t.uknn_precision, t.uknn_popularity_pct, t.uknn_diversity
+    precision, popularity = t.uknn_precision, t.uknn_popularity_pct
     assert precision.idxmax() == 100 and popularity.is_monotonic_increasing
     assert steps[3] == pytest.approx(precision[100])
     worst = table("figure2_comparison").difference_pct.abs().max()
-    written = rows("figure2_protocols", "protocol == 'as_written'", "k").uknn_precision
-    yield "neighbours to 50 costs {}% of the", loss(precision[100], precision[50])
-    yield "and makes the lists {}% less popular", loss(popularity[100], popularity[50])
+    text_says = rows("figure2_protocols", "protocol == 'as_written'", "k")
+    written, plain = text_says.uknn_precision, text_says.uknn_popularity_pct
+    assert written.idxmax() <= 60
+    assert (written > text_says.iknn_precision).all()
     yield (
-        "to 10 makes them {}% less popular, and costs {}%",
-        loss(popularity[100], popularity[10]),
+        "30 makes the lists {}% less popular for under {}% of the",
+        loss(plain[100], plain[30]),
+        under(loss(written[100], written[30]), 1),
+    )
+    yield "going to 10 costs {}%", loss(written[100], written[10])
+    yield "curves come back, within {}%, when we", under(worst, 4)
+    yield (
+        "the same cuts cost {}% and {}%",
+        loss(precision[100], precision[30]),
         loss(precision[100], precision[10]),
     )
-    yield "the published curves within {}%, but only", under(worst, 4)
     yield "the two algorithms share {} of their", t.common_items[100]
     yield (
         "{}% of them are hits, against {}% of those",
@@ -181,18 +198,7 @@ def comparative_analysis(text):
         steps[0],
         paper.published("figure2").set_index("k").uknn_precision[100],
     )
-    yield "50 neighbours UKNN keeps {}% of its", 100 * precision[50] / precision[100]
-    yield "its lists are only {}% more diverse", -loss(diversity[100], diversity[50])
-    yield (
-        "With 10 they are {}% more diverse, and it keeps {}%",
-        -loss(diversity[100], diversity[10]),
-        100 * precision[10] / precision[100],
-    )
-    yield (
-        "100, ten neighbours lose {}% under `as_written`, and {}% on MovieLens",
-        loss(written[100], written[10]),
-        loss(small.uknn_precision[100], small.uknn_precision[10]),
-    )
+    yield "curves they keep only {}% of the", 100 * precision[30] / precision[100]
     yield "precision falls back to {} at k", small.uknn_precision[200]
     yield "longer ahead of IKNN's {}", small.iknn_precision[200]
 
@@ -208,7 +214,10 @@ def replication(text):
     assert movies.query("finding == 'contradicted'").index.tolist() == [1, 5, 8, 15]
     assert music.query("finding == 'contradicted'").index.tolist() == [8, 10]
     assert all(set(t.finding[[2, 9, 13]]) == {"holds"} for t in (music, movies))
-    scorable = float(re.findall(r": (\d+(?:\.\d+)?)", music.evidence[5])[-1])
+
+    def last_fact(evidence):
+        return float(re.findall(r": (\d+(?:\.\d+)?)", evidence)[-1])
+
     inside = table("table2_spread").dropna(subset="paper").groupby("protocol").paper_in_range.sum()
     curves = table("figure2_spread").dropna(subset="paper").query("protocol == 'as_run'")
     worst_curve = curves.groupby("metric").difference_pct.mean().abs().max()
@@ -218,8 +227,8 @@ def replication(text):
         moved["lastfm", "alpha = 40", "wmf"],
         moved["ml-1m", "candidate's side", "iknn"],
     )
-    assert other_side["popularity_pct"] < 100 * movies.margin[1] < 0 and confident["f1"] < 0
-    assert both("table2")[1].user_item_coverage_pct.idxmin() == "uknn"
+    widened = rows("sensitivity", "study == 'bias'", keys).loc["lastfm", "alpha = 40", "wmf", REACH]
+    assert confident["f1"] < 0 and 2.8 < widened.value / widened.baseline < 3
     where, pair = "dataset == 'lastfm' and protocol == 'as_written'", ["algorithm_a", "algorithm_b"]
     decided = rows("decisions", where, pair)
     assert (
@@ -227,12 +236,22 @@ def replication(text):
         and decided.tie["iknn", "wmf"]
     )
     papers_p = rows("paired_tests", f"{where} and metric == 'f1'", pair).p["uknn", "wmf"]
-    yield "WMF can score {}% of the items and not {}%, because the", scorable, 98
+    yield (
+        "WMF can score {}% of the items and not {}%, because the",
+        last_fact(music.evidence[5]),
+        98,
+    )
     yield "best by k = {} and not", movies.margin[7]
+    yield "it then sinks by {}% where the", 100 - 100 * last_fact(movies.evidence[7])
     yield "10 it is already {}% ahead of", 100 * movies.margin[8]
-    yield "its catalog coverage by {}%, for {}% of its", confident[REACH], -confident["f1"]
-    yield "the same change costs {}% of the", -moved["ml-1m", "alpha = 40", "wmf", "f1"]
-    yield "raises its coverage by {}% and its F-1 by {}%", other_side[REACH], other_side["f1"]
+    yield (
+        "WMF's catalog coverage from {}% to {}%, for {}% of its",
+        widened.baseline,
+        widened.value,
+        -confident["f1"],
+    )
+    yield "MovieLens 1M it costs {}% of the", -moved["ml-1m", "alpha = 40", "wmf", "f1"]
+    yield "raises IKNN's coverage by {}% and its F-1 by {}%", other_side[REACH], other_side["f1"]
     yield "within our range for {} of the", inside["as_run"]
     yield "within our range for {} cells", inside["as_written"]
     yield "off by more than {}% on average", worst_curve
@@ -257,6 +276,8 @@ def beyond_the_paper(text):
     assert overlapping < near.ndcg["wmf"].min()
     ends = both("character", ["algorithm", "end"])[0]
     assert ends.within_2_pct["iknn"].min() > ends.within_2_pct["wmf"].max()
+    strict = table("character").groupby(["dataset", "algorithm"]).within_2_pct
+    assert (strict.max() < 2 * strict.min()).all()
     assert (
         films.groupby("algorithm")[REACH].min().max()
         < films.groupby("algorithm")[REACH].max().min()
@@ -287,6 +308,12 @@ def beyond_the_paper(text):
         music[REACH]["wmf"],
     )
     yield "1M both end at {}%", movies[REACH]["wmf"]
+    yield "Settings that come within {}% of one", MARGIN
+    yield (
+        "personalised algorithms lie within {}% of each",
+        loss(music.ndcg.max(), music.ndcg["uknn"]),
+    )
+    yield "on Last.fm, and within {}% on MovieLens", loss(movies.ndcg.max(), movies.ndcg["iknn"])
     yield "On Last.fm, {}% of IKNN's", 100 * music.long_tail_share["iknn"]
     yield "the long tail, and {}% of WMF's", 100 * music.long_tail_share["wmf"]
     yield "but Random's is above {}, so all", -under(-least_gini, -0.9)
@@ -296,8 +323,8 @@ def beyond_the_paper(text):
     yield "and WMF's worst has {}", near.ndcg["wmf"].min()
     yield "the paper's factor of {} between IKNN", before["iknn"] / before["wmf"]
     yield "on Last.fm shrinks to {} when both", music[REACH]["iknn"] / music[REACH]["wmf"]
-    yield "a stricter margin of {}% its range", 2
     yield "accurate settings, and only {} of WMF's", len(films.loc["wmf"])
+    yield "Within {}% of the", 2
     yield "them artists that are {} to {} times as", lift.min(), lift.max()
 
 
@@ -318,7 +345,7 @@ def your_study(text):
     yield "best of them by {}%", loss(ndcg["wmf"], ndcg["second_look"])
     yield "from an nDCG of {} to {}", ndcg["no_damping"], ndcg["second_look"]
     yield (
-        "And it shows {}% of the catalog against WMF's {}%, yet that",
+        "coverage, although it shows {}% of the catalog against WMF's {}%",
         reach["rp3beta"],
         reach["wmf"],
     )
@@ -345,6 +372,7 @@ def trade_offs(text):
     groups = rows("trade_off_groups", by=["algorithm", "group"]).sort_index()
     assert (groups.high["Re-ranking"] < 0).all()
     alone = loss(groups["mean"]["Its base"], groups["mean"]["The choice"])
+    assert alone["light"] > 2 * alone["heavy"]
     in_all = loss(groups["mean"]["Most accurate"], groups["mean"]["The choice"])
     places = rows("trade_off_exposure", by=["algorithm", "category"])["mean"]
     gained = (places["The choice"] - places["Most accurate"]).sort_values().index
@@ -356,7 +384,11 @@ def trade_offs(text):
         mmr[REACH][0.3],
         loss(mmr.ndcg[0], mmr.ndcg[0.3]),
     )
-    yield "catalog overshot, and cost {}% against the", cost
+    yield (
+        "the catalog overshot to {}% and cost {}%, and users",
+        mmr[REACH][0.4],
+        loss(mmr.ndcg[0], mmr.ndcg[0.4]),
+    )
     yield "At strength {} it takes", 0.3
     yield "RP3beta's nDCG only from {} to {}", mmr.ndcg[0], mmr.ndcg[0.3]
     yield "often, falls only from {} to {}", mmr.gini[0], mmr.gini[0.3]
@@ -366,6 +398,7 @@ def trade_offs(text):
         choice["mean"]["ndcg"],
         choice.most_accurate["ndcg"],
     )
+    yield "base, the requirement costs {}%", cost
     yield "alone costs light users {}% of their", alone["light"]
     yield "accuracy and heavy users {}%", alone["heavy"]
     yield "WMF, light users lose {}% and heavy users {}%", in_all["light"], in_all["heavy"]
@@ -374,7 +407,6 @@ def trade_offs(text):
         in_all["mainstream"],
         in_all["niche"],
     )
-    yield "advance, which here was {}% of the", cost
     yield (
         "it takes miscalibration from {} to {} for {}% of the",
         calibrated.miscalibration[0],
@@ -401,7 +433,11 @@ def open_questions(text):
     )
     pooled = rows("over_time_tests", by=["dataset", "algorithm_a"])
     assert pooled.query("significant").index.tolist() == [("ml-latest-small", "uknn")]
-    yield "the second on only {} users who", ways.users["time"].max()
+    yield (
+        "linear model EASE is {} times as",
+        same.ndcg["random", "ease"] / same.ndcg["random", "popular"],
+    )
+    yield "first again, and only {} users came", ways.users["time"].max()
     yield "the average rating, with {} against {}", observed["popular"], observed["average"]
     yield "order is reversed, with {} against {}, and Most", true["popular"], true["average"]
     yield (
@@ -439,21 +475,24 @@ def open_questions(text):
 def readme(text):
     paper_settings, tuned = both("table2")[0][REACH], both("beyond")[0][REACH]
     mmr = rows("trade_off_curves", "algorithm == 'rp3beta' and reranker == 'mmr'", "strength")
-    moved = rows(
-        "sensitivity", "dataset == 'lastfm' and variant == 'alpha = 40'", "metric"
-    ).change_pct
-    assert 150 < moved[REACH] < 200
+    moved = rows("sensitivity", "dataset == 'lastfm' and variant == 'alpha = 40'", "metric")
     liked = rows("preparation", "study == 'bias'", "step").at["ratings ≥ 4", "interactions"]
     used = rows("table1", "study == 'comparative'", "dataset").interactions["ml-1m"]
     ways = rows("ways_of_testing", "dataset == 'ml-100k'", ["tested_by", "algorithm"])
     yield (
-        "But IKNN shows {}% of the artists, and WMF {}% ([notebook 03](notebooks/03_bias_analysis.ipynb))",
+        "But IKNN shows {}% of the artists, and WMF {}%",
         paper_settings["iknn"],
         paper_settings["wmf"],
     )
     yield "for accuracy, they show {}% and {}% of Last.fm's", tuned["iknn"], tuned["wmf"]
+    yield "both datasets settings within {}% of one", MARGIN
     yield "which MovieLens 1M has {}, but the authors report {} rows", liked, used
-    yield "of the catalog by {}%, for {}% of its", moved[REACH], -moved["f1"]
+    yield (
+        "of the catalog from {}% to {}%, for {}% of its",
+        moved.baseline[REACH],
+        moved.value[REACH],
+        -moved.change_pct["f1"],
+    )
     yield (
         "of the catalog from {}% to {}%, for {}% of its",
         mmr[REACH][0],

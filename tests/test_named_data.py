@@ -162,3 +162,8 @@ def test_offline_attempts_no_connection(folder, server, monkeypatch):
     with pytest.raises(Unavailable, match="downloads are off"):
         rf.load("ml-1m")
     assert not server.requests
+
+
+def test_a_name_as_people_write_it_gets_a_suggestion():
+    with pytest.raises(rf.RecfolioError, match="Did you mean 'lastfm'"):
+        rf.load("last.fm")

@@ -1,10 +1,13 @@
 """Every notebook runs on small data, with default and with changed parameters."""
 
 import ast
+import builtins
 import json
 import re
 import subprocess
 import sys
+from itertools import takewhile
+from symtable import symtable
 
 import pandas as pd
 import pytest
@@ -22,10 +25,26 @@ from helpers import (
     write_documented_algorithm,
 )
 from recfolio.notebook import files as notebooks
+from recfolio.notebook._live import globals_read
 from recfolio.paper import published
 
 SHIPPED = notebooks.shipped_notebooks()
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$x_1$ and $y$", "50%", "007", "7", "NA", 'a,"b"']
+
+
+def is_code_to_run(cell):
+    return cell.cell_type == "code" and not notebooks._tagged(cell, *notebooks._PARAMETERS)
+
+
+def study_cells(path):
+    cells = takewhile(lambda cell: "## Exercises" not in cell.source, notebooks.read(path).cells)
+    return [cell for cell in cells if cell.cell_type == "code"]
+
+
+def stored_and_read(cell):
+    scope = symtable(cell.source, "cell", "exec")
+    stored = {s.get_name() for s in scope.get_symbols() if s.is_assigned() or s.is_imported()}
+    return stored, globals_read(scope) - stored
 
 
 def assert_released_columns(out):
@@ -84,6 +103,8 @@ def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli
     assert {"figures/figure2.pdf", "tables/table2.tex", "notebooks/01_data.html"} <= links
     assert all((out / link).is_file() for link in links)
     lesson = (out / "notebooks/02_algorithms.html").read_text()
+    assert lesson.index("What this run found") < lesson.index("Contents") < lesson.index("<details")
+    assert lesson.count("<img") == lesson.count('<label class="zoom"') > 0
     assert "<math" in lesson and not re.search(r'<script|src="http', lesson)
 
 
@@ -165,6 +186,19 @@ def test_the_tutorial_falls_back_to_the_sample(tmp_path):
 
 
 @pytest.mark.long
+@pytest.mark.parametrize(("stars", "why"), [([4, 4], "ratings are all equal"), ([], "Nobody has")])
+def test_the_tutorial_says_when_a_movie_cannot_be_compared(tmp_path, stars, why):
+    table = planted()
+    odd = table.drop_duplicates("user").head(len(stars)).assign(item="odd", rating=stars)
+    pd.concat([table, odd]).to_csv(tmp_path / "stars.csv", index=False)
+    (tmp_path / "movies.csv").write_text("movieId,title,genres\nodd,Odd (1999),A\ni1,Other,A\n")
+    flags = "--data stars.csv -p items_file movies.csv -p movie Odd -p favourites Other -p user u3"
+    recfolio("run", "00", *flags.split(), cwd=tmp_path)
+    shown = printed(tmp_path / "results/notebooks/00_tutorial.ipynb")
+    assert why in shown and "Movie: Odd" not in shown and "nearest to Odd (1999) by genre" in shown
+
+
+@pytest.mark.long
 def test_student_copies_run_top_to_bottom(ratings_file, tmp_path, cli):
     titles = "".join(f"i{at},Film {at} (1999),{'AB'[at % 2]}|C\n" for at in range(121))
     (tmp_path / "movies.csv").write_text(f"movieId,title,genres\n{titles}")
@@ -184,7 +218,7 @@ def test_student_copies_run_top_to_bottom(ratings_file, tmp_path, cli):
     for path in SHIPPED:
         text = printed(tmp_path / "results/notebooks" / path.name)
         assert "Not answered yet." in text and "Correct." not in text
-    assert "By manhattan distance between 4 factors" in printed(
+    assert "the manhattan distance between 4 factors" in printed(
         tmp_path / "results/notebooks" / SHIPPED[0].name
     )
 
@@ -205,10 +239,18 @@ def test_plain_papermill(ratings_file, tmp_path):
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
 def test_the_committed_notebook_is_a_clean_executed_lesson(path):
     cells = notebooks.read(path).cells
-    assert "**You will learn**" in cells[0].source and "**You need**" in cells[0].source
+    assert cells[1].source.startswith("> **In short.**") and "main limit" in cells[1].source
+    (closing,) = (cell for cell in cells if "## What we found" in cell.source)
+    assert all(notebooks.has_tag(cell, "discussion") for cell in (cells[1], closing))
+    assert [notebooks.has_tag(cell, "main-figure") for cell in cells].count(True) == 1
+    for cell in cells:
+        is_hidden = cell.metadata.get("jupyter", {}).get("source_hidden", False)
+        assert is_hidden == notebooks.has_tag(cell, "hide-input")
+    visible = (c.source for c in study_cells(path) if not notebooks.has_tag(c, "hide-input"))
+    assert len("\n".join(visible).splitlines()) <= 140
     assert [notebooks.has_tag(cell, "parameters") for cell in cells].count(True) == 1
     headings = re.findall("^## (.*)", "\n".join(cell.source for cell in cells), re.MULTILINE)
-    assert headings[-3:] == ["What we found", "Exercises", "References"]
+    assert headings[-4:] == ["What we found", "Further checks", "Exercises", "References"]
     assert_solved(path)
     assert "image/png" in path.read_text()
     for outputs in (cell.outputs for cell in cells if cell.cell_type == "code"):
@@ -223,8 +265,18 @@ def test_the_committed_notebook_is_a_clean_executed_lesson(path):
     changed = {k for k, v in rf.Settings(**known) if v != getattr(rf.Settings(), k)}
     assert changed <= {"algorithms", "splits", "require", "movie", "user", "favourites"}
     # A variable named like a parameter would be taken for it when the first cells are rerun.
-    code = "\n".join(cell.source for cell in cells[2:] if cell.cell_type == "code")
+    code = "\n".join(cell.source for cell in cells if is_code_to_run(cell))
     names = (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name))
     assert not {n.id for n in names if isinstance(n.ctx, ast.Store)} & set(declared)
     for name in pinning.imported_names(notebooks.read(path)):
         assert "released" not in str(getattr(pinning.find(name), "__module__", "")), name
+
+
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
+def test_a_notebook_reads_from_top_to_bottom_and_survives_its_exercises(path):
+    known, needed, study = {*dir(builtins), *notebooks.parameters(path)}, set(), study_cells(path)
+    for stored, read in map(stored_and_read, study):
+        assert read <= known, "a cell uses a name that only a later one assigns"
+        known, needed = known | stored, needed | read
+    later = [cell for cell in notebooks.read(path).cells if cell.cell_type == "code"][len(study) :]
+    assert not needed & {name for cell in later for name in stored_and_read(cell)[0]}

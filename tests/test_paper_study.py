@@ -31,7 +31,7 @@ def likes(dataset):
 
 def write_lists(folder, data):
     for at, splitter in enumerate(SPLITS):
-        top = rf.IKNN(9).fit(splitter(data).train).recommend(20)
+        top = rf.IKNN(9).fit(splitter(data).train, seed=at).recommend(20)
         top.to_frame().to_csv(folder / f"lists-{at}.csv", index=False)
 
 

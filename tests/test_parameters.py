@@ -5,25 +5,32 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
+import recfolio as rf
 from recfolio.notebook import files as notebooks
+
+UP_TO_TABLE_2 = ["less often", "n = 10", "rf.Page(", "import verify", "least =", "paper.prepare("]
+UP_TO_TABLE_2 += ["printed = {", "rf.choose(", "rf.experiment(", "paper.table2(", "paper.marked("]
 
 
 @pytest.fixture
 def lab(ratings_file, tmp_path, monkeypatch):
-    """Notebook 03 after one run up to Table 2, and a way to run its cells by a piece of text."""
+    """Notebook 03 after one run up to Table 2, and a way to run its cells by a piece of text.
+
+    A piece that is in no cell is run as a cell of the student's own.
+    """
     monkeypatch.chdir(tmp_path)
     shell = InteractiveShell.instance()
     cells = [c.source for c in notebooks.read(notebooks.find("03")).cells if c.cell_type == "code"]
-    cells[0] = cells[0].replace("data = None", f"data = {str(ratings_file)!r}")
+    cells[1] = cells[1].replace("data = None", f"data = {str(ratings_file)!r}")
 
     def run(*pieces, edit=("", "")):
         with capture_output() as captured:
             for piece in pieces:
-                cell = next(cell for cell in cells if piece in cell)
+                cell = next((cell for cell in cells if piece in cell), piece)
                 shell.run_cell(cell.replace(*edit), store_history=True).raise_error()
         return captured.stderr + "".join(out.data["text/plain"] for out in captured.outputs)
 
-    run("n = 10", "rf.Page(", "paper.prepare(", "rf.experiment(", "paper.table2(")
+    assert "changed since" not in run(*UP_TO_TABLE_2)
     run.variables = shell.user_ns
     yield run
     shell.reset()
@@ -31,12 +38,32 @@ def lab(ratings_file, tmp_path, monkeypatch):
 
 
 def test_a_cell_that_is_run_again_uses_what_was_just_typed(lab):
-    shown = lab("n = 10", "rf.experiment(", "paper.table2(", edit=("n = 10", "n = 5"))
-    assert "Lists of 5." in shown and lab.variables["first"].lists("uknn").n == 5
+    shown = lab(*UP_TO_TABLE_2, edit=("n = 10", "n = 5"))
+    (results,) = lab.variables["runs"].values()
+    assert "Lists of 5." in shown and results.lists("uknn").n == 5
+    assert "changed since" not in shown
 
 
 def test_a_caption_agrees_with_its_numbers(lab):
-    assert "Lists of 10." in lab("n = 10", "rf.Page(", "paper.table2(", edit=("n = 10", "n = 5"))
+    shown = lab("n = 10", "rf.Page(", "paper.marked(", edit=("n = 10", "n = 5"))
+    assert "Lists of 10." in shown and "made with n = 10, which you have changed" in shown
+
+
+@pytest.mark.parametrize(
+    "edit", [("test_fraction = 0.2", "test_fraction = 0.5"), ("data = ", "data = 'sample'  # ")]
+)
+def test_a_cell_that_was_missed_is_never_passed_over_in_silence(lab, edit):
+    warning = f"made with {edit[0].split()[0]} = "
+    assert warning in lab("n = 10", "rf.experiment(", edit=edit)
+    assert warning in lab("paper.table2(")  # what is made from stale results is stale too
+    assert warning not in lab("n = 10", "paper.table2(")  # the parameter is as it was again
+
+
+def test_a_students_own_variable_leaves_the_page_working(lab):
+    said = lab("split = rf.RandomSplit()(likes)", "out, n = split.train, split.test")
+    assert "split hides a parameter, which the page keeps at 'random'" in said
+    assert "Table" in lab("page.table('mine', table2, 'Table'); page.prepare(datasets[0]);")
+    assert isinstance(lab.variables["split"], rf.Split)
 
 
 def test_a_misspelt_parameter_gets_a_suggestion(lab):
@@ -45,7 +72,7 @@ def test_a_misspelt_parameter_gets_a_suggestion(lab):
 
 def test_a_folded_parameter_can_be_typed_and_is_checked_at_once(lab):
     fixed = 'n = 10\nhyperparameters = {"iknn.k": 7}'
-    assert "k=7" in lab("n = 10", "rf.experiment(", edit=("n = 10", fixed))
+    assert "k=7" in lab(*UP_TO_TABLE_2, edit=("n = 10", fixed))
     assert "n = 0" in lab("n = 10", edit=("n = 10", "n = 0"))
 
 

@@ -63,6 +63,15 @@ def test_unknown_and_ambiguous_titles(query, message):
         search.find_movie(MOVIES, query)
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("harry poter", "Harry Potter and the"), ("shawshenk", "Shawshank")]
+)
+def test_a_misspelt_part_of_a_title_suggests_that_title(typed, meant):
+    movies = explore.movie_table(rf.load("sample"))
+    with pytest.raises(rf.RecfolioError, match=f"Did you mean: {meant}"):
+        search.find_movie(movies, typed)
+
+
 def test_favourites_give_reasons_and_an_unrated_one_goes_by_genre():
     ratings = rf.Interactions.from_pairs(list("uuv"), list("135"), [5, 4, 5])
     picks = similar.because_you_liked(ratings, MOVIES, ["1", "8"])

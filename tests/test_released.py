@@ -54,8 +54,15 @@ CORRECTED = {
     ("ef22056", "over_time.csv"): "all",  # the filters counted the test period
     ("3cf82ad", "over_time.csv"): "all",  # later ids moved ties and starting values
     ("3cf82ad", "trade_off_choice.csv"): ["low", "high"],  # coverage had no interval
-    ("3cf82ad", "study.csv"): ["low", "high"],  # they were over splits, and the marks over users
+    ("202eca2", "study_times.csv"): ["fit_seconds", "recommend_seconds"],  # never the same twice
 }
+# Tests left out the luck of splits and seeds, and weighted the users otherwise than the tables.
+TESTED = "difference low high p holm_p significant verdict matters tie margin reason"
+TESTED += " theirs rival_mean"
+RETESTED = ("study", "study_tests", "study_groups", "study_decision", "study_decision_groups")
+RETESTED += ("beyond_tests", "decisions", "over_time_tests")
+# Later splits had the first one's seed. With their own, ties and starting values move the means.
+RESEEDED = {"study.csv": 0.03, "study_groups.csv": 0.08}
 
 
 def assert_accepts(now, then):
@@ -176,11 +183,14 @@ def comparable(release, name, then, now):
     if name == "claims.csv":  # the tests of some were corrected, and all are reworded
         kept = ["claim", "dataset", "protocol", "verdict", "passed"]
         return [t.query("claim <= 12 and claim not in (3, 4)")[kept] for t in (then, now)]
-    if name == "study_tests.csv":  # metrics of whole lists are now tested, over the splits
-        # and a user's differences are averaged only over the splits where both are defined.
+    if name == "study_tests.csv" and "over" not in then:  # whole lists are now tested too
         now = now.query("over == 'users'").astype({"users": int})
         then, now = (t.query("metric not in ('diversity', 'novelty')") for t in (then, now))
+    if name == "thinning.csv":  # only the first split has the seed that it had
+        then, now = (t.query("split == 0") for t in (then, now))
     moved = CORRECTED.get((release, name), [])
+    if name.removesuffix(".csv") in RETESTED:
+        moved = [column for column in TESTED.split() if column in then]
     return [t.drop(columns=list(then) if moved == "all" else moved) for t in (then, now)]
 
 
@@ -192,7 +202,11 @@ def assert_same_table(release, path):
     about_wmf = then.map(lambda cell: "wmf" in str(cell).lower()).any(axis=1).to_numpy()
     for column in then:
         where = f"{path.name}: {column}"
-        if column in RANK_STATISTICS:
+        if column == "mean" and path.name in RESEEDED:
+            np.testing.assert_allclose(
+                now[column], then[column], RESEEDED[path.name], err_msg=where
+            )
+        elif column in RANK_STATISTICS:
             np.testing.assert_allclose(now[column], then[column], atol=0.05, err_msg=where)
         elif then[column].dtype.kind in "if":
             ours, theirs = now[column].to_numpy(), then[column].to_numpy()

@@ -1,4 +1,4 @@
-"""Evaluating recommenders beyond accuracy. The names in ``__all__`` are the supported library."""
+"""Evaluating recommenders beyond accuracy. ``__all__`` has the documented names."""
 
 import lazy_loader
 

@@ -81,7 +81,7 @@ def recipe(
     test_items: int = 10,
     core: int | None = None,
 ) -> list[Filter]:
-    """The filters of an analysis. The notebook that teaches each analysis spells them out."""
+    """The filters of an analysis."""
     as_run = (protocol or usual_protocol(dataset, study)) == "as_run"
     if study == "bias" and core:  # in place of the paper's limits
         return own_filters(min_rating, min_user_items, min_item_users, core)

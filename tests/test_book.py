@@ -1,0 +1,64 @@
+"""The book's pages. `make book` checks the whole site."""
+
+import runpy
+
+import pytest
+
+from helpers import ROOT
+from recfolio.notebook import files as notebooks
+
+pytest.importorskip("bs4")
+
+
+@pytest.fixture
+def book(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "book")
+    return runpy.run_path(ROOT / "book" / "build.py")
+
+
+@pytest.mark.parametrize(
+    ("address", "repository"),
+    [
+        ("https://github.com/owner/name.git", "owner/name"),
+        ("git@github.com:owner/name.js.git", "owner/name.js"),
+        ("https://me:secret@github.com/owner/name", "owner/name"),
+        ("https://notgithub.com/owner/name", None),
+        ("../elsewhere", None),
+    ],
+)
+def test_the_buttons_take_their_address_from_the_remote(book, address, repository):
+    found = book["pages"].github_repository(f"origin\t{address} (fetch)\norigin\t{address} (push)")
+    assert found == repository
+    buttons = book["pages"].ways_to_run("01_data.ipynb", found, "main")
+    if repository:
+        assert f"mybinder.org/v2/gh/{repository}/main?labpath=notebooks/01_data.ipynb" in buttons
+        assert f"/github/{repository}/blob/main/notebooks/01_data.ipynb" in buttons
+        assert f"%pip install --quiet git+https://github.com/{repository}@main" in buttons
+    else:
+        assert "http" not in buttons
+
+
+def test_broken_links_and_things_from_a_network_are_found(book, tmp_path):
+    (tmp_path / "b.html").write_text('<h2 id="here">')
+    sound = '<a href="b.html#here"></a><a href="#"></a><a href="https://example.org"></a>'
+    broken = '<a href="b.html#gone"></a><img src="c.png"><script src="//example.org/x.js"></script>'
+    (tmp_path / "a.html").write_text(sound + broken)
+    found = ["a.html: b.html#gone", "a.html: c.png", "a.html: //example.org/x.js"]
+    assert list(book["faults"](tmp_path)) == found
+
+
+def test_a_chapter_opens_with_its_answer_and_folds_its_solutions(book, tmp_path):
+    (tmp_path / "figures").mkdir()
+    notebook = notebooks.read(path := notebooks.find("03"))
+    main, *_ = book["pages"].chapter(notebook, path, tmp_path, "")
+    assert "In short" in notebook.cells[1].source and main in notebook.cells[2].source
+    solutions = [cell for cell in notebook.cells if "Solution" in cell.source]
+    assert len(solutions) > 3
+    assert all(notebooks.has_tag(c, "hide-cell") or "<details" in c.source for c in solutions)
+
+
+def test_the_docs_say_which_notebooks_take_each_parameter():
+    script = runpy.run_path(ROOT / "scripts" / "parameter_docs.py")
+    page = script["PAGE"].read_text("utf-8")
+    assert script["as_ranges"]([0, 2, 3, 4, 9]) == "00, 02-04, 09"
+    assert script["updated"](page) == page, "run scripts/parameter_docs.py"
