@@ -52,3 +52,19 @@ datasets:
   ml-1m: MovieLens 1M
   ml-100k: MovieLens 100K
   ml-latest-small: MovieLens latest-small
+
+# How LaTeX writes a sign for which a backslash in front of it is not enough.
+latex:
+  '\': '\textbackslash{}'
+  '~': '\textasciitilde{}'
+  '^': '\textasciicircum{}'
+  '<': '\textless{}'
+  '>': '\textgreater{}'
+  '|': '\textbar{}'
+  '[': '{[}'
+  '*': '{*}'
+  '≥': '$\geq$'
+  '±': '$\pm$'
+  '−': '-'
+  '†': '$^\dagger$'
+  '↓': '$\downarrow$'

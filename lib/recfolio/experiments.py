@@ -176,10 +176,8 @@ def run_experiment(
             members, splitter = tuple(family.values()), None if source is split else split
             own = _own_code(members)
             is_known = own is not None and all(metric.is_built_in for metric in measures)
-            work, is_known = (
-                _run if failures is None else _attempt,
-                is_known and is_built_in_split(splitter),
-            )
+            is_known &= is_built_in_split(splitter)
+            work = _run if failures is None else _attempt
             for fit in range(seeds if len(splits) == 1 and _is_stochastic(members[0]) else 1):
                 arguments = splitter, members, first_seeds[number] + fit, cutoffs, measures, details
                 jobs.append(Job(work, source, arguments, is_known, own or ""))

@@ -166,11 +166,8 @@ class Algorithm:
     @property
     def swept(self) -> str | None:
         """The hyperparameter over which `sweep` shares work, if it does: the last of the grid."""
-        return (
-            next(reversed(list(self.grid)), None)
-            if type(self).sweep is not Algorithm.sweep
-            else None
-        )
+        shares_work = type(self).sweep is not Algorithm.sweep
+        return next(reversed(list(self.grid)), None) if shares_work else None
 
     def sweep(
         self, train: Interactions, setting: str, values: Sequence[Any], n: int, seed: int

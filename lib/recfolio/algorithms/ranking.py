@@ -102,11 +102,8 @@ def _flatten(scores: Any, shape: tuple[int, int]) -> kernel.Sparse:
         scores.sum_duplicates()
         return scores.indptr.astype(np.int64), scores.indices.astype(np.uint32), scores.data
     starts = np.arange(shape[0] + 1, dtype=np.int64) * shape[1]
-    return (
-        starts,
-        np.arange(shape[1], dtype=np.uint32),
-        np.require(scores, dtype, ["C", "W"]).ravel(),
-    )
+    columns = np.arange(shape[1], dtype=np.uint32)
+    return starts, columns, np.require(scores, dtype, ["C", "W"]).ravel()
 
 
 def rank_blocks(

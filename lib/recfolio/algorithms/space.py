@@ -65,12 +65,10 @@ def at_edge(values: Values, chosen: Any) -> bool:
     """Whether the best value may lie outside. Nothing lies below 0."""
     if not is_ordered(values):
         return False
-    low, high = (
-        (values.at(EDGE), values.at(1 - EDGE))
-        if isinstance(values, Range)
-        else (min(values), max(values))
-    )
-    least = values.low if isinstance(values, Range) else low
+    if isinstance(values, Range):
+        least, low, high = values.low, values.at(EDGE), values.at(1 - EDGE)
+    else:
+        least, low, high = min(values), min(values), max(values)
     return bool(chosen >= high or (chosen <= low and least != 0))
 
 

@@ -19,11 +19,8 @@ _clients: dict[str, Any] = {}
 
 def _is_alive(client: Any, scheduler: str) -> bool:
     try:
-        return (
-            client.sync(client.scheduler.identity, callback_timeout=CONNECT_SECONDS)["id"]
-            == scheduler
-            and client.status == "running"
-        )
+        identity = client.sync(client.scheduler.identity, callback_timeout=CONNECT_SECONDS)
+        return identity["id"] == scheduler and client.status == "running"
     except Exception:  # a closed client fails in many ways
         return False
 

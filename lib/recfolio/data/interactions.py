@@ -301,11 +301,6 @@ class Interactions:
 
     def to_frame(self) -> pd.DataFrame:
         """One row an entry: ``user``, ``item``, ``rating`` and, if known, ``timestamp``."""
-        frame = pd.DataFrame(
-            {
-                "user": self.users[self.rows],
-                "item": self.items[self.matrix.indices],
-                "rating": self.matrix.data.astype(float),
-            }
-        )
+        pairs = {"user": self.users[self.rows], "item": self.items[self.matrix.indices]}
+        frame = pd.DataFrame(pairs).assign(rating=self.matrix.data.astype(float))
         return frame if self.times is None else frame.assign(timestamp=self.times)

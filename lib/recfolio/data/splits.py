@@ -143,13 +143,9 @@ def _cut(data: Interactions, past: np.ndarray, future: np.ndarray, repeats: str)
     new_users = ((train.user_counts == 0) & (test.user_counts > 0)).sum()
     test = test.select(returning & (train.repeatable | ~again))
     if not len(test):
-        raise RecfolioError(
-            "A split by time leaves no test user: nobody is active on both sides of the cut"
-            + (
-                ", except with items that they have had. Set repeats to allow." * bool(again.any())
-                or "."
-            )
-        )
+        cause = "A split by time leaves no test user: nobody is active on both sides of the cut"
+        remedy = ", except with items that they have had. Set repeats to allow."
+        raise RecfolioError(cause + (remedy if again.any() else "."))
     new_items = ((train.item_counts == 0) & (test.item_counts > 0)).sum()
     note = (
         f"{len(train):,} pairs are for training, and {len(test):,} pairs of "

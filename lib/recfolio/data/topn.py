@@ -83,11 +83,5 @@ class TopN:
     def to_frame(self) -> pd.DataFrame:
         """One row a recommendation: ``user``, ``item``, ``rank`` (from 1) and ``score``."""
         rows, places = np.nonzero(self.filled)
-        return pd.DataFrame(
-            {
-                "user": self.users[rows],
-                "item": self.items[self.ranked[rows, places]],
-                "rank": places + 1,
-                "score": self.scores[rows, places],
-            }
-        )
+        pairs = {"user": self.users[rows], "item": self.items[self.ranked[rows, places]]}
+        return pd.DataFrame(pairs).assign(rank=places + 1, score=self.scores[rows, places])

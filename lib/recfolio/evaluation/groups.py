@@ -40,11 +40,8 @@ def _quarters(numbers: pd.Series, dates: pd.Series | None) -> pd.Series:
         mark = "-" if "-" in dates.iloc[0] else ""
         parts = ([end[:4], max(end[4:6], "01"), max(end[6:], "01")] for end in ends)
         ends = list(map(mark.join, parts))
-    names = [
-        f"under {ends[0]}",
-        *map("{} to under {}".format, ends, ends[1:]),
-        f"{ends[-1]} or more",
-    ]
+    between = map("{} to under {}".format, ends, ends[1:])
+    names = [f"under {ends[0]}", *between, f"{ends[-1]} or more"]
     return pd.cut(numbers, [-np.inf, *cuts, np.inf], right=False, labels=names)
 
 

@@ -47,10 +47,8 @@ def warn_of_finer_times(sheet: Sheet, used: int, spare: list[int]) -> None:
 
 def warn_of_stray_times(sheet: Sheet, seconds: np.ndarray) -> None:
     """Further from nearly all the other rows than those span, and by at least a year."""
-    low, high = (
-        np.quantile(seconds, 0.01, method="higher"),
-        np.quantile(seconds, 0.99, method="lower"),
-    )
+    low = np.quantile(seconds, 0.01, method="higher")
+    high = np.quantile(seconds, 0.99, method="lower")
     beyond = np.maximum(low - seconds, seconds - high)
     if len(seconds) >= 10 and (count := (beyond > max(high - low, YEAR)).sum()):
         day = np.datetime64(int(seconds[beyond.argmax()]), "s").astype("M8[D]")

@@ -41,11 +41,8 @@ def text_cells(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _exploded(frame: pd.DataFrame) -> pd.DataFrame | None:
     """A row for each item, if the items come as a list for each user."""
-    nested = [
-        name
-        for name, column in frame.items()
-        if column.dtype == object and len(column) and isinstance(column.iloc[0], LISTS)
-    ]
+    objects = ((name, column) for name, column in frame.items() if column.dtype == object)
+    nested = [name for name, column in objects if len(column) and isinstance(column.iloc[0], LISTS)]
     items = [n for n in frame if names.match(str(n), "item")] or [
         n for n in nested if names.match(str(n), "list")
     ]

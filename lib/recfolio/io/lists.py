@@ -80,11 +80,8 @@ def _order(
         return columns.column_for(sheet, "rank", settings.rank_column), None
     if settings.score_column:
         return None, columns.column_for(sheet, "score", settings.score_column)
-    spare = [
-        at
-        for at, cells in sheet.cells.items()
-        if at not in taken and values.is_numeric(cells.replace("-inf", ""))
-    ]
+    free = ((at, cells) for at, cells in sheet.cells.items() if at not in taken)
+    spare = [at for at, cells in free if values.is_numeric(cells.replace("-inf", ""))]
     if not sheet.header:
         return _unnamed_order(sheet, taken[0] or 0, spare)
     rank, score = (columns.column_for(sheet, role) for role in ("rank", "score"))
@@ -102,15 +99,11 @@ def _refuse_mixed(sheet: Sheet, table: pd.DataFrame, taken: list[int | None], by
     """Places or items that repeat within a user, and a column that would tell them apart."""
     if table.duplicated(["user", by]).mean() > 0.1:
         for at, cells in sheet.cells.items():
-            is_label = (
-                at not in taken
-                and cells.nunique() <= 50
-                and (sheet.header or not values.is_numeric(cells))
-            )
-            if (
-                is_label
-                and not table.assign(part=cells.array).duplicated(["part", "user", by]).any()
-            ):
+            if at in taken or cells.nunique() > 50:
+                continue
+            may_be_label = sheet.header or not values.is_numeric(cells)
+            parted = table.assign(part=cells.array)
+            if may_be_label and not parted.duplicated(["part", "user", by]).any():
                 raise sheet.error(
                     f"it seems to hold several sets of lists, which {sheet.title(at)} tells apart. "
                     "Name it as the algorithm_column, or set that to none."

@@ -33,12 +33,8 @@ def open_one_of_several(source: Any, settings: Reading) -> tuple[Sheet, Any]:
         fits = sorted(filter(None, (names.match(title, role) for title in header)))
         if name.isdecimal():
             applies = int(name) <= sheet.cells.shape[1] and (not fits or fits[:1] == fits[1:2])
-            applies &= (
-                bool(fits)
-                or role in ("user", "item")
-                or names.known(header) < len(header)
-                or not header
-            )
+            has_unknown_names = not header or names.known(header) < len(header)
+            applies &= bool(fits) or role in ("user", "item") or has_unknown_names
         else:
             applies = name == "none" or names.plain(name) in map(names.plain, header)
         if not applies or sheet.in_order:

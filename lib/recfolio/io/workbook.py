@@ -38,11 +38,8 @@ def read_workbook(raw: bytes, source: str) -> Sheet:
         for worksheet in book.worksheets
         if (frame := _cells_in_use(worksheet, source)).shape[1] > 1
     ]
-    headed = [
-        sheet
-        for sheet in sheets
-        if any(names.known(row) > 1 for row in sheet.cells.head(30).to_numpy())
-    ]
+    tops = ((sheet, sheet.cells.head(30).to_numpy()) for sheet in sheets)
+    headed = [sheet for sheet, top in tops if any(names.known(row) > 1 for row in top)]
     if len(candidates := headed or sheets) != 1:
         raise RecfolioError(
             f"{source}: exactly one of its worksheets ({', '.join(book.sheetnames)}) must hold a "

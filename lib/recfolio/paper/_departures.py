@@ -33,11 +33,9 @@ def departure(prepared: StudyData, settings: Settings, algorithms: Mapping[Any, 
         if printed := printed_hyperparameters(prepared.name, key):
             theirs = built_in()[key](**printed)
             for name in sorted(algorithm.differences(theirs) - {"solver"}):
-                if (value := getattr(algorithm, name, None)) != getattr(theirs, name, None):
-                    changed[f"{key}.{name}"], papers[f"{key}.{name}"] = (
-                        value,
-                        getattr(theirs, name, None),
-                    )
+                value, usual = getattr(algorithm, name, None), getattr(theirs, name, None)
+                if value != usual:
+                    changed[f"{key}.{name}"], papers[f"{key}.{name}"] = value, usual
     parts = (
         f"{name} is {value} where the paper has {'none' if papers[name] is None else papers[name]}"
         for name, value in changed.items()

@@ -88,17 +88,10 @@ def figure1(results: Results, split: int = 0) -> pd.DataFrame:
     """For the most popular training items, the share of all users whose list has each."""
     train = results.split(split).train
     top = np.argsort(-train.item_counts, kind="stable")[:TOP_ITEMS]
-    tables = (
-        pd.DataFrame(
-            {
-                "algorithm": name,
-                "rank": np.arange(1, len(top) + 1),
-                "item": train.items[top],
-                "frequency": results.lists(name, split).item_counts[top] / len(train.users),
-            }
-        )
-        for name in results.algorithms[split]
-    )
+    items, tables = pd.DataFrame({"rank": np.arange(1, len(top) + 1), "item": train.items[top]}), []
+    for name in results.algorithms[split]:
+        frequency = results.lists(name, split).item_counts[top] / len(train.users)
+        tables.append(pd.DataFrame({"algorithm": name, **items, "frequency": frequency}))
     return pd.concat(tables, ignore_index=True)
 
 

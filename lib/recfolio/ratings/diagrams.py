@@ -22,13 +22,10 @@ BLANK, KNOWN, HIDDEN, LEARNT = "#FFFFFF", "#BBDCF0", "#F5C56B", "#A8DCCB"
 
 def _grid(ax: Axes, fills: np.ndarray, text: np.ndarray | None = None, left: float = 0) -> None:
     for (row, column), fill in np.ndenumerate(fills):
-        ax.add_patch(
-            Rectangle((left + column, -row - 1), 1, 1, facecolor=str(fill), edgecolor="grey")
-        )
+        x, y = left + column, -row - 1
+        ax.add_patch(Rectangle((x, y), 1, 1, facecolor=str(fill), edgecolor="grey"))
         if text is not None:
-            ax.text(
-                left + column + 0.5, -row - 0.5, str(text[row, column]), ha="center", va="center"
-            )
+            ax.text(x + 0.5, y + 0.5, str(text[row, column]), ha="center", va="center")
     ax.set_aspect("equal")
     ax.autoscale_view()
     ax.axis("off")
@@ -47,12 +44,8 @@ def utility_matrix() -> Figure:
     for column, letter in enumerate("ABCDEF"):
         ax.text(column + 0.5, 0.15, letter, ha="center")
     ax.set_title("Movies", pad=16)
-    ax.text(
-        6.4,
-        -2.5,
-        "A number is a rating.\nA blank is unknown,\nwhich is not the same\nas disliked.",
-        va="center",
-    )
+    note = "A number is a rating.\nA blank is unknown,\nwhich is not the same\nas disliked."
+    ax.text(6.4, -2.5, note, va="center")
     return figure
 
 
@@ -64,19 +57,11 @@ def factorisation() -> Figure:
     _grid(ax, np.full((2, 6), LEARNT), left=12)
     for x, y, sign in ((7, -2.5, "≈"), (11, -1, "×")):
         ax.text(x, y, sign, ha="center", va="center", fontsize=20)
-    for x, title in (
-        (3, "R: users × movies"),
-        (9, "P: users × factors"),
-        (15, "Qᵀ: factors × movies"),
-    ):
+    titles = {3: "R: users × movies", 9: "P: users × factors", 15: "Qᵀ: factors × movies"}
+    for x, title in titles.items():
         ax.text(x, 0.3, title, ha="center")
-    ax.text(
-        15,
-        -3.7,
-        "A user's row of P times a\nmovie's column of Qᵀ\nfills any cell of R.",
-        ha="center",
-        va="center",
-    )
+    note = "A user's row of P times a\nmovie's column of Qᵀ\nfills any cell of R."
+    ax.text(15, -3.7, note, ha="center", va="center")
     return figure
 
 

@@ -21,13 +21,9 @@ def movie_table(dataset: Dataset) -> pd.DataFrame:
     ids = dataset.items.index.astype(str).union(dataset.interactions.items).rename("item")
     titles = pd.Series(dataset.item_names(ids), ids)
     genres = dataset.items.get("genres", pd.Series(dtype=str)).reindex(ids).fillna("")
-    return pd.DataFrame(
-        {
-            "title": titles,
-            "year": titles.str.extract(r"\((\d{4})\)\s*$", expand=False).astype("Int64"),
-            "genres": genres.map(lambda text: text.split("|") if text else []),
-        }
-    )
+    years = titles.str.extract(r"\((\d{4})\)\s*$", expand=False).astype("Int64")
+    genres = genres.map(lambda text: text.split("|") if text else [])
+    return pd.DataFrame({"title": titles, "year": years, "genres": genres})
 
 
 def bayesian_average(ratings: Interactions) -> pd.DataFrame:

@@ -21,31 +21,19 @@ from recfolio.experiments import run_experiment
 from recfolio.io.code import entrants, resolve
 from recfolio.io.loading import load, load_available
 from recfolio.paper.printed import ALGORITHMS
-from recfolio.paper.protocols import (
-    USUAL_DATA,
-    StudyData,
-    prepare_by,
-    splitter_by,
-    with_presets,
-)
+from recfolio.paper.protocols import USUAL_DATA, StudyData, prepare_by, splitter_by, with_presets
 from recfolio.paper.tables import figure1, figure2
 from recfolio.settings import Settings, _only, combine
 from recfolio.tuning.choice import Choices, GridSearch, Tuning
 
 PAPER = ALGORITHMS
 BUILT_IN = {key: built_in()[key] for key in (*PAPER, "random", "ease", "rp3beta", "ensemble")}
+_WMF_WEIGHTS = {"alpha": (2.0, 8.0, 32.0), "regularization": (10.0, 30.0, 100.0, 300.0)}
+_WMF_SIZES = {"factors": (32, 64, 128), "iterations": (5, 10, 15)}
 FAIR_GRIDS: dict[str, list[Grid]] = {
     "uknn": [{"k": (*range(10, 201, 10), 250, 300, 400, 500)}],
     "iknn": [{"k": (5, 10, 25, 50, 100, 200, 300, 500, 1000)}],
-    "wmf": [
-        {
-            "alpha": (2.0, 8.0, 32.0),
-            "regularization": (10.0, 30.0, 100.0, 300.0),
-            "factors": (128,),
-            "iterations": (5,),
-        },
-        {"factors": (32, 64, 128), "iterations": (5, 10, 15)},
-    ],
+    "wmf": [{**_WMF_WEIGHTS, "factors": (128,), "iterations": (5,)}, _WMF_SIZES],
 }
 SERIES = ("precision", "popularity_pct", "diversity")
 _ANALYSIS = ("filters", "fixing", "test_items", "seed", "n", "extra_algorithms", "tune", "folds")
@@ -138,16 +126,10 @@ def choose_algorithms(
     search = GridSearch({key: FAIR_GRIDS[key] for key in ours if key in FAIR_GRIDS})
     validation = folds(splitter or prepared.splitter(), settings.folds, settings.seed)
     if isinstance(splitter, TimeSplit):  # the windows of `over_time`, whose folds are random
-        validation = [
-            Fold(splitter, at, settings.folds, settings.seed) for at in range(settings.folds)
-        ]
-    return tuning.choose(
-        prepared.interactions,
-        validation,
-        entered,
-        None if settings.tune is False else search,
-        settings.n,
-    )
+        count = settings.folds
+        validation = [Fold(splitter, at, count, settings.seed) for at in range(count)]
+    wanted = None if settings.tune is False else search
+    return tuning.choose(prepared.interactions, validation, entered, wanted, settings.n)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -178,11 +160,7 @@ class BiasAnalysis:
 
 
 def bias_analysis(
-    data: Any,
-    settings: Settings | None = None,
-    *,
-    fair: bool = False,
-    **parameters: Any,
+    data: Any, settings: Settings | None = None, *, fair: bool = False, **parameters: Any
 ) -> BiasAnalysis:
     """Prepare, split, settle the settings on the training set, recommend and evaluate.
 

@@ -70,15 +70,9 @@ def tuned_beside_paper(prepared: Prepared, choices: Choices) -> pd.DataFrame:
     for key, (*_, tuning) in choices.tunings.items():
         printed, curve = paper_settings(prepared.name, key), tuning.curve
         at_paper = (curve[list(printed)] == pd.Series(printed)).all(axis=1) & bool(printed)
-        rows.append(
-            {
-                "algorithm": key,
-                "best": tuning.best.describe(),
-                "best_f1": curve["f1"].max(),
-                "paper": replace(tuning.best, **printed).describe() if printed else "",
-                "paper_f1": curve.loc[at_paper, "f1"].max(),
-            }
-        )
+        best = {"algorithm": key, "best": tuning.best.describe(), "best_f1": curve["f1"].max()}
+        papers = replace(tuning.best, **printed).describe() if printed else ""
+        rows.append(best | {"paper": papers, "paper_f1": curve.loc[at_paper, "f1"].max()})
     return prepared.labelled(pd.DataFrame(rows))
 
 

@@ -11,6 +11,7 @@ from recfolio.evaluation.metric import METRICS, Metric
 from recfolio.evaluation.results import Results
 from recfolio.evaluation.trade_offs import Requirement
 from recfolio.report import decision
+from recfolio.report._sentences import worded
 from recfolio.report.record import Record
 from recfolio.report.style import name_of
 from recfolio.report.tables import number
@@ -59,13 +60,9 @@ class Advice:
         return weighed
 
     def _advise(self, sentence: str, role: str, weighed: pd.DataFrame) -> None:
-        if not self.metrics[0].is_accuracy:
-            ours, theirs = 100 * weighed.loc["precision", ["ours", "theirs"]]
-            sentence += (
-                f" The objective was {metric_name(self.metrics[0].name)}, and not accuracy. A "
-                f"switch would give {ours:.1f} hits in 100 listed items rather than {theirs:.1f}."
-            )
-        self._advice.append(sentence + f" {decision.NO_PRESENT}" * (role != "the present system"))
+        aside = worded("other_objective", self.metrics[0], weighed.loc["precision"])
+        doubt = decision.NO_PRESENT * (role != "the present system")
+        self._advice.append(" ".join(filter(None, [sentence, aside, doubt])))
 
     def on_study(self, task: Any, results: Results, standing: Any, baseline: Any = None) -> None:
         """Set the best algorithm against the present system. ``standing`` is from `standings`."""
@@ -81,21 +78,9 @@ class Advice:
         if not (others := [key for key in rows["algorithm"] if key not in (present, "random")]):
             return
         weighed = self._weigh(task, results, (others[0], present), "study", (present, role))
-        gain, ours, theirs = weighed.loc[goal.name], name_of(others[0]), name_of(present)
-        better, worse = (
-            f"{more} accurate" if goal.is_accuracy else f"{word} in {metric_name(goal.name)}"
-            for more, word in (("more", "better"), ("less", "worse"))
-        )
-        if gain["verdict"] == "better" and gain["matters"]:
-            near = rows.query("tested and not differs and algorithm != @others[0]")["algorithm"]
-            said = f"Pick {ours} for “{task.name}”. It is clearly {better} than {theirs}."
-            said += f" We cannot tell it from {listed(map(name_of, near))}." * bool(len(near))
-        else:
-            why = {"worse": f"is clearly {worse}", "better": "gains too little to matter"}
-            said = (
-                f"Keep “{theirs}” for “{task.name}”. Even the best of the others, {ours}, "
-                f"{why.get(gain['verdict'], f'is not clearly {better}')}."
-            )
+        near = rows.query("tested and not differs and algorithm != @others[0]")["algorithm"]
+        gain = weighed.loc[goal.name]
+        said = worded("advice_on_study", task.name, goal, gain, others[0], present, list(near))
         self._advise(said, role, weighed)
 
     def on_trade_off(
@@ -108,25 +93,14 @@ class Advice:
     ) -> None:
         """``results`` has "The choice", "Most accurate" and "Present". ``settings`` names them."""
         ours, tested = settings["The choice"], results.table().set_index("algorithm")
-        asked = listed(
-            f"“{r.metric.label}” of {RELATIONS[r.relation]} {r.bound:g}" for r in requirements
-        )
+        asked = [f"“{r.metric.label}” of {RELATIONS[r.relation]} {r.bound:g}" for r in requirements]
         reached = listed(number(tested.at["The choice", r.metric.name]) for r in requirements)
         meets = {k: all(r.is_met(row) for r in requirements) for k, row in tested.iterrows()}
-        self._said.append(
-            f"{decision.situation(task, 'many settings of several recommenders', self.n)} Some "
-            "settings add a re-ranker, which reorders a list for a second aim, with a strength "
-            f"from 0 to 1. Below, “The choice” is {ours}. It was chosen on validation data, a "
-            "second hidden part that does not overlap the test data."
-        )
+        situation = decision.situation(task, "many settings of several recommenders", self.n)
+        self._said.append(worded("trade_off", situation, ours))
         if requirements:
-            is_default = list(map(str, requirements)) == ["catalog_coverage_pct >= 50"]
-            meanings = (f"“{r.metric.label}” means: {r.metric.meaning}" for r in requirements)
-            self._said.append(
-                f"The requirement is a {asked}.{' That is our default.' * is_default} "
-                f"{' '.join(meanings)} On the test data the choice reaches {reached}, and so "
-                f"{'meets' if meets['The choice'] else 'does not meet'} the requirement."
-            )
+            is_met = meets["The choice"]
+            self._said.append(worded("requirement", requirements, asked, reached, is_met))
         present = present_system(task, ["popular"])
         weighed = self._weigh(
             task, results, ("The choice", "Present"), "trade_off_baseline", present
@@ -136,19 +110,8 @@ class Advice:
             self._weigh(
                 task, results, ("The choice", "Most accurate"), "trade_off_most_accurate", rival
             )
-        gain, said = weighed.loc[self.metrics[0].name], f"Pick {ours} for “{task.name}”."
-        if meets["Present"] and not (gain["verdict"] == "better" and gain["matters"]):
-            said = f"Keep {name_of(present[0])} for “{task.name}”."
-            said += " It meets the requirement, and nothing gains enough."
-        elif not is_reachable:
-            said = f"On “{task.name}”, no setting reaches a {asked}. The nearest is {ours}."
-        elif not meets["The choice"]:
-            said += (
-                f" But the aim was a {asked}, and in the final test it fell short, at {reached}. "
-                "If that is not enough, have the study run again with a stricter requirement."
-            )
-        elif requirements:
-            said += f" It meets the requirement, which is a {asked}."
+        facts = weighed.loc[self.metrics[0].name], ours, present[0], meets, is_reachable
+        said = worded("advice_on_trade_off", task.name, *facts, asked, reached)
         self._advise(said, present[1], weighed)
 
     def show(self, title: str) -> None:

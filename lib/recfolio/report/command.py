@@ -35,11 +35,8 @@ def _hyperparameters(algorithm: Algorithm, settings: Settings) -> Iterator[tuple
 
 def recommend_command(source: str, algorithm: Algorithm, settings: Settings) -> str:
     usual, names = Settings(), (*Reading.model_fields, "repeats", "seed")
-    given = {
-        k: v
-        for k in names
-        if (v := getattr(settings, k)) != getattr(usual, k) and k != "users_file"
-    }
+    changed = (name for name in names if getattr(settings, name) != getattr(usual, name))
+    given = {name: getattr(settings, name) for name in changed if name != "users_file"}
     if settings.events:
         given["events"] = ",".join(settings.events)
     if settings.train:  # every rating of a ready file counts

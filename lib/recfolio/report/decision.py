@@ -11,9 +11,9 @@ from recfolio.evaluation.groups import _in_groups, user_groups
 from recfolio.evaluation.metric import Metric, as_metrics
 from recfolio.evaluation.results import Results
 from recfolio.evaluation.summaries import MARGIN, decide, mean_intervals, tested_values
+from recfolio.report._sentences import worded
 from recfolio.report.style import label_of, name_of
 from recfolio.report.tables import _p_value, interval
-from recfolio.report.words import listed, metric_name
 
 PLAIN_METRICS = ("hit_rate", "precision", "catalog_coverage_pct")
 NO_PRESENT = "It was not compared with the system that you use now, if you have one."
@@ -25,30 +25,11 @@ def situation(task: Any, compared: str, n: int) -> str:
     if train.times is not None and test.times is not None:
         span = train.events.times.min(), max(train.times.max(), test.times.max())
         period = ", from {:%Y-%m-%d} to {:%Y-%m-%d}".format(*pd.to_datetime(span, unit="s"))
-    chose = "rated it highly" if task.dataset.feedback == "stars" else "chose it"
-    repeats = "Only items that are new to a user count."
-    if train.repeatable:
-        share = test.among(train).mean()
-        repeats = f"Items that a user has had before count too, and are {share:.0%} of that part."
-    if task.lists:
-        repeats += f" We were given the lists of {listed(task.lists)}, and take it on trust that"
-        repeats += " they were made without the test data."
-    return (
-        f"A recommender offers each user a list of {n} items. We compared {compared}, on the data "
-        f"“{task.name}”: {len(train.users):,} users and {len(train.items):,} items{period}. One "
-        f"part was hidden from them, as the test data: {task.hidden}. A listed item is a hit if "
-        f"the user {chose} in that part, and a user with nothing there is left out. {repeats}"
-    )
+    return worded("situation", task, compared, n, period)
 
 
 def threshold(margin: float) -> str:
-    return (
-        "Users are grouped by activity, which is how many items they have, and by taste, which is "
-        "how popular those are. Accuracy is about how many hits the lists have. We call a "
-        "difference clear if chance is unlikely to explain it. We say that it matters, and advise "
-        f"a switch, only if it is also at least {margin:.0%} of the smaller value. A test on past "
-        "data cannot show how much a list would change what people do."
-    )
+    return worded("threshold", margin)
 
 
 def _verdict(test: pd.Series) -> str:
@@ -81,17 +62,8 @@ def weigh(
 
 
 def gains_and_costs(weighed: pd.DataFrame) -> str:
-    hits, precision, reach = (weighed.loc[name] for name in PLAIN_METRICS)
-    worse = weighed.query("verdict == 'worse' and matters").index.map(metric_name)
-    costs = f"It clearly loses in {listed(worse)}."
-    costs = costs if len(worse) else "It has no clear loss that is large enough to matter."
-    doubt = ["" if row["significant"] else ", which could be chance" for row in (hits, precision)]
-    return (
-        f"Of 100 users, {100 * hits['ours']:.0f} rather than {100 * hits['theirs']:.0f} get a list "
-        f"with a hit{doubt[0]}. Of 100 listed items, {100 * precision['ours']:.1f} rather than "
-        f"{100 * precision['theirs']:.1f} are hits{doubt[1]}. All the lists together show "
-        f"{reach['ours']:.1f}% of the catalog rather than {reach['theirs']:.1f}%. {costs}"
-    )
+    worse = list(weighed.query("verdict == 'worse' and matters").index)
+    return worded("gains_and_costs", *(weighed.loc[name] for name in PLAIN_METRICS), worse)
 
 
 def weigh_groups(
@@ -152,15 +124,8 @@ def show(
         t.assign(algorithm_a=names[0], algorithm_b=names[1]) for t in (weighed, groups)
     )
     shown = weighed[["ours", "theirs", "reason"]].set_axis([ours, theirs, "Verdict"], axis=1)
-    caption = (
-        f"{ours} against {theirs}, with our verdict on the first. A p under 0.05 means that chance "
-        "is an unlikely cause. It allows for all the pairs that we compared, which makes it strict."
-    )
+    caption = worded("pair_caption", ours, theirs)
     page.table(f"{name}_decision", weighed.reset_index(), caption, shown, lead=2)
-    caption = (
-        f"The {measure} of {ours} less that of {theirs} in each group of users, with the range in "
-        "which the true difference probably lies. Among so many groups one range may miss zero by "
-        "chance, so the verdict is stricter than the range."
-    )
+    caption = worded("groups_caption", measure, ours, theirs)
     shown = groups[["group", "users", "gap", "reason"]].rename(columns={"reason": "Verdict"})
     page.table(f"{name}_decision_groups", groups.drop(columns="gap"), caption, shown, lead=2)

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from recfolio.algorithms.space import Range, as_text
-from recfolio.data.splits import Fold
 from recfolio.evaluation.metric import Metric
 from recfolio.evaluation.significance import DECIMALS
+from recfolio.report._sentences import worded
 from recfolio.report.style import label_of, look, name_of, panels
 from recfolio.report.tables import Bold, View, number, wide
 from recfolio.report.words import counted, listed
@@ -27,24 +27,6 @@ _SAMPLERS = {
     "tpe": f"by Optuna's tree-structured Parzen estimator, the first {AT_RANDOM} at random",
 }
 KEYS = ["dataset", "cutoff", "metric"]
-
-
-def _uncertainty(splits: int, fits: int) -> str:
-    """What the intervals and the tests allow for."""
-    whole = "A metric of all the lists together, such as catalog coverage,"
-    if splits > 1:
-        return (
-            f"Intervals and tests allow for the luck of the users, and for that of the {splits} "
-            f"splits, each with a seed of its own. {whole} has only the second part, so its "
-            "interval is approximate."
-        )
-    seeds = f", and for that of {fits} seeds for each algorithm that depends on its seed"
-    alone = ". Each algorithm was fitted once, so a verdict is about these fitted models"
-    return (
-        f"There is one split. Intervals and tests allow for the luck of the users"
-        f"{seeds if fits > 1 else alone}. {whole} is not tested, and its interval is approximate: "
-        "it comes from leaving out a twentieth of the users at a time."
-    )
 
 
 def _standing(means: pd.DataFrame, tests: pd.DataFrame, direction: int) -> pd.DataFrame:
@@ -97,7 +79,7 @@ def caption(standing: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> s
     untested = [metric.label for metric in metrics if metric.name not in tested]
     said = [f"Lists of {cutoff} on {listed(standing['dataset'].unique())}. {MARKS}"]
     cases = standing.reindex(columns=["splits", "fits"]).dropna().drop_duplicates()
-    said += [_uncertainty(*case) for case in cases.to_numpy(int)]
+    said += [worded("uncertainty", *case) for case in cases.to_numpy(int)]
     said += [f"There is no test for {listed(untested)}."] if untested else []
     return " ".join([*said, f"Lower is better for {listed(lower)}."] if lower else said)
 
@@ -113,18 +95,15 @@ def latex(standing: pd.DataFrame, metrics: Sequence[Metric]) -> str:
 def headline(standing: pd.DataFrame, goal: Metric, cutoff: int) -> Iterator[str]:
     rows = standing[(standing["metric"] == goal.name) & (standing["cutoff"] == cutoff)]
     for name, part in rows.groupby("dataset", sort=False):
-        best, value = part[part["best"]], number(part["mean"][part["best"]].max())
-        winners = listed(map(name_of, best["algorithm"]))
-        said = [f"On {name}, the best {goal.label} at {cutoff} is that of {winners}: {value}."]
-        kinds = {
-            "It is clearly better than {}.": part["differs"],
-            "It ties with {}: any difference is too small to matter.": part["tied"],
-            "The data cannot tell it from {}.": part["tested"] & ~part["differs"] & ~part["tied"],
-        }
-        for form, which in kinds.items():
-            if which.any():
-                said.append(form.format(listed(map(name_of, part["algorithm"][which]))))
-        yield " ".join(said)
+        unclear = part["tested"] & ~part["differs"] & ~part["tied"]
+        kinds = (part["algorithm"][part[kind]] for kind in ("best", "differs", "tied"))
+        names = [
+            listed(map(name_of, keys)) * bool(len(keys))
+            for keys in (*kinds, part["algorithm"][unclear])
+        ]
+        yield worded(
+            "headline", name, goal, cutoff, number(part["mean"][part["best"]].max()), *names
+        )
 
 
 def draw_means(means: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> Figure:
@@ -201,22 +180,8 @@ def method(
     fits: int = 1,
 ) -> str:
     """What a reader needs to run the study again."""
-    ranked = "items" if task.splits[0].train.repeatable else "unseen items"
-    said = [task.method, f"The seed is {seed}. All {ranked} are ranked."]
-    if choices[0].tunings:
-        inner = task.validations[0]
-        held = f"a random 1/{inner.folds} of it" if isinstance(inner, Fold) else "its latest part"
-        said.append(
-            f"Hyperparameters were tuned inside each training set, for {goal.label} at {cutoff} on "
-            f"{held}, with up to {counted(trials, 'trial')} for each algorithm."
-        )
-        if len(choices) > 1:
-            said.append("Each split was tuned separately, and its choice is given in turn below.")
+    said: list[str] = []
     for key, algorithm in choices[0].algorithms.items():
         said += [f"{key} is an instance of {type(algorithm).__name__}."] * (key != algorithm.key)
         said += _hyperparameters(key, [one for one in choices if key in one.algorithms])
-    said.append(
-        "Pairs are compared by t-tests, with Satterthwaite's degrees of freedom and with Holm's "
-        f"correction for each metric and cutoff. {_uncertainty(len(choices), fits)}"
-    )
-    return " ".join(said)
+    return worded("method", task, choices, goal, cutoff, trials, seed, fits, said)

@@ -128,11 +128,8 @@ def log_axis(ax: Axes, which: str) -> None:
 
 def shared_legend(figure: Figure) -> None:
     """One legend under the panels, with each label once."""
-    entries = {
-        label: handle
-        for ax in figure.axes
-        for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
-    }
+    pairs = (zip(*ax.get_legend_handles_labels(), strict=True) for ax in figure.axes)
+    entries = {label: handle for own in pairs for handle, label in own}
     if not entries:
         return
     columns = min(len(entries), int(figure.get_figwidth() / 1.5))

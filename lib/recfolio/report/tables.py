@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from recfolio.report.glossary import meaning_of
-from recfolio.report.style import label_of, name_of
+from recfolio.report.style import _DECLARED, label_of, name_of
 
 ALGORITHM_COLUMNS = ("algorithm", "algorithm_a", "algorithm_b")
 FIRST_COLUMNS = (
@@ -19,22 +19,7 @@ FIRST_COLUMNS = (
     *("mrr", "hit_rate", "novelty", "serendipity", "gini", "long_tail_share"),
 )
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-LATEX = {
-    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "≥": r"$\geq$",
-    "±": r"$\pm$",
-    "−": "-",
-    "†": r"$^\dagger$",
-    "↓": r"$\downarrow$",
-}
+LATEX = _DECLARED["latex"] | {mark: f"\\{mark}" for mark in "&%$#_{}"}
 MARK_LETTERS = dict(zip("ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ", "abcdefghijklmnoprstuvwxyz", strict=True))
 LATEX |= {mark: f"\\textsuperscript{{{letter}}}" for mark, letter in MARK_LETTERS.items()}
 
@@ -123,13 +108,13 @@ class View:
         for row, column in self.bold:
             cells[row][column] = f"\\textbf{{{cells[row][column]}}}"
         alignment = "".join("r" if numeric else "l" for numeric in self.numeric)
+        scaled = r"\resizebox{\linewidth}{!}{%"
+        small = r"\centering{\scriptsize\setlength{\tabcolsep}{3pt}"
         lines = [
             r"\begin{table}",
             r"\caption{" + as_latex(re.sub(r"^Table \d\. ", "", self.caption)) + "}",
             *([f"\\label{{tab:{label}}}"] if label else []),
-            r"\resizebox{\linewidth}{!}{%"
-            if fit
-            else r"\centering{\scriptsize\setlength{\tabcolsep}{3pt}",
+            scaled if fit else small,
             f"\\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
             " & ".join(map(stacked, self.header)) + r" \\ \midrule",
@@ -167,11 +152,8 @@ def by_dataset(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
 def wide(long: pd.DataFrame, rows: list[str], column: str, cells: pd.Series) -> pd.DataFrame:
     """Pivot, keeping the order in which rows and columns first appear."""
     table = long.assign(cell=cells).pivot_table("cell", rows, column, "first", sort=False)
-    order = (
-        pd.MultiIndex.from_frame(long[rows].drop_duplicates())
-        if rows[1:]
-        else long[rows[0]].unique()
-    )
+    keys = long[rows].drop_duplicates()
+    order = pd.MultiIndex.from_frame(keys) if rows[1:] else keys[rows[0]].to_numpy()
     return table.reindex(order, columns=long[column].unique()).rename_axis(rows).reset_index()
 
 

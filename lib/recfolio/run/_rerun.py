@@ -38,11 +38,9 @@ def keep_for_rerun(step: Step, folder: Path) -> Record:
         found = existing(typed.replace("{split}", str(at)) for at in _splits(step))
         place = home / str(len(copies))
         if typed in lists:
-            name = (
-                Path(typed).name
-                if "{split}" in Path(typed).name or not found[1:]
-                else "{split}-" + Path(typed).name
-            )
+            name = Path(typed).name
+            if found[1:] and "{split}" not in name:
+                name = "{split}-" + name
             targets = {name.replace("{split}", str(at)): file for at, file in enumerate(found)}
         elif found and found[0].suffix in (".py", ".ipynb"):
             name, top = found[0].name, found[0].parent.resolve()

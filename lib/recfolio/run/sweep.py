@@ -148,15 +148,14 @@ def _report(done: Sequence[_Run], warnings: Iterable[str], folder: Path) -> Reco
         blocks.append({"caption": caption, "files": files, "width": width, "lead": True})
     every = [record for run in done for record in run.records]
     names, first = listed(record["name"] for record in done[0].records), every[0]["parameters"]
+    shared = {k: v for k, v in first.items() if all(r["parameters"].get(k, v) == v for r in every)}
     said = f"{names} ran with {counted(len(done), 'combination')} of {listed(varied)}."
     return new_record(
         NAME,
         title=f"The sweep over {listed(varied)}",
         report_title=first.get("title") or f"{names}, over {listed(varied)}",
         summary=[said, *_findings(shown, varied)],
-        parameters={
-            k: v for k, v in first.items() if all(r["parameters"].get(k, v) == v for r in every)
-        },
+        parameters=shared,
         **{k: dict(ChainMap(*(one[k] for one in every))) for k in ("data", "skipped", "inputs")},
         warnings=[*warnings, *(text for one in every for text in one.get("warnings", ()))],
         blocks=blocks,
