@@ -16,9 +16,10 @@ from recfolio.algorithms.catalog import built_in
 from recfolio.locations import shipped
 from recfolio.notebook.files import has_tag
 from recfolio.report.glossary import MEANINGS, meaning_of
-from recfolio.report.style import label_of
+from recfolio.report.style import label_of, name_of
 
 CAPTION = re.compile("<!-- caption: (.*) -->")
+DATASET_KEY = re.compile(r"(?<!recommend )(?<![\w/-])(lastfm|ml-(1m|100k|latest-small))(?![\w/-])")
 GITHUB = re.compile(r"[@/]github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/? \(fetch\)")
 
 
@@ -68,7 +69,7 @@ def _extract_figures(cell: Any, stem: str, static: Path) -> list[str]:
 
 
 def _drop_constant_columns(cell: Any) -> None:
-    """A report names the dataset in every row. A chapter has said it already."""
+    """A report names the dataset in every row, by its key. A chapter has said it already."""
     for data in (output.get("data", {}) for output in cell.get("outputs", ())):
         if "recfolio-table" in data.get("text/html", ""):
             table = BeautifulSoup(data["text/html"], "html.parser")
@@ -78,6 +79,8 @@ def _drop_constant_columns(cell: Any) -> None:
                     for one in (*column, *table.find_all("th", string=name)):
                         one.decompose()
             data["text/html"] = str(table)
+        if "text/html" in data:
+            data["text/html"] = DATASET_KEY.sub(lambda key: name_of(key[0]), data["text/html"])
 
 
 def _fold(cell: Any) -> None:
@@ -102,6 +105,14 @@ def _fold(cell: Any) -> None:
     cell.metadata["mystnb"] = {"code_prompt_show": label, "code_prompt_hide": label}
 
 
+def _fold_first_figure(cell: Any) -> None:
+    """It opens the chapter, so in its own place it is shown only on request."""
+    shown = (output.get("data", {}) for output in cell.outputs)
+    data = next(data for data in shown if data.get("text/html", "").startswith("<figure"))
+    summary = "<summary>The figure from the top of this page belongs here. Show it again</summary>"
+    data["text/html"] = f'<details class="solution">{summary}{data["text/html"]}</details>'
+
+
 def _join_set_up(cells: list[Any]) -> None:
     """The parameters and the imports open every notebook. Here they are one fold."""
     start = next(at for at, cell in enumerate(cells) if cell.cell_type == "code")
@@ -118,9 +129,11 @@ def chapter(notebook: Any, path: Path, static: Path, run: str) -> list[str]:
     _join_set_up(notebook.cells)
     for cell in notebook.cells:
         figures = _extract_figures(cell, path.stem, static) if cell.cell_type == "code" else []
-        main += figures if main or has_tag(cell, "main-figure") else []
         _fold(cell)
         _drop_constant_columns(cell)
+        if has_tag(cell, "main-figure"):
+            _fold_first_figure(cell)
+        main += figures if main or has_tag(cell, "main-figure") else []
     title, answer = notebook.cells[:2]
     if said := CAPTION.search(answer.source):  # at the top, a figure has to explain itself
         main[0] = (

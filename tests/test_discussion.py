@@ -21,6 +21,7 @@ NUMBER = r"(\d+(?:,\d{3})*(?:\.\d+)?)"
 THREE = ["uknn", "iknn", "wmf"]
 REACH = "catalog_coverage_pct"
 MARGIN = 5
+PAIR = ["algorithm_a", "algorithm_b"]
 
 
 @cache
@@ -64,6 +65,8 @@ def tutorial(text):
         t.precision["Plain SVD"],
         t.precision["Item kNN"],
     )
+    assert t.fame["Most Popular"] > t.fame["Plain SVD"]
+    yield "pick has {} ratings, and item kNN's has {}", t.fame["Plain SVD"], t.fame["Item kNN"]
     yield (
         "masked ones they explain {}%",
         100 - 100 * (t.rmse["Bias baseline"] / t.rmse["Global mean"]) ** 2,
@@ -92,6 +95,12 @@ def data(text):
         movies.users["as_written"],
         movies.users["the paper"],
     )
+    left = rows("preparation", "dataset == 'lastfm'", "step")["items"]
+    yield (
+        "Last.fm from {} artists to {}",
+        left["users with ≥ 12 items"],
+        left["items with ≥ 2 users"],
+    )
     yield "of the items holds {}% of the", head["lastfm"]
     yield "likes on Last.fm and {}% on MovieLens", head["ml-1m"]
     yield (
@@ -107,7 +116,7 @@ def algorithms(text):
     curve = rows("tuning_curves", "dataset == 'ml-1m' and algorithm == 'iknn'", "k")
     assert curve.f1.idxmin() == 100
     gap = loss(music.best_f1, music.paper_f1).max()
-    yield "we reproduce come within {}% of the", under(gap, 1)
+    yield "reproduce come within {}% of the", under(gap, 1)
     yield "loses as much as {}% of F-1", under(gap, 1)
     yield "k = 10 scores {} against {} at k", curve.f1[10], curve.f1[300]
 
@@ -129,13 +138,23 @@ def bias_analysis(text):
     places = both("figure1")[0].groupby("algorithm")["frequency"].sum()
     thesis = {"popular": 0.537, "iknn": 0.253, "wmf": 0.249}
     assert all(abs(popular.ours[key] - value) < 0.0015 for key, value in thesis.items())
+    shown = both("reach")[0]
+    common = rows("uniqueness", "dataset == 'lastfm'", ["algorithm_a", "algorithm_b"]).common_items
+    assert (
+        shown.in_five["iknn"] - shown.in_five["wmf"]
+        < (shown.in_one["iknn"] - shown.in_one["wmf"]) / 2
+    )
+    yield "IKNN shows {} artists and WMF {}", shown.in_one["iknn"], shown.in_one["wmf"]
+    yield "only {} of IKNN's are in five lists or more, against {}", *shown.in_five[["iknn", "wmf"]]
+    yield "gets only {} of the same ten", common["iknn", "wmf"]
+    yield "At k = 10, IKNN covers {}%", thin[REACH]["IKNN, k = 10", 100]
     yield (
-        "but IKNN's lists show {}% of the catalog and WMF's {}%",
+        "IKNN shows {}% of the catalog and WMF {}%",
         music[REACH]["iknn"],
         music[REACH]["wmf"],
     )
     yield "accuracy we match within {}%", under(close, 2)
-    yield "have an F-1 of {} and {}, and all", music.f1["iknn"], music.f1["wmf"]
+    yield "have an F-1 of {} and {}, which", music.f1["iknn"], music.f1["wmf"]
     yield (
         "these 60 of the {} artists fill {} of UKNN's ten places, {} of IKNN's and {} of WMF's",
         table("table1")["items"][0],
@@ -175,18 +194,15 @@ def comparative_analysis(text):
     written, plain = text_says.uknn_precision, text_says.uknn_popularity_pct
     assert written.idxmax() <= 60
     assert (written > text_says.iknn_precision).all()
-    yield (
-        "30 makes the lists {}% less popular for under {}% of the",
-        loss(plain[100], plain[30]),
-        under(loss(written[100], written[30]), 1),
-    )
-    yield "going to 10 costs {}%", loss(written[100], written[10])
-    yield "curves come back, within {}%, when we", under(worst, 4)
-    yield (
-        "the same cuts cost {}% and {}%",
-        loss(precision[100], precision[30]),
-        loss(precision[100], precision[10]),
-    )
+    assert plain.is_monotonic_increasing
+    struck = table("striking_out").precision[0]
+    yield "30 costs under {}% of the", under(loss(written[100], written[30]), 1)
+    yield "the same cut costs {}%", loss(precision[100], precision[30])
+    yield "30 makes the lists {}% less popular", loss(plain[100], plain[30])
+    yield "on to 10 costs {}% of the", loss(written[100], written[10])
+    yield "precision, or {}% under", loss(precision[100], precision[10])
+    yield "every point is within {}% of the", under(worst, 4)
+    yield "and {}% of that gain", 100 * (struck - steps[0]) / (steps[1] - steps[0])
     yield "the two algorithms share {} of their", t.common_items[100]
     yield (
         "{}% of them are hits, against {}% of those",
@@ -198,7 +214,7 @@ def comparative_analysis(text):
         steps[0],
         paper.published("figure2").set_index("k").uknn_precision[100],
     )
-    yield "curves they keep only {}% of the", 100 * precision[30] / precision[100]
+    yield "they keep only {}% of the", 100 * precision[30] / precision[100]
     yield "precision falls back to {} at k", small.uknn_precision[200]
     yield "longer ahead of IKNN's {}", small.iknn_precision[200]
 
@@ -245,11 +261,19 @@ def replication(text):
     yield "it then sinks by {}% where the", 100 - 100 * last_fact(movies.evidence[7])
     yield "10 it is already {}% ahead of", 100 * movies.margin[8]
     yield (
-        "WMF's catalog coverage from {}% to {}%, for {}% of its",
+        "has gone from {}% to {}%, for {}% of the",
         widened.baseline,
         widened.value,
         -confident["f1"],
     )
+    better = rows("sensitivity", "study == 'bias'", keys).value["lastfm", "alpha = 10", "wmf"]
+    assert (
+        better["f1"] > both("table2")[0].f1["iknn"] and 1.7 < better[REACH] / widened.baseline < 2
+    )
+    spread = rows("table2_spread", f"{where} and metric == '{REACH}'")
+    assert spread.paper_in_range["uknn"]
+    yield "its F-1 of {} passes", better["f1"]
+    yield "IKNN's is then {}% too low", -spread.difference_pct["iknn"]
     yield "MovieLens 1M it costs {}% of the", -moved["ml-1m", "alpha = 40", "wmf", "f1"]
     yield "raises IKNN's coverage by {}% and its F-1 by {}%", other_side[REACH], other_side["f1"]
     yield "within our range for {} of the", inside["as_run"]
@@ -303,12 +327,16 @@ def beyond_the_paper(text):
     yield "nearest neighbours (IKNN) show {}% of the", before["iknn"]
     yield "and matrix factorisation (WMF) {}%", before["wmf"]
     yield (
-        "accuracy narrows that to {}% against {}% but does",
+        "accuracy narrows that to {}% against {}%",
         music[REACH]["iknn"],
         music[REACH]["wmf"],
     )
-    yield "1M both end at {}%", movies[REACH]["wmf"]
-    yield "Settings that come within {}% of one", MARGIN
+    tests = rows("beyond_tests", "dataset == 'lastfm' and metric == 'ndcg'", PAIR)
+    assert not tests.significant["wmf", "rp3beta"] and low["rp3beta"] > high["wmf"]
+    yield "than WMF and shows {}%", music[REACH]["rp3beta"]
+    yield "but those within {}% less than", 2
+    yield "WMF both show {}%", movies[REACH]["wmf"]
+    yield "Settings within {}% of one", MARGIN
     yield (
         "personalised algorithms lie within {}% of each",
         loss(music.ndcg.max(), music.ndcg["uknn"]),
@@ -319,8 +347,8 @@ def beyond_the_paper(text):
     yield "but Random's is above {}, so all", -under(-least_gini, -0.9)
     yield "Last.fm cover anything from {}% to {}% of the", low["iknn"], high["iknn"]
     yield "catalog, and WMF's from {}% to {}%", low["wmf"], high["wmf"]
-    yield "reach an nDCG of {} at best", overlapping
-    yield "and WMF's worst has {}", near.ndcg["wmf"].min()
+    yield "with an nDCG of {} at best", overlapping
+    yield "where WMF's worst has {}", near.ndcg["wmf"].min()
     yield "the paper's factor of {} between IKNN", before["iknn"] / before["wmf"]
     yield "on Last.fm shrinks to {} when both", music[REACH]["iknn"] / music[REACH]["wmf"]
     yield "accurate settings, and only {} of WMF's", len(films.loc["wmf"])
@@ -337,12 +365,13 @@ def your_study(text):
         [("popular", "second_look"), ("wmf", "second_look"), ("second_look", "no_damping")]
     ].all()
     assert ndcg[["uknn", "iknn", "rp3beta", "ease", "wmf"]].min() > ndcg["second_look"]
+    assert sum(pairs.significant[key, "second_look"] for key in (*THREE, "ease", "rp3beta")) == 4
     assert rows("study_settings").at_edge["iknn"].tolist() == ["k"] * 3
     niche = rows("study_groups", "group == 'niche'")["mean"]
     tail = rows("study_exposure", "category == 'tail'")["mean"]
     assert niche.idxmax() == "iknn" and tail["wmf"] < 0.5
     yield "On Last.fm it is {} times as", ndcg["second_look"] / ndcg["popular"]
-    yield "best of them by {}%", loss(ndcg["wmf"], ndcg["second_look"])
+    yield "(WMF), by {}%", loss(ndcg["wmf"], ndcg["second_look"])
     yield "from an nDCG of {} to {}", ndcg["no_damping"], ndcg["second_look"]
     yield (
         "coverage, although it shows {}% of the catalog against WMF's {}%",
@@ -390,15 +419,13 @@ def trade_offs(text):
         loss(mmr.ndcg[0], mmr.ndcg[0.4]),
     )
     yield "At strength {} it takes", 0.3
+    yield "up to strength {}, and our advance choice was {}", 0.3, 0.4
     yield "RP3beta's nDCG only from {} to {}", mmr.ndcg[0], mmr.ndcg[0.3]
     yield "often, falls only from {} to {}", mmr.gini[0], mmr.gini[0.3]
     yield "It covers {}% of the", choice["mean"][REACH]
-    yield (
-        "with an nDCG of {} against {} for the",
-        choice["mean"]["ndcg"],
-        choice.most_accurate["ndcg"],
-    )
-    yield "base, the requirement costs {}%", cost
+    yield "catalog, with an nDCG of {}. That", choice["mean"]["ndcg"]
+    yield "is {}% below its own base", loss(mmr.ndcg[0], mmr.ndcg[0.4])
+    yield "It is {}% below the {} of the most", cost, choice.most_accurate["ndcg"]
     yield "alone costs light users {}% of their", alone["light"]
     yield "accuracy and heavy users {}%", alone["heavy"]
     yield "WMF, light users lose {}% and heavy users {}%", in_all["light"], in_all["heavy"]
@@ -413,7 +440,7 @@ def trade_offs(text):
         calibrated.miscalibration[0.2],
         loss(calibrated.ndcg[0], calibrated.ndcg[0.2]),
     )
-    yield "100 cover more than {}% of the", wmf[REACH].max()
+    yield "does it cover more than {}% of the", wmf[REACH].max()
     yield "Ten neighbours cover {}% of the", few.aim_reached
     yield "with an nDCG of {}, and a", few.accuracy_with_small_k
     yield "covers as much with {}", few.accuracy_if_reranked
@@ -480,7 +507,7 @@ def readme(text):
     used = rows("table1", "study == 'comparative'", "dataset").interactions["ml-1m"]
     ways = rows("ways_of_testing", "dataset == 'ml-100k'", ["tested_by", "algorithm"])
     yield (
-        "But IKNN shows {}% of the artists, and WMF {}%",
+        "But IKNN shows {}% of the artists and WMF {}%",
         paper_settings["iknn"],
         paper_settings["wmf"],
     )
@@ -488,13 +515,13 @@ def readme(text):
     yield "both datasets settings within {}% of one", MARGIN
     yield "which MovieLens 1M has {}, but the authors report {} rows", liked, used
     yield (
-        "of the catalog from {}% to {}%, for {}% of its",
+        "WMF's share of the catalog from {}% to {}%, for {}% of its",
         moved.baseline[REACH],
         moved.value[REACH],
         -moved.change_pct["f1"],
     )
     yield (
-        "of the catalog from {}% to {}%, for {}% of its",
+        "raises its share of the catalog from {}% to {}%, for {}% of its",
         mmr[REACH][0],
         mmr[REACH][0.3],
         loss(mmr.ndcg[0], mmr.ndcg[0.3]),
@@ -512,7 +539,7 @@ def assert_figures(text, phrases):
                 decimals = len(figure.partition(".")[2])
                 assert f"{value:.{decimals}f}" == figure.replace(",", ""), (match[0], value)
             unchecked = unchecked[: match.start()] + " " * len(match[0]) + unchecked[match.end() :]
-    assert not FIGURE.findall(unchecked)
+    assert not FIGURE.findall(unchecked.replace("95% interval", ""))
 
 
 def test_a_figure_is_found_by_its_phrase_and_none_goes_unchecked():

@@ -48,7 +48,7 @@ def test_the_choice_meets_its_requirement_and_its_command_works(files, tmp_path,
     assert {"A", "light", "niche"} <= set(read_csv(tables / "trade_off_groups.csv")["group"])
     page = (tmp_path / "results/index.html").read_text()
     assert page.index("Pick secondlook with Calibration") < page.index("Of 100 users")
-    assert page.index("The black star") < page.index("Contents")
+    assert page.index("Each point is one setting") < page.index("Contents")
     assert page.index("Contents") < page.index("recfolio recommend") and str(tmp_path) not in page
     assert "our default" not in page and "chosen on validation data" in page
 

@@ -92,6 +92,7 @@ class Claim:
     test: str
     check: Callable[[Evidence], Outcome]
     measured: str = ""  # the same as ``form``, as a sentence
+    brief: str = ""  # the statement in a few words
 
 
 CLAIMS: list[Claim] = []

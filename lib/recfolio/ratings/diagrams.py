@@ -52,15 +52,21 @@ def utility_matrix() -> Figure:
 def factorisation() -> Figure:
     figure, ((ax,),) = panels(1, 1, height=2.4)
     figure.set_figwidth(8.5)
-    _ratings(ax)
-    _grid(ax, np.full((5, 2), LEARNT), left=8)
-    _grid(ax, np.full((2, 6), LEARNT), left=12)
+    users, sizes, movies = np.linalg.svd(STARS)
+    signs = np.sign(users[0, :2])  # which the solver is free to choose
+    P, Q = (users[:, :2] * sizes[:2] * signs).round(1), (movies[:2] * signs[:, None]).round(1)
+    fills = np.where(STARS == 0, BLANK, KNOWN)
+    fills[0, 3] = HIDDEN
+    _grid(ax, fills, np.where(STARS == 0, "", STARS.astype(str)))
+    _grid(ax, np.where(np.indices(P.shape)[0] == 0, HIDDEN, LEARNT), P, 8)
+    _grid(ax, np.where(np.indices(Q.shape)[1] == 3, HIDDEN, LEARNT), Q, 12)
     for x, y, sign in ((7, -2.5, "≈"), (11, -1, "×")):
         ax.text(x, y, sign, ha="center", va="center", fontsize=20)
     titles = {3: "R: users × movies", 9: "P: users × factors", 15: "Qᵀ: factors × movies"}
     for x, title in titles.items():
         ax.text(x, 0.3, title, ha="center")
-    note = "A user's row of P times a\nmovie's column of Qᵀ\nfills any cell of R."
+    terms = " + ".join(f"{p:g} × {q:g}" for p, q in zip(P[0], Q[:, 3], strict=True))
+    note = f"The orange blank gets\n{terms} = {P[0] @ Q[:, 3]:.1f}."
     ax.text(15, -3.7, note, ha="center", va="center")
     return figure
 
