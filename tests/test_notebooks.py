@@ -206,7 +206,7 @@ def test_student_copies_run_top_to_bottom(ratings_file, tmp_path, cli):
     parameters = {
         **{
             "items_file": "movies.csv",
-            "movie": "film 120",
+            "movie": "film 12",
             "favourites": "Film 3; i5",
             "user": "u3",
         },
