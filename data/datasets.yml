@@ -1,5 +1,10 @@
-# The datasets that are known by name. `read` names the layout, and `ratings` is the number of rows
-# that the official copy has. Unless an entry says otherwise, it holds stars and is from GroupLens.
+# The datasets that are known by name. Unless an entry says otherwise, it is from GroupLens and
+# holds stars from 1 to 5, of which 4 or more are a like. `ratings` is the number of pairs of a user
+# and an item in the official copy. `more_files` gives the checksums of any further downloads.
+#
+# `read` describes plain files: their names, their columns in order, `sep` (a tab by default),
+# `header` (null if there is none), `dtype` (text by default), and a file of `items` with its
+# `item_columns` (id, name and genres by default). Or it names a reader in io/named.py.
 
 lastfm:
   title: HetRec 2011 Last.fm (Cantador, Brusilovsky and Kuflik); any listening counts as a like
@@ -21,7 +26,7 @@ ml-1m:
   archive: movielens/ml-1m.zip
   sha256: a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20
   ratings: 1000209
-  read: ml_1m
+  read: {files: [ratings.dat], columns: [user, item, rating, time], items: movies.dat, sep: '::', header: null, dtype: int64}
 
 ml-100k:
   title: MovieLens 100K (GroupLens)
@@ -35,19 +40,106 @@ ml-latest-small:
   archive: movielens/ml-latest-small.zip
   sha256: 696d65a3dfceac7c45750ad32df2c259311949efec81f0f144fdfb91ebc9e436
   ratings: 100836
-  read: movielens
+  read: &commas {files: [ratings.csv], columns: [user, item, rating, time], items: movies.csv, sep: ','}
 
 cm100k:
   title: 'CM100k (Cañamares and Castells): ratings from 1 to 4, so set min_rating to 3 for likes'
   archive: datasets/cm100k/data.txt
   sha256: d8d5f446a9ec6df158bf172426088e609a5c3f63eb87df7b805dd19b7dfa4402
   ratings: 103584
-  read: cm100k
+  read: {files: [data.txt], columns: [user, item, rating, known], header: null, dtype: int64}
   site: https://raw.githubusercontent.com/ir-uam/SIGIR2018/a45528ec5a4bd2a7c338000e078b282ad6a84424/
+
+coat:
+  title: Coat (Schnabel, Swaminathan, Singh, Chandak and Joachims), with the chosen and the random coats together
+  site: https://raw.githubusercontent.com/CrazyDumpling/CDR_CIKM2023/6b4e6cca3df23b8d85b38fdc2e7eb5c812861ea9/
+  archive: data/coat/train.ascii
+  sha256: f9088c6e95fa9a42e8be6a92fc77252b95b969e34ed1299c611420da68680873
+  more_files:
+    data/coat/test.ascii: 51fa28550f5bedebc6959d0e7b5e242b173c3c8d16317c7e49b89441304504ce
+  ratings: 11234
+  read: coat
+
+facebook-music:
+  title: Facebook likes of musicians (Linked Open Data challenge, ESWC 2015)
+  site: https://raw.githubusercontent.com/nailson/lodrecsys15/5f5851c10f759caabce68ed9d2cd123818dfdb8a/
+  archive: data/training_likes_music.dat
+  sha256: 34332b44dbacdd97794f5755f2e7b5bb81f110122a3837cfc88f94f23b106431
+  ratings: 1093851
+  read: {files: [training_likes_music.dat], columns: [user, item], header: null}
+  feedback: likes
+
+movietweetings:
+  title: MovieTweetings 100K (Dooms, De Pessemier and Martens); 8 or more out of 10 is a like
+  site: https://raw.githubusercontent.com/sidooms/MovieTweetings/4d8280a3f1ea83e3e23f13d1710d19f43564274f/
+  archive: snapshots/100K/ratings.dat
+  sha256: c0dd868c2632d10002ebc928ddc5345f33adeaa59eca52c2941c26a2c5e36fd6
+  more_files:
+    snapshots/100K/movies.dat: e63fb84bc734e3c574f135634a40d3cbafab22b8f94f5fc0b80f80d1d2076efc
+  ratings: 100000
+  read: {files: [ratings.dat], columns: [user, item, rating, time], items: movies.dat, sep: '::', header: null}
+  liked_from: 8
+  top_rating: 10
+
+amazon-toys:
+  title: Amazon's reviews of toys and games (McAuley, Targett, Shi and van den Hengel)
+  site: https://raw.githubusercontent.com/PreferredAI/static-data/5c900be679a4194a715a4a5dd6190ccfa8f18394/
+  archive: cornac/datasets/amazon_toy/rating.zip
+  sha256: 1438e5bd1bd10b437b1c3e4d974a8b356802a8091ac856851286bf53fedeb28d
+  ratings: 167597
+  read: {files: [rating.txt], columns: [user, item, rating, time], sep: ',', header: null}
+
+citeulike-a:
+  title: The scientific papers that users of CiteULike saved (Wang, Chen and Li)
+  site: https://raw.githubusercontent.com/js05212/citeulike-a/91b603922d7f2d3db18071d4798bf78c9c5d1680/
+  archive: users.dat
+  sha256: 53211d82c14ff261e595634d285ed9fbf8049cf81dcb751d924d695b9612a02c
+  ratings: 204986
+  read: citeulike
+  feedback: likes
+
+steam:
+  title: Games on Steam (Kaggle's steam-video-games); any playing counts as a like
+  site: &caserec https://raw.githubusercontent.com/caserec/Datasets-for-Recommender-Systems/4180b4dc4103452c591a1718560d29bdf1f48540/
+  archive: Processed%20Datasets/Steam/steam.zip
+  sha256: befdc608cb06f83b97f9d7a34437ca3d76a8ad648dd9304d837ebe3fdf92a77e
+  ratings: 70477
+  read: {files: [game_play.dat], columns: [user, item], items: item_info.dat, item_columns: [item, name]}
+  feedback: likes
+
+anime:
+  title: 5,000 users of MyAnimeList (Kaggle's anime-recommendations-database); 8 or more out of 10 is a like
+  site: *caserec
+  archive: Processed%20Datasets/Anime/anime.zip
+  sha256: 99882032ba25342e7e15e9669f93d596ae1ce1d95ed40dd6199b27e943f9a925
+  ratings: 419943
+  read: {files: [anime_ratings.dat], columns: [user, item, rating], items: anime_info.dat}
+  liked_from: 8
+  top_rating: 10
+
+bookcrossing:
+  title: A subset of Book-Crossing (Ziegler, McNee, Konstan and Lausen); any book that a user lists is a like
+  site: *caserec
+  archive: Processed%20Datasets/BookCrossing/book_crossing.zip
+  sha256: a796eb89e3200a91eb48161079a9abbba0a8e89e1df27bfbd63d8f6b2f7927d8
+  ratings: 272678
+  read: {files: [book_history.dat], columns: [user, item], items: items_info.dat, item_columns: [item, isbn, name]}
+  feedback: likes
+
+allrecipes:
+  title: Ratings of recipes on Allrecipes, as filtered by Anelli et al. (2023)
+  site: https://raw.githubusercontent.com/sisinflab/Graph-RSs-Reproducibility/57423d1503d5312815d515ce94b1caa5b4bad1a9/
+  archive: data/allrecipes/train.tsv
+  sha256: eea9721d92c115b88e774f39d2651c477c89b834f076cc307e3fe134e7b55c9c
+  more_files:
+    data/allrecipes/validation.tsv: 354e09a0cb206a91742f5c45584f4e82551f37c0be0868046e0b90ba0f21b058
+    data/allrecipes/test.tsv: af45c1eb5cb45900e97fe17eddf85ad760ed0cfbceb748d694349fe0a977651f
+  ratings: 135735
+  read: {files: [train.tsv, validation.tsv, test.tsv], columns: [user, item, rating], header: null}
 
 sample:
   title: An earlier edition of MovieLens latest-small (GroupLens), shipped with recfolio
   archive: sample.zip
   sha256: ''
   ratings: 100004
-  read: movielens
+  read: *commas

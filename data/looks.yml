@@ -52,6 +52,15 @@ datasets:
   ml-1m: MovieLens 1M
   ml-100k: MovieLens 100K
   ml-latest-small: MovieLens latest-small
+  coat: Coat
+  facebook-music: Facebook music
+  movietweetings: MovieTweetings
+  amazon-toys: Amazon toys
+  citeulike-a: CiteULike
+  steam: Steam
+  anime: MyAnimeList
+  bookcrossing: Book-Crossing
+  allrecipes: Allrecipes
 
 # How LaTeX writes a sign for which a backslash in front of it is not enough.
 latex:

@@ -123,7 +123,7 @@ def run(
     varied: Pairs,
     out: Path | None,
 ) -> None:
-    """Run notebooks and write a report: all of them, or 01 to 04 with --data.
+    """Run notebooks and write a report: 00 to 09, or 01 to 04 with --data.
 
     A NOTEBOOK is a number (03), a name (bias_analysis), or the path of your own copy.
     """

@@ -116,7 +116,8 @@ def _finish(scores: Array, scale: Array, likes: sparse.csr_array) -> Array:
 class EASE(Algorithm):
     """scores = X B, with B = I − P / diag(P) and P = (XᵀX + λI)⁻¹ (Steck, 2019).
 
-    P is dense in items (8 bytes a pair, 1.8 GB at 15,000), so more than ``max_items`` is refused.
+    It inverts a dense matrix of the items or of the users, whichever are fewer. That takes 8 bytes
+    a pair, or 1.8 GB at 15,000, so it is refused if both are more than ``max_items``.
     """
 
     regularization: float = 500.0
@@ -132,11 +133,11 @@ class EASE(Algorithm):
         require("max_items", self.max_items, 1)
 
     def skip_reason(self, data: Interactions) -> str | None:
-        if len(data.items) <= self.max_items:
+        if min(data.matrix.shape) <= self.max_items:
             return None
         return (
-            f"EASE is dense in items, and {len(data.items):,} are more than its limit of "
-            f"{self.max_items:,} (max_items)."
+            f"EASE is dense in items or in users, and {len(data.items):,} items and "
+            f"{len(data.users):,} users are more than its limit of {self.max_items:,} (max_items)."
         )
 
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:

@@ -31,6 +31,8 @@ class Dataset:
     users: pd.DataFrame = field(default_factory=pd.DataFrame)
     source: str = ""
     table: pd.DataFrame | None = None  # the rows as read, if they say more than the matrix can
+    liked_from: float = 4  # for stars: the least rating that is a like, unless min_rating is set
+    top_rating: float = 5
 
     def __post_init__(self) -> None:
         genres = self.items.get("genres")

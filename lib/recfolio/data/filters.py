@@ -13,7 +13,7 @@ from recfolio.data.splits import TimeSplit, _last_moment, _timed
 from recfolio.errors import RecfolioError
 
 FEWEST_USERS_OR_ITEMS = 3
-LIKED_STARS = 4
+LIKED_STARS = Dataset.liked_from
 Filter = Callable[[Any], Any]
 
 
@@ -131,13 +131,14 @@ def apply_filters(
 
 @dataclass(frozen=True)
 class Likes:
-    """Keep the likes, each as a 1: by default 4 stars or more, or any count above zero."""
+    """Keep the likes, each as a 1: by default 4 of 5 stars or more, or any count above zero."""
 
     at_least: float | None = None
 
     def __call__(self, prepared: Prepared) -> Prepared:
         feedback = prepared.dataset.feedback
-        least = LIKED_STARS if self.at_least is None and feedback == "stars" else self.at_least
+        usual = prepared.dataset.liked_from if feedback == "stars" else None
+        least = usual if self.at_least is None else self.at_least
         if feedback == "likes":
             if least is not None:
                 prepared = prepared.noted("min_rating does not apply: the data has no ratings.")

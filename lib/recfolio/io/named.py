@@ -4,12 +4,13 @@ import csv
 import io
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import yaml
 
@@ -65,16 +66,33 @@ def _ml_100k(member: Member) -> Tables:
     return ratings, pd.DataFrame({"name": movies[1], "genres": genres})
 
 
-def _movielens(member: Member, suffix: str = "csv", sep: str = ",", header: Any = 0) -> Tables:
-    ratings = _table(member(f"ratings.{suffix}"), sep, header=header, dtype=None)
-    movies = _table(member(f"movies.{suffix}"), sep, header=header)
-    items = _renamed(movies, ["item", "name", "genres"]).set_index("item")
-    return _renamed(ratings, RATING_COLUMNS), items
+def _plain(
+    member: Member, files: Sequence[str], columns: list[str], items: str = "", **layout: Any
+) -> Tables:
+    """Files with a row for each rating. That of the ``items`` has their ids, names and genres."""
+    about = layout.pop("item_columns", ["item", "name", "genres"])
+    ratings = pd.concat(_renamed(_table(member(file), **layout), columns) for file in files)
+    if not items:
+        return ratings, pd.DataFrame()
+    layout |= {"dtype": str, "usecols": range(len(about)), "index_col": False}
+    table = _renamed(_table(member(items), **layout), about)
+    if "genres" in table:
+        table["genres"] = table["genres"].str.replace(", ", "|")
+    return ratings, table.drop_duplicates("item").set_index("item")
 
 
-def _cm100k(member: Member) -> Tables:
-    table = _table(member("data.txt"), header=None, dtype=int)
-    return _renamed(table, ["user", "item", "rating", "known"]), pd.DataFrame()
+def _citeulike(member: Member) -> Tables:
+    """Line n is user n: a count, and then that many items."""
+    items = pd.Series(member("users.dat").decode().splitlines()).str.split().str[1:].explode()
+    return items.rename_axis("user").reset_index(name="item"), pd.DataFrame()
+
+
+def _coat(member: Member) -> Tables:
+    """A coat that a user chose is ``known``. If it was drawn for them too, that is left out."""
+    chosen, drawn = (np.loadtxt(io.BytesIO(member(f"{part}.ascii"))) for part in ("train", "test"))
+    stars = np.where(chosen > 0, chosen, drawn)
+    pairs = pd.DataFrame(np.argwhere(stars), columns=["user", "item"])
+    return pairs.assign(rating=stars[stars > 0], known=chosen[stars > 0] > 0), pd.DataFrame()
 
 
 @dataclass(frozen=True)
@@ -86,33 +104,53 @@ class Source:
     read: Callable[[Member], Tables]
     feedback: Feedback = "stars"
     site: str = GROUPLENS
+    more_files: Mapping[str, str] = field(default_factory=dict)  # with their checksums
+    liked_from: float = 4
+    top_rating: float = 5
 
 
-_LAYOUTS = {
-    "lastfm": _lastfm,
-    "hetrec_ml": _hetrec_ml,
-    "ml_1m": partial(_movielens, suffix="dat", sep="::", header=None),
-    "ml_100k": _ml_100k,
-    "movielens": _movielens,
-    "cm100k": _cm100k,
-}
-SOURCES = {
-    name: Source(**entry | {"read": _LAYOUTS[entry["read"]]})
-    for name, entry in yaml.safe_load((shipped("data") / "datasets.yml").read_bytes()).items()
-}
+def _source(read: Any, **entry: Any) -> Source:
+    own = (_lastfm, _hetrec_ml, _ml_100k, _citeulike, _coat)
+    if isinstance(read, str):
+        return Source(**entry, read=next(one for one in own if one.__name__ == f"_{read}"))
+    return Source(**entry, read=partial(_plain, **read))
+
+
+_DECLARED = yaml.safe_load((shipped("data") / "datasets.yml").read_bytes())
+SOURCES = {name: _source(**entry) for name, entry in _DECLARED.items()}
+
+
+def _files(name: str) -> dict[str, str]:
+    return {SOURCES[name].archive: SOURCES[name].sha256, **SOURCES[name].more_files}
 
 
 def address(name: str) -> str:
-    return SOURCES[name].site + SOURCES[name].archive
+    return " and ".join(SOURCES[name].site + path for path in _files(name))
 
 
 def _copies(name: str) -> Iterator[Path]:
     archive = Path(SOURCES[name].archive)
     folders = [shipped("data")] if name == "sample" else [data_folder(), user_data_folder()]
     for folder in folders:
-        files = (archive.name, archive.stem, name) if archive.suffix == ".zip" else (name,)
-        paths = (folder / file for file in files)
-        yield from (path for path in paths if path.is_file() or any(path.glob("*")))
+        if archive.suffix == ".zip":
+            paths = (
+                folder / f for f in (archive.name, f"{name}/{archive.name}", archive.stem, name)
+            )
+            yield from (path for path in paths if path.is_file() or any(path.glob("*")))
+        elif all(any((folder / name).rglob(Path(path).name)) for path in _files(name)):
+            yield folder / name
+
+
+def _fetch(name: str) -> Path:
+    source = SOURCES[name]
+    try:
+        for path, sha256 in _files(name).items():
+            place = None if source.site == GROUPLENS else f"{name}/{Path(path).name}"
+            saved = download(name, path, sha256, source.site, place)
+    except Unavailable as error:
+        every = f" It needs all of {address(name)}." if source.more_files else ""
+        raise Unavailable(f"{error}{every}") from None
+    return saved if saved.suffix == ".zip" else saved.parent
 
 
 def _member(copy: Path, file: str) -> bytes:
@@ -131,10 +169,7 @@ def _member(copy: Path, file: str) -> bytes:
 def load_named(name: str) -> Dataset:
     """Read a named dataset from the data folder, downloading it first if need be."""
     source = SOURCES[name]
-    if not (copy := next(_copies(name), None)):
-        plain = None if source.archive.endswith(".zip") else f"{name}/{Path(source.archive).name}"
-        copy = download(name, source.archive, source.sha256, source.site, plain)
-        copy = copy.parent if plain else copy
+    copy = next(_copies(name), None) or _fetch(name)
     try:
         ratings, items = source.read(partial(_member, copy))
         data = Interactions.from_pairs(
@@ -151,4 +186,5 @@ def load_named(name: str) -> Dataset:
             f"Replace it with {address(name)}."
         ) from None
     table = ratings if "known" in ratings else None
-    return Dataset(name, data, source.feedback, items, (f"{source.title}.",), True, table=table)
+    dataset = Dataset(name, data, source.feedback, items, (f"{source.title}.",), True, table=table)
+    return replace(dataset, liked_from=source.liked_from, top_rating=source.top_rating)

@@ -74,6 +74,7 @@ class _About(BaseModel, extra="forbid"):
     code: str | None = None
     reproduces: str | None = None
     runs_on_own_data: bool = False
+    on_request: bool = False
 
 
 def _code_hash(notebook: Any) -> str:

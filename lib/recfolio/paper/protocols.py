@@ -93,8 +93,9 @@ def recipe(
         return [Likes(min_rating), ItemsWithTags(5), ItemsWith(min_item_users or 1), users]
     on_ratings = as_run and dataset.feedback == "stars"
     least = max(min_user_items or test_items + (3 if on_ratings else 2), test_items + 1)
+    liked = dataset.top_rating if min_rating is None else min_rating
     return [
-        Ratings(5 if min_rating is None else min_rating) if on_ratings else Likes(min_rating),
+        Ratings(liked) if on_ratings else Likes(min_rating),
         *([Core(core)] if core else []),
         UsersWith(least, "Lower min_rating, test_items or min_user_items."),
         ItemsWith(min_item_users or (2 if on_ratings else 1)),

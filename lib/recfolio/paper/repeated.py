@@ -33,9 +33,10 @@ class Replication:
 
 
 def _family(dataset: Dataset) -> str:
-    if not dataset.named:
-        return "other"
-    return "lastfm" if dataset.name == "lastfm" else "movielens"
+    name = dataset.name if dataset.named else ""
+    if name in ("hetrec-ml", "sample") or name.startswith("ml-"):
+        return "movielens"
+    return "lastfm" if name == "lastfm" else "other"
 
 
 def _stacked(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:

@@ -67,7 +67,8 @@ def _variations(base: Prepared) -> Iterator[Variation]:
     yield "filter", "as_written", {"protocol": "as_written"}, {}
     yield "filter", "no filter", {"min_user_items": 1, "min_item_users": 1}, {}
     if stars:
-        usual = 4 if base.settings.min_rating is None else base.settings.min_rating
+        given = base.settings.min_rating
+        usual = base.dataset.liked_from if given is None else given
         for least in (usual - 1, usual + 1):
             yield "liked threshold", f"ratings ≥ {least:g}", {"min_rating": least}, {}
     yield "IKNN truncation", "candidate's side", {}, {"iknn": {"side": "candidate"}}

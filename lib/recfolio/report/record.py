@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -22,7 +23,7 @@ from recfolio.report import html
 from recfolio.report.glossary import meaning_of
 from recfolio.report.images import SCREEN_DPI, render
 from recfolio.report.leaders import TIES, leaders, the_choice
-from recfolio.report.style import _forget, name_of, use_style
+from recfolio.report.style import _forget, _is_algorithm, name_of, use_style
 from recfolio.report.tables import View, as_latex, write_csv
 
 Texts = str | Iterable[str]
@@ -43,6 +44,7 @@ class Record:
             "findings": [],
             "blocks": [],
         }
+        self._left_out: dict[str, None] = {}
         self._save_record()
         _forget()
         use_style()
@@ -121,7 +123,9 @@ class Record:
         self._save_record()
 
     def skip(self, reasons: Mapping[str, str], where: str = "") -> None:
-        """Say what was left out, and why."""
+        """Say what was left out, and why. Later captions name any algorithm among them."""
+        for key in filter(_is_algorithm, reasons if where else ()):
+            self._left_out[f" {name_of(key)} is left out on {name_of(where)}."] = None
         named = {f"{name} on {where}" if where else name: why for name, why in reasons.items()}
         self.say(
             f"{name}: {why}" for name, why in named.items() if name not in self._record["skipped"]
@@ -155,7 +159,12 @@ class Record:
         self.save(name, table)
         if table.empty:
             return
-        shown = table if shown is None else shown
+        shown, missing = table if shown is None else shown, "".join(self._left_out)
+        caption += missing
+        if isinstance(latex, str):
+            latex = re.sub(
+                r"(?m)^(\\caption\{.*)\}$", lambda m: f"{m[1]}{as_latex(missing)}}}", latex
+            )
         self.show(shown, caption)
         view, files = self._view(shown, caption), [f"tables/{name}.csv"]
         if latex and self._out:
@@ -185,6 +194,7 @@ class Record:
     def figure(self, name: str, figure: Figure, caption: str, lead: int = False) -> None:
         """Save ``figures/NAME.png`` and ``.pdf``. Those of highest ``lead`` open the report."""
         files = [f"figures/{name}.png", f"figures/{name}.pdf"]
+        caption += "".join(self._left_out)
         self._display(render(figure, self._out and self._out / files[0], 2), caption)
         width = round(figure.get_figwidth() * SCREEN_DPI)
         self._note("blocks", [{"caption": caption, "files": files, "width": width, "lead": lead}])

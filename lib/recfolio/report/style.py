@@ -56,6 +56,10 @@ def algorithm_of(key: Any) -> type[Algorithm] | None:
     return built_in().get(key) or _own_algorithms.get(key)
 
 
+def _is_algorithm(key: Any) -> bool:
+    return bool(algorithm_of(key)) or key in _without_look
+
+
 def metric_of(name: str) -> Metric | None:
     return METRICS.get(name) or _own_metrics.get(name)
 

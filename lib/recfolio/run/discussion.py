@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from recfolio.io.named import SOURCES
 from recfolio.notebook import files as notebooks
 from recfolio.settings import Settings
 
 TAG = "discussion"
-PUBLISHED_DATA = ("lastfm", "ml-1m", "ml-100k", "ml-latest-small", "cm100k")
+PUBLISHED_DATA = tuple(name for name in SOURCES if name not in ("hetrec-ml", "sample"))
 
 
 def repeats_published_run(

@@ -79,13 +79,18 @@ def _check_code(steps: Sequence[Step], hyperparameters: Any) -> None:
 
 
 def plan(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Step]:
-    """The named notebooks: by default all of them, or the study on ``data`` if that is given."""
+    """The named notebooks: by default all the usual ones, or the study on ``data`` if given."""
     parameters = gather_dotted(parameters)
-    if parameters.get("data") and not names:
-        shipped = notebooks.shipped_notebooks()
-        names = [path.stem for path in shipped if _about(notebooks.read(path)).runs_on_own_data]
+    if not names:
+        shipped = {p.stem: _about(notebooks.read(p)) for p in notebooks.shipped_notebooks()}
+        if parameters.get("data"):
+            names = [name for name, about in shipped.items() if about.runs_on_own_data]
+        else:
+            names = [name for name, about in shipped.items() if not about.on_request]
+            for name in shipped.keys() - names:
+                note(f"{name} takes long, and is left out. To run it: recfolio run {name[:2]}")
     paths = list({p.stem.casefold(): p for p in map(notebooks.find, names)}.values())
-    steps = [_step(path, parameters) for path in paths or notebooks.shipped_notebooks()]
+    steps = [_step(path, parameters) for path in paths]
     accepted = dict.fromkeys(name for step in steps for name in step.accepted)
     for name in parameters:
         if name == "out":
