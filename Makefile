@@ -8,10 +8,13 @@ install = $(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(1)]' |
 	{ echo "The pinned versions cannot be installed here. Trying without pins."; \
 	  $(BIN)/python -m pip install --quiet -e '.[$(1)]'; }
 
-.PHONY: reproduce book test test-long test-lowest env env-bench lab lint bench scale baselines publish
+.PHONY: reproduce atlas book test test-long test-lowest env env-bench lab lint bench scale baselines publish
 
 reproduce: env
 	$(BIN)/recfolio run $(ARGS)
+
+atlas: env
+	$(BIN)/recfolio run 10 $(ARGS)
 
 book: env
 	$(BIN)/python book/build.py $(ARGS)

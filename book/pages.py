@@ -156,12 +156,16 @@ def section(readme: str, heading: str) -> str:
 
 
 def findings(readme: str, figures: dict[str, list[str]]) -> str:
-    """The README's findings, each with the next figure of the notebook that it links to."""
+    """The README's findings, each with a figure of the last notebook that it links to.
+
+    That is the main figure, unless a comment such as ``<!-- figure 2 -->`` counts on from it.
+    """
     parts = []
     for finding in section(readme, "Findings").split("\n\n"):
-        heading, _, text = finding.removeprefix("**").partition(".** ")
-        figure = figures[re.findall(r"notebooks/(\w+)\.ipynb", text)[-1]].pop(0)
-        parts += [f"### {heading}", text, figure.replace("../_static/", "_static/")]
+        text, _, place = finding.removesuffix(" -->").partition(" <!-- figure ")
+        parts.append(text)
+        for name in re.findall(r"notebooks/(\w+)\.ipynb", text)[-1:]:
+            parts.append(figures[name][int(place or 1) - 1].replace("../_static/", "_static/"))
     return "\n\n".join([*parts, "## Limits", section(readme, "Limits")])
 
 

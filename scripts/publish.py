@@ -2,7 +2,7 @@
 
     python scripts/publish.py [RUN_FOLDER]
 
-With a folder, a finished run with default parameters is published instead of a new one.
+With a folder, a finished run of every notebook, with default parameters, is published instead of a new one.
 """
 
 import json
@@ -67,7 +67,7 @@ def main() -> None:
         stamp_notebooks()
         for name in PUBLISHED_DATA:
             load(name)
-        runner.run([], {}, out)
+        runner.run([path.stem for path in notebooks.shipped_notebooks()], {}, out)
     check_defaults(out)
     for path in notebooks.shipped_notebooks():
         shutil.copyfile(out / "notebooks" / path.name, path)

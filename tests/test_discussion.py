@@ -10,6 +10,7 @@ from functools import cache
 
 import pandas as pd
 import pytest
+from scipy import stats
 
 from helpers import ROOT
 from recfolio import paper
@@ -455,16 +456,34 @@ def open_questions(text):
     assert tests.significant["observed"].all() and tests.significant["true"].sum() == 1
     kept = rows("turnover", "periods_later == 6", "dataset")
     ways, same = (
-        rows(name, "dataset == 'ml-100k'", ["tested_by", "algorithm"])
+        rows(name, by=["dataset", "tested_by", "algorithm"]).sort_index()
         for name in ("ways_of_testing", "ways_on_the_same_users")
     )
-    pooled = rows("over_time_tests", by=["dataset", "algorithm_a"])
-    assert pooled.query("significant").index.tolist() == [("ml-latest-small", "uknn")]
-    yield (
-        "linear model EASE is {} times as",
-        same.ndcg["random", "ease"] / same.ndcg["random", "popular"],
+    tweets, toys, small = (ways.loc[name] for name in ("movietweetings", "amazon-toys", "ml-100k"))
+    assert [t.ndcg["random"].idxmax() for t in (tweets, toys, small)] == ["ease"] * 3
+    assert [t.ndcg["time"].idxmax() for t in (tweets, toys, small)] == ["recent", "uknn", "recent"]
+    assert tweets.settings["time", "recent"] == "days=7" and small.lead["time", "ease"] < 1
+    assert toys.lead["sampled", "wmf"] > toys.lead["sampled", "ease"]
+    assert round(toys.lead["last", "ease"] / toys.lead["last", "wmf"], 1) == 1.5
+    windows = table("over_time").pivot(
+        index=["dataset", "window"], columns="algorithm", values="ndcg"
     )
-    yield "first again, and only {} users came", ways.users["time"].max()
+    wins = windows.idxmax(axis=1).eq("recent").groupby("dataset").sum()
+    assert (wins["movietweetings"], wins["amazon-toys"]) == (5, 2)
+    pooled = rows("over_time_tests", by=["dataset", "algorithm_a"]).significant
+    assert not pooled["movietweetings", "recent"] and not pooled["amazon-toys"].drop("recent").any()
+    coats = rows("relevance_coat")
+    assert coats.high["random"] < coats.low["popular"] and coats.low.max() < coats.high["popular"]
+    assert coats.ndcg.drop("random").idxmin() == "popular" and second.rated.max() < 1
+    yield "with {} times the accuracy", tweets.lead["time", "recent"]
+    yield "lead falls from {} times to {}", toys.lead["random"].max(), toys.lead["time"].max()
+    yield "where {} users are tested", tweets.users["time"].max()
+    yield "toys, with {} users", toys.users["time"].max()
+    yield "EASE's lead from {} to {}", toys.lead["random", "ease"], toys.lead["time", "ease"]
+    yield "has only {} such users", small.users["time"].max()
+    yield "EASE's lead of {} is gone", small.lead["random", "ease"]
+    returning = same.lead.xs(("random", "ease"), level=(1, 2))
+    yield "is {} on the toys and {} on", returning["amazon-toys"], returning["ml-100k"]
     yield "the average rating, with {} against {}", observed["popular"], observed["average"]
     yield "order is reversed, with {} against {}, and Most", true["popular"], true["average"]
     yield (
@@ -472,16 +491,6 @@ def open_questions(text):
         100 * second.liked["popular"],
         100 * second.liked["average"],
         100 * second.liked["random"],
-    )
-    yield (
-        "random split gives EASE {} and Most Popular {}",
-        ways.ndcg["random", "ease"],
-        ways.ndcg["random", "popular"],
-    )
-    yield (
-        "in time gives them {} and {}, and puts",
-        ways.ndcg["time", "ease"],
-        ways.ndcg["time", "popular"],
     )
     yield "trail two hundred by {}% on the", loss(observed[many], observed[few])
     yield "test set, and by {}% on the", loss(true[many], true[few])
@@ -491,42 +500,69 @@ def open_questions(text):
         100 * second.liked[many],
     )
     yield (
-        "puts EASE ahead, with {} against {}",
-        same.ndcg["random", "ease"],
-        same.ndcg["random", "popular"],
+        "only {} are left six periods later, against {}",
+        *kept.loc["movietweetings", "real times":],
     )
-    yield "which spans seven months, {} are left", kept["real times"]["ml-100k"]
-    yield "six periods later, against {} by chance", kept["shuffled users"]["ml-100k"]
+    yield "alone keeps only {}", kept["shuffled users"]["amazon-toys"]
+
+
+def across_domains(text):
+    order = table("domains").sort_values("density_pct").dataset.tolist()
+    found = table("domains_claims").pivot(index="dataset", columns="claim", values="finding")
+    holds = found.loc[order, [1, 2, 4, 5, 13, 15]].eq("holds")
+    assert holds.columns[holds.all()].tolist() == [5] and not holds.iloc[:3][[2, 13]].any(axis=None)
+    assert holds[13].iloc[-3:].all() and not holds[2]["bookcrossing"] and holds[2].sum() == 6
+    assert set(found.loc[order[-3:], 15]) == {"contradicted"}
+    means = table("domains_table2").pivot(index="dataset", columns="algorithm").loc[order]
+    assert means.popularity_pct.idxmin(axis=1).iloc[:7].eq("iknn").sum() == 6
+    leads = rows("domains_leads", by="dataset").loc[order]
+    assert (leads.lead > 1).sum() == 9 and (leads.query("density_pct < 1").lead > 1).sum() == 7
+    assert stats.spearmanr(leads.density_pct, leads.lead).pvalue > 0.05
+    shares = table("domains_character").pivot(index="dataset", columns="metric").algorithm_share
+    share = 100 * shares[REACH]
+    assert (share > 50).sum() == 4 and share[["lastfm", "ml-1m"]].max() < share.median()
+    assert ((shares[["popularity_pct", "diversity"]] > 0.5).sum() > 5).all()
+    kept = table("domains_settings").query("near_best").groupby(["dataset", "algorithm"])[REACH]
+    typical, few = kept.median().unstack(), kept.size().unstack()[["wmf", "rp3beta"]].to_numpy()
+    assert typical.idxmin(axis=1).eq("wmf").sum() == 2
+    assert typical.idxmax(axis=1).eq("rp3beta").sum() == 6
+    wins = table("domains_accuracy").best.value_counts().to_dict()
+    assert wins == {"EASE": 4, "RP3beta": 3, "WMF": 2, "IKNN": 1}
+    ranks = rows("domains_ranks")
+    assert ranks.mean_rank.idxmin() == "ease" and ranks.p.max() < 0.05
+    assert ranks.mean_rank.max() - ranks.mean_rank.min() < ranks.critical_difference.min()
+    usual, strict, level = (
+        100 * row for _, row in rows("domains_character_checks", by="among").iterrows()
+    )
+    top = table("domains_figure1").groupby("algorithm").frequency
+    yield "a density under {}%", 1
+    yield "UKNN already covers {}% and {}%", *means[REACH].uknn.iloc[:2]
+    yield "IKNN has only {}% of the best", 100 * leads.relative_f1["allrecipes"]
+    yield "from {}% on MovieLens 1M to {}% on Allrecipes", share["ml-1m"], share["allrecipes"]
+    yield "with a median of {}%", share.median()
+    yield "typically covers {} times", (kept.max() / kept.min())[kept.size() > 1].median()
+    yield "between {} and {} on each", few.min(), few.max()
+    yield "for coverage rises to {}%", strict[REACH]
+    yield "any algorithm, it is {}%", level[REACH]
+    yield "diversity falls from {}% to {}%", usual.diversity, level.diversity
+    yield "to {}% of the users, IKNN to {}% and WMF to {}%", *100 * top.first()[THREE]
+    yield "still fill {} of its", top.sum()["wmf"]
 
 
 def readme(text):
-    paper_settings, tuned = both("table2")[0][REACH], both("beyond")[0][REACH]
+    paper_settings = both("table2")[0][REACH]
     mmr = rows("trade_off_curves", "algorithm == 'rp3beta' and reranker == 'mmr'", "strength")
-    moved = rows("sensitivity", "dataset == 'lastfm' and variant == 'alpha = 40'", "metric")
     liked = rows("preparation", "study == 'bias'", "step").at["ratings ≥ 4", "interactions"]
     used = rows("table1", "study == 'comparative'", "dataset").interactions["ml-1m"]
-    ways = rows("ways_of_testing", "dataset == 'ml-100k'", ["tested_by", "algorithm"])
-    yield (
-        "But IKNN shows {}% of the artists and WMF {}%",
-        paper_settings["iknn"],
-        paper_settings["wmf"],
-    )
-    yield "for accuracy, they show {}% and {}% of Last.fm's", tuned["iknn"], tuned["wmf"]
-    yield "both datasets settings within {}% of one", MARGIN
+    toys = rows("ways_of_testing", "dataset == 'amazon-toys'", "tested_by").lead
+    share = 100 * rows("domains_character", by="metric").algorithm_share[REACH]
+    yield "IKNN shows {}% of the artists and WMF {}%", *paper_settings[["iknn", "wmf"]]
+    yield "algorithm explains {}% of the", share.median()
+    yield "share runs from {}% to {}%", share.min(), share.max()
     yield "which MovieLens 1M has {}, but the authors report {} rows", liked, used
-    yield (
-        "WMF's share of the catalog from {}% to {}%, for {}% of its",
-        moved.baseline[REACH],
-        moved.value[REACH],
-        -moved.change_pct["f1"],
-    )
-    yield (
-        "raises its share of the catalog from {}% to {}%, for {}% of its",
-        mmr[REACH][0],
-        mmr[REACH][0.3],
-        loss(mmr.ndcg[0], mmr.ndcg[0.3]),
-    )
-    yield "is hidden, although only {} users can", ways.users["time"].max()
+    yield "falls from {} times to {}", toys["random"].max(), toys["time"].max()
+    yield "of the catalog from {}% to {}%", mmr[REACH][0], mmr[REACH][0.3]
+    yield "for {}% of its accuracy", loss(mmr.ndcg[0], mmr.ndcg[0.3])
 
 
 def assert_figures(text, phrases):

@@ -74,6 +74,42 @@ def test_official_layouts(folder, name, top, unpacked):
     assert dataset.items.loc["10"].get("tags") == (6 if name == "hetrec-ml" else None)
 
 
+PLAIN = {
+    "movietweetings": (
+        {
+            "ratings.dat": "1::007::8::9\n1::7::7::9\n2::7::0::9\n",
+            "movies.dat": "007::A (1)::B|C\n",
+        },
+        [["1", "007"]],
+    ),
+    "citeulike-a": ({"users.dat": "2 5 7\n1 2\n"}, [["0", "5"], ["0", "7"], ["1", "2"]]),
+    "allrecipes": (
+        {"train.tsv": "1\t2\t5\n", "validation.tsv": "1\t3\t3\n", "test.tsv": "2\t3\t4\n"},
+        [["1", "2"], ["2", "3"]],
+    ),
+    "coat": ({"train.ascii": "5 0\n0 2\n", "test.ascii": "1 4\n0 5\n"}, [["0", "0"], ["0", "1"]]),
+}
+
+
+@pytest.mark.parametrize("name", PLAIN)
+def test_each_dataset_knows_its_layout_and_what_a_like_is(folder, monkeypatch, name):
+    files, likes = PLAIN[name]
+    monkeypatch.setitem(named.SOURCES, name, replace(named.SOURCES[name], ratings=3))
+    (folder / name).mkdir()
+    for file, text in files.items():
+        with pytest.raises(Unavailable, match=f"downloads are off.*{file}"):
+            rf.load(name)
+        (folder / name / file).write_text(text)
+    liked = rf.apply_filters(rf.load(name), [rf.Likes()], strict=False).interactions.to_frame()
+    assert liked[["user", "item"]].values.tolist() == likes
+
+
+def test_an_archive_is_found_in_the_folder_that_the_message_names(folder):
+    (folder / "ml-1m").mkdir()
+    (folder / "ml-1m" / "ml-1m.zip").write_bytes(zipped("ml-1m"))
+    assert len(rf.load("ml-1m").interactions) == 2
+
+
 def test_a_copy_with_the_wrong_number_of_ratings_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("RECFOLIO_DATA", str(tmp_path))
     (tmp_path / "ml-1m.zip").write_bytes(zipped("ml-1m"))
@@ -91,6 +127,7 @@ def test_the_sample_ships_with_the_project():
 def server(monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         behaviour, requests, released = "serve", [], threading.Event()
+        files = {}
 
         def do_GET(self):
             self.requests.append(self.path)
@@ -98,6 +135,7 @@ def server(monkeypatch):
                 self.released.wait(10)
                 return
             body = zipped("ml-100k" if self.behaviour == "swap" else "ml-1m")
+            body = self.files.get(self.path.rpartition("/")[2], body)
             self.send_response(404 if self.behaviour == "lack" else 200)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
@@ -118,6 +156,20 @@ def test_a_dataset_is_downloaded_once(folder, server):
     assert len(rf.load("ml-1m").interactions) == len(rf.load("ml-1m").interactions) == 2
     assert server.requests == ["/movielens/ml-1m.zip"]
     assert [path.name for path in folder.iterdir()] == ["ml-1m.zip"]
+
+
+def test_a_dataset_of_several_files_resumes_its_download(folder, server, monkeypatch):
+    texts = {file: text.encode() for file, text in PLAIN["allrecipes"][0].items()}
+    sums = {f"data/allrecipes/{k}": hashlib.sha256(v).hexdigest() for k, v in texts.items()}
+    first = sums.pop("data/allrecipes/train.tsv")
+    source = replace(named.SOURCES["allrecipes"], ratings=3, sha256=first, more_files=sums)
+    monkeypatch.setitem(named.SOURCES, "allrecipes", source)
+    server.files = texts | {"test.tsv": b"1\t1\t1\n"}
+    with pytest.raises(Unavailable, match="checksum"):
+        rf.load("allrecipes")
+    server.files, server.requests[:] = texts, []
+    assert len(rf.load("allrecipes").interactions) == 3
+    assert server.requests == ["/data/allrecipes/test.tsv"]
 
 
 def test_a_broken_transfer_is_tried_again_and_the_file_can_be_shared(folder, server):

@@ -263,7 +263,7 @@ def test_the_committed_notebook_is_a_clean_executed_lesson(path):
     declared = notebooks.parameters(path)
     known = {name: declared[name] for name in declared.keys() & rf.Settings.model_fields}
     changed = {k for k, v in rf.Settings(**known) if v != getattr(rf.Settings(), k)}
-    assert changed <= {"algorithms", "splits", "require", "movie", "user", "favourites"}
+    assert changed <= {"algorithms", "splits", "require", "movie", "user", "favourites", "trials"}
     # A variable named like a parameter would be taken for it when the first cells are rerun.
     code = "\n".join(cell.source for cell in cells if is_code_to_run(cell))
     names = (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name))

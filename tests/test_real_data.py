@@ -35,6 +35,33 @@ def test_table1(real, name, study, protocol, size):
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "size", "ndcg"),
+    [
+        ("movietweetings", (789, 2128, 16_653), 0.101),
+        ("amazon-toys", (2053, 7268, 39_614), 0.009),
+        ("citeulike-a", (4809, 16_770, 197_063), 0.013),
+        ("steam", (1271, 2438, 48_334), 0.176),
+        ("anime", (3353, 4605, 246_559), 0.139),
+        ("bookcrossing", (2946, 17_235, 272_529), 0.039),
+        ("allrecipes", (2578, 8123, 72_609), 0.019),
+    ],
+)
+def test_the_other_domains_agree_with_independent_readers(real, name, size, ndcg):
+    likes = rf.prepare(real(name)).interactions
+    assert tuple(likes.size().values()) == size and rf.EASE().skip_reason(likes) is None
+    splitters = [rf.RandomSplit(0.2, seed) for seed in range(3)]
+    found = rf.experiment(likes, splitters, ["popular"], metrics=["ndcg"]).summary["ndcg"]
+    assert found.mean() == pytest.approx(ndcg, abs=0.001)
+
+
+def test_facebook_and_coat_are_read_whole(real):
+    assert len(real("facebook-music").interactions.users) == 52_072
+    rated = real("coat").table
+    assert rated["known"].sum() == 290 * 24 and (~rated["known"]).sum() == 290 * 16 - 366
+    assert rated.query("not known and rating >= 4")["user"].nunique() == 225
+
+
 @pytest.mark.parametrize("seed", [0, 1, 2])
 def test_table2_agrees_with_the_reference(real, seed):
     table = rf.bias_analysis(real("lastfm"), seed=seed).table2.set_index("algorithm")
