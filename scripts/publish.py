@@ -2,7 +2,7 @@
 
     python scripts/publish.py [RUN_FOLDER]
 
-With a folder, a finished run of every notebook, with default parameters, is published instead of a new one.
+With a folder, its finished run of every notebook is published instead of a new one.
 """
 
 import json

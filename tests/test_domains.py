@@ -79,7 +79,7 @@ def test_an_algorithm_that_is_left_out_is_named_wherever_it_is_missing(tmp_path)
             tmp_path / f"{name}.csv", index=False
         )
         files += ["--data", f"{name}.csv"]
-    flags = "-p tune false -p splits 2 -p ease.max_items 50".split()
+    flags = ["-p", "tune", "false", "-p", "splits", "2", "-p", "ease.max_items", "50"]
     recfolio("run", "07", "10", *files, *flags, cwd=tmp_path)
     out = tmp_path / "results"
     records = json.loads((out / "manifest.json").read_text())["notebooks"].values()
