@@ -20,6 +20,7 @@ from recfolio.report.style import label_of, name_of
 
 CAPTION = re.compile("<!-- caption: (.*) -->")
 DATASET_KEY = re.compile(r"(?<!recommend )(?<![\w/-])(lastfm|ml-(1m|100k|latest-small))(?![\w/-])")
+NEAR_THE_TOP = 12  # cells
 GITHUB = re.compile(r"[@/]github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/? \(fetch\)")
 
 
@@ -78,6 +79,8 @@ def _drop_constant_columns(cell: Any) -> None:
                 if len({one.text for one in column}) == 1:
                     for one in (*column, *table.find_all("th", string=name)):
                         one.decompose()
+            for one in table.select('td[data-label="Dataset"]'):
+                one.string = name_of(one.text)
             data["text/html"] = str(table)
         if "text/html" in data:
             data["text/html"] = DATASET_KEY.sub(lambda key: name_of(key[0]), data["text/html"])
@@ -106,7 +109,7 @@ def _fold(cell: Any) -> None:
 
 
 def _fold_first_figure(cell: Any) -> None:
-    """It opens the chapter, so in its own place it is shown only on request."""
+    """It has just opened the chapter, so here it is shown only on request."""
     shown = (output.get("data", {}) for output in cell.outputs)
     data = next(data for data in shown if data.get("text/html", "").startswith("<figure"))
     summary = "<summary>The figure from the top of this page belongs here. Show it again</summary>"
@@ -127,11 +130,11 @@ def chapter(notebook: Any, path: Path, static: Path, run: str) -> list[str]:
     for_a_pen = ("answer", "check", "investigation")
     notebook.cells = [c for c in notebook.cells if not any(has_tag(c, tag) for tag in for_a_pen)]
     _join_set_up(notebook.cells)
-    for cell in notebook.cells:
+    for at, cell in enumerate(notebook.cells):
         figures = _extract_figures(cell, path.stem, static) if cell.cell_type == "code" else []
         _fold(cell)
         _drop_constant_columns(cell)
-        if has_tag(cell, "main-figure"):
+        if has_tag(cell, "main-figure") and at < NEAR_THE_TOP:
             _fold_first_figure(cell)
         main += figures if main or has_tag(cell, "main-figure") else []
     title, answer = notebook.cells[:2]

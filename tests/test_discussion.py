@@ -102,6 +102,8 @@ def data(text):
         left["users with ≥ 12 items"],
         left["items with ≥ 2 users"],
     )
+    assert sparse.sparsity > 0.99 > dense.sparsity
+    yield "density is under {}%", 1
     yield "of the items holds {}% of the", head["lastfm"]
     yield "likes on Last.fm and {}% on MovieLens", head["ml-1m"]
     yield (
@@ -180,7 +182,8 @@ def bias_analysis(text):
         wmf[REACH][100],
         wmf[REACH][10],
     )
-    yield "as Last.fm, it covers {}% and WMF {}%", iknn[REACH][20], wmf[REACH][20]
+    assert abs(loss(iknn.f1[50], wmf.f1[50])) < MARGIN
+    yield "doubled to {}% while WMF's has fallen to {}%", iknn[REACH][50], wmf[REACH][50]
     yield "It prints {}, {} and {} for Most", thesis["popular"], thesis["iknn"], thesis["wmf"]
 
 
@@ -190,7 +193,6 @@ def comparative_analysis(text):
     precision, popularity = t.uknn_precision, t.uknn_popularity_pct
     assert precision.idxmax() == 100 and popularity.is_monotonic_increasing
     assert steps[3] == pytest.approx(precision[100])
-    worst = table("figure2_comparison").difference_pct.abs().max()
     text_says = rows("figure2_protocols", "protocol == 'as_written'", "k")
     written, plain = text_says.uknn_precision, text_says.uknn_popularity_pct
     assert written.idxmax() <= 60
@@ -202,7 +204,12 @@ def comparative_analysis(text):
     yield "30 makes the lists {}% less popular", loss(plain[100], plain[30])
     yield "on to 10 costs {}% of the", loss(written[100], written[10])
     yield "precision, or {}% under", loss(precision[100], precision[10])
-    yield "every point is within {}% of the", under(worst, 4)
+    costs = table("protocol_steps").cost_pct
+    yield (
+        "comes within {}% of the best",
+        under(max(loss(t.max(), t[50]) for t in (precision, written)), 5),
+    )
+    yield "It is {}% once the low ratings are kept, and {}% once", costs[1], costs[2]
     yield "and {}% of that gain", 100 * (struck - steps[0]) / (steps[1] - steps[0])
     yield "the two algorithms share {} of their", t.common_items[100]
     yield (
@@ -334,7 +341,7 @@ def beyond_the_paper(text):
     )
     tests = rows("beyond_tests", "dataset == 'lastfm' and metric == 'ndcg'", PAIR)
     assert not tests.significant["wmf", "rp3beta"] and low["rp3beta"] > high["wmf"]
-    yield "than WMF and shows {}%", music[REACH]["rp3beta"]
+    yield "RP3beta, shows {}%", music[REACH]["rp3beta"]
     yield "but those within {}% less than", 2
     yield "WMF both show {}%", movies[REACH]["wmf"]
     yield "Settings within {}% of one", MARGIN
@@ -414,11 +421,10 @@ def trade_offs(text):
         mmr[REACH][0.3],
         loss(mmr.ndcg[0], mmr.ndcg[0.3]),
     )
-    yield (
-        "the catalog overshot to {}% and cost {}%, and users",
-        mmr[REACH][0.4],
-        loss(mmr.ndcg[0], mmr.ndcg[0.4]),
-    )
+    yield "overshot to {}%. It is {}% less accurate", mmr[REACH][0.4], cost
+    strict = rows("trade_off_reach", by="strength").in_five_lists
+    assert strict[0.3] - strict[0] < (mmr[REACH][0.3] - mmr[REACH][0]) / 2
+    yield "smaller, from {}% to {}% at strength {}", strict[0], strict[0.3], 0.3
     yield "At strength {} it takes", 0.3
     yield "up to strength {}, and our advance choice was {}", 0.3, 0.4
     yield "RP3beta's nDCG only from {} to {}", mmr.ndcg[0], mmr.ndcg[0.3]
@@ -460,7 +466,6 @@ def open_questions(text):
         for name in ("ways_of_testing", "ways_on_the_same_users")
     )
     tweets, toys, small = (ways.loc[name] for name in ("movietweetings", "amazon-toys", "ml-100k"))
-    assert [t.ndcg["random"].idxmax() for t in (tweets, toys, small)] == ["ease"] * 3
     assert [t.ndcg["time"].idxmax() for t in (tweets, toys, small)] == ["recent", "uknn", "recent"]
     assert tweets.settings["time", "recent"] == "days=7" and small.lead["time", "ease"] < 1
     assert toys.lead["sampled", "wmf"] > toys.lead["sampled", "ease"]
@@ -470,20 +475,23 @@ def open_questions(text):
     )
     wins = windows.idxmax(axis=1).eq("recent").groupby("dataset").sum()
     assert (wins["movietweetings"], wins["amazon-toys"]) == (5, 2)
+    assert second.rated.max() < 1
+    coats = rows("relevance_coat").verdict.dropna()
+    assert coats.pop("random") == "worse" and set(coats) == {"no clear difference"}
+    overall = rows("over_time_leads", by=["dataset", "algorithm"])
+    assert overall.low["ml-100k"].max() < 1 and overall.lead["amazon-toys"].idxmax() == "recent"
     pooled = rows("over_time_tests", by=["dataset", "algorithm_a"]).significant
-    assert not pooled["movietweetings", "recent"] and not pooled["amazon-toys"].drop("recent").any()
-    coats = rows("relevance_coat")
-    assert coats.high["random"] < coats.low["popular"] and coats.low.max() < coats.high["popular"]
-    assert coats.ndcg.drop("random").idxmin() == "popular" and second.rated.max() < 1
+    assert not pooled["movietweetings", "recent"]
+    yield "lead of {}, whose interval is {} to {}", *overall.loc["movietweetings", "recent"]
     yield "with {} times the accuracy", tweets.lead["time", "recent"]
-    yield "lead falls from {} times to {}", toys.lead["random"].max(), toys.lead["time"].max()
+    ease = same.lead.xs("ease", level="algorithm")
+    yield "EASE from {} times to {}", *ease["amazon-toys"][["random", "time"]]
     yield "where {} users are tested", tweets.users["time"].max()
     yield "toys, with {} users", toys.users["time"].max()
-    yield "EASE's lead from {} to {}", toys.lead["random", "ease"], toys.lead["time", "ease"]
+    yield "EASE's lead from {} to {}", *ease["amazon-toys"][["random", "time"]]
     yield "has only {} such users", small.users["time"].max()
-    yield "EASE's lead of {} is gone", small.lead["random", "ease"]
-    returning = same.lead.xs(("random", "ease"), level=(1, 2))
-    yield "is {} on the toys and {} on", returning["amazon-toys"], returning["ml-100k"]
+    yield "EASE's lead of {} is gone", ease["ml-100k", "random"]
+    yield "toys is {}, and not {}", toys.lead["random", "ease"], ease["amazon-toys", "random"]
     yield "the average rating, with {} against {}", observed["popular"], observed["average"]
     yield "order is reversed, with {} against {}, and Most", true["popular"], true["average"]
     yield (
@@ -521,17 +529,18 @@ def across_domains(text):
     shares = table("domains_character").pivot(index="dataset", columns="metric").algorithm_share
     share = 100 * shares[REACH]
     assert (share > 50).sum() == 4 and share[["lastfm", "ml-1m"]].max() < share.median()
-    assert ((shares[["popularity_pct", "diversity"]] > 0.5).sum() > 5).all()
     kept = table("domains_settings").query("near_best").groupby(["dataset", "algorithm"])[REACH]
     typical, few = kept.median().unstack(), kept.size().unstack()[["wmf", "rp3beta"]].to_numpy()
     assert typical.idxmin(axis=1).eq("wmf").sum() == 2
     assert typical.idxmax(axis=1).eq("rp3beta").sum() == 6
     wins = table("domains_accuracy").best.value_counts().to_dict()
-    assert wins == {"EASE": 4, "RP3beta": 3, "WMF": 2, "IKNN": 1}
+    ndcg = rows("domains_accuracy", by="dataset").drop(columns="best")
+    assert len(wins) == 4 and (loss(ndcg.max(axis=1), ndcg.ease) <= MARGIN).sum() == 7
+    yield "is within {}% of the best on", MARGIN
     ranks = rows("domains_ranks")
     assert ranks.mean_rank.idxmin() == "ease" and ranks.p.max() < 0.05
     assert ranks.mean_rank.max() - ranks.mean_rank.min() < ranks.critical_difference.min()
-    usual, strict, level = (
+    usual, strict, level, chance = (
         100 * row for _, row in rows("domains_character_checks", by="among").iterrows()
     )
     top = table("domains_figure1").groupby("algorithm").frequency
@@ -542,6 +551,7 @@ def across_domains(text):
     yield "with a median of {}%", share.median()
     yield "typically covers {} times", (kept.max() / kept.min())[kept.size() > 1].median()
     yield "between {} and {} on each", few.min(), few.max()
+    yield "chance alone gives {}%", chance[REACH]
     yield "for coverage rises to {}%", strict[REACH]
     yield "any algorithm, it is {}%", level[REACH]
     yield "diversity falls from {}% to {}%", usual.diversity, level.diversity
@@ -554,13 +564,15 @@ def readme(text):
     mmr = rows("trade_off_curves", "algorithm == 'rp3beta' and reranker == 'mmr'", "strength")
     liked = rows("preparation", "study == 'bias'", "step").at["ratings ≥ 4", "interactions"]
     used = rows("table1", "study == 'comparative'", "dataset").interactions["ml-1m"]
-    toys = rows("ways_of_testing", "dataset == 'amazon-toys'", "tested_by").lead
+    toys = rows(
+        "ways_on_the_same_users", "dataset == 'amazon-toys'", ["algorithm", "tested_by"]
+    ).lead
     share = 100 * rows("domains_character", by="metric").algorithm_share[REACH]
     yield "IKNN shows {}% of the artists and WMF {}%", *paper_settings[["iknn", "wmf"]]
     yield "algorithm explains {}% of the", share.median()
     yield "share runs from {}% to {}%", share.min(), share.max()
     yield "which MovieLens 1M has {}, but the authors report {} rows", liked, used
-    yield "falls from {} times to {}", toys["random"].max(), toys["time"].max()
+    yield "falls from {} times to {}", toys["ease", "random"], toys["ease", "time"]
     yield "of the catalog from {}% to {}%", mmr[REACH][0], mmr[REACH][0.3]
     yield "for {}% of its accuracy", loss(mmr.ndcg[0], mmr.ndcg[0.3])
 
