@@ -553,7 +553,7 @@ def across_domains(text):
     yield "between {} and {} on each", few.min(), few.max()
     yield "chance alone gives {}%", chance[REACH]
     yield "for coverage rises to {}%", strict[REACH]
-    yield "any algorithm, it is {}%", level[REACH]
+    yield "any algorithm it is {}%", level[REACH]
     yield "diversity falls from {}% to {}%", usual.diversity, level.diversity
     yield "to {}% of the users, IKNN to {}% and WMF to {}%", *100 * top.first()[THREE]
     yield "still fill {} of its", top.sum()["wmf"]

@@ -134,12 +134,15 @@ def test_recent_popularity_counts_only_the_last_days():
 
 def test_the_ways_of_testing_differ_only_in_the_split(course_run, dataset):
     table = pd.read_csv(course_run / "tables/ways_of_testing.csv")
-    assert " ".join(table) == "dataset tested_by algorithm settings users ndcg low high"
+    assert " ".join(table).startswith("dataset tested_by algorithm settings users ndcg low high")
     ndcg = table.pivot(index="algorithm", columns="tested_by", values="ndcg")
+    ease = table.query("algorithm == 'ease'").set_index("tested_by").loc[["random", "last", "time"]]
+    tuned = [{"ease": rf.EASE(float(text.partition("=")[2]))} for text in ease["settings"]]
     data = rf.apply_filters(dataset, [rf.Likes()]).interactions
-    direct = rf.experiment(data, [rf.RandomSplit(), rf.LastSplit(), rf.TimeSplit(0.8)], ["ease"])
-    assert ndcg.loc["ease", ["random", "last", "time"]].tolist() == pytest.approx(
-        direct.summary["ndcg"].tolist()
+    direct = rf.experiment(data, [rf.RandomSplit(), rf.LastSplit(), rf.TimeSplit(0.8)], tuned)
+    assert ease["ndcg"].tolist() == pytest.approx(direct.summary["ndcg"].tolist())
+    assert ease["lead"].tolist() == pytest.approx(
+        list(ease["ndcg"] / ndcg.loc["popular", ease.index])
     )
     # A user here lacks under a hundred items, so the sample is the whole catalog.
     assert ndcg.at["ease", "sampled"] == pytest.approx(ndcg.at["ease", "last"])
