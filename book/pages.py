@@ -20,7 +20,6 @@ from recfolio.report.style import label_of, name_of
 
 CAPTION = re.compile("<!-- caption: (.*) -->")
 DATASET_KEY = re.compile(r"(?<!recommend )(?<![\w/-])(lastfm|ml-(1m|100k|latest-small))(?![\w/-])")
-NEAR_THE_TOP = 12  # cells
 GITHUB = re.compile(r"[@/]github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/? \(fetch\)")
 
 
@@ -108,14 +107,6 @@ def _fold(cell: Any) -> None:
     cell.metadata["mystnb"] = {"code_prompt_show": label, "code_prompt_hide": label}
 
 
-def _fold_first_figure(cell: Any) -> None:
-    """It has just opened the chapter, so here it is shown only on request."""
-    shown = (output.get("data", {}) for output in cell.outputs)
-    data = next(data for data in shown if data.get("text/html", "").startswith("<figure"))
-    summary = "<summary>The figure from the top of this page belongs here. Show it again</summary>"
-    data["text/html"] = f'<details class="solution">{summary}{data["text/html"]}</details>'
-
-
 def _join_set_up(cells: list[Any]) -> None:
     """The parameters and the imports open every notebook. Here they are one fold."""
     start = next(at for at, cell in enumerate(cells) if cell.cell_type == "code")
@@ -130,12 +121,10 @@ def chapter(notebook: Any, path: Path, static: Path, run: str) -> list[str]:
     for_a_pen = ("answer", "check", "investigation")
     notebook.cells = [c for c in notebook.cells if not any(has_tag(c, tag) for tag in for_a_pen)]
     _join_set_up(notebook.cells)
-    for at, cell in enumerate(notebook.cells):
+    for cell in notebook.cells:
         figures = _extract_figures(cell, path.stem, static) if cell.cell_type == "code" else []
         _fold(cell)
         _drop_constant_columns(cell)
-        if has_tag(cell, "main-figure") and at < NEAR_THE_TOP:
-            _fold_first_figure(cell)
         main += figures if main or has_tag(cell, "main-figure") else []
     title, answer = notebook.cells[:2]
     if said := CAPTION.search(answer.source):  # at the top, a figure has to explain itself
@@ -151,7 +140,7 @@ def chapter(notebook: Any, path: Path, static: Path, run: str) -> list[str]:
 def entry(notebook: Any, path: Path) -> str:
     """A chapter's line in the contents, with its question."""
     title, _, question = notebook.cells[0].source.removeprefix("# ").partition("\n\n")
-    return f"- [{title}](notebooks/{path.name}). {question.strip('*')}"
+    return f"- [{path.name[:2]} {title}](notebooks/{path.name})<br>{question.strip('*')}"
 
 
 def section(readme: str, heading: str) -> str:

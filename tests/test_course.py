@@ -119,10 +119,10 @@ def test_from_init_to_a_csv_of_marks(tmp_path, cli):
         done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
 
-    assert len(cli("init", tmp_path, "--nbgrader").stdout.splitlines()) == 11
+    assert len(cli("init", tmp_path, "--nbgrader").stdout.splitlines()) == 12
     nbgrader("generate_assignment", "*")
     handouts = [path.read_text("utf-8") for path in tmp_path.glob("release/*/*.ipynb")]
-    assert len(handouts) == 10 and not any(
+    assert len(handouts) == 11 and not any(
         re.search("Solution|SOLUTION|NotImpl", t) for t in handouts
     )
     assert all(text.count("# your answer") == 2 for text in handouts)

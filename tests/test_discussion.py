@@ -69,7 +69,7 @@ def tutorial(text):
     assert t.fame["Most Popular"] > t.fame["Plain SVD"]
     yield "pick has {} ratings, and item kNN's has {}", t.fame["Plain SVD"], t.fame["Item kNN"]
     yield (
-        "masked ones they explain {}%",
+        "explains {}% of the masked",
         100 - 100 * (t.rmse["Bias baseline"] / t.rmse["Global mean"]) ** 2,
     )
 
@@ -142,6 +142,7 @@ def bias_analysis(text):
     thesis = {"popular": 0.537, "iknn": 0.253, "wmf": 0.249}
     assert all(abs(popular.ours[key] - value) < 0.0015 for key, value in thesis.items())
     shown = both("reach")[0]
+    assert both("table2_paired", PAIR)[0].tie["iknn", "wmf"]
     common = rows("uniqueness", "dataset == 'lastfm'", ["algorithm_a", "algorithm_b"]).common_items
     assert (
         shown.in_five["iknn"] - shown.in_five["wmf"]
@@ -202,7 +203,7 @@ def comparative_analysis(text):
     yield "30 costs under {}% of the", under(loss(written[100], written[30]), 1)
     yield "the same cut costs {}%", loss(precision[100], precision[30])
     yield "30 makes the lists {}% less popular", loss(plain[100], plain[30])
-    yield "on to 10 costs {}% of the", loss(written[100], written[10])
+    yield "100 to 10 costs {}% of the", loss(written[100], written[10])
     yield "precision, or {}% under", loss(precision[100], precision[10])
     costs = table("protocol_steps").cost_pct
     yield (
@@ -342,9 +343,9 @@ def beyond_the_paper(text):
     tests = rows("beyond_tests", "dataset == 'lastfm' and metric == 'ndcg'", PAIR)
     assert not tests.significant["wmf", "rp3beta"] and low["rp3beta"] > high["wmf"]
     yield "RP3beta, shows {}%", music[REACH]["rp3beta"]
-    yield "but those within {}% less than", 2
+    yield "and those within {}% up to", 2
     yield "WMF both show {}%", movies[REACH]["wmf"]
-    yield "Settings within {}% of one", MARGIN
+    yield "those within {}% of one", MARGIN
     yield (
         "personalised algorithms lie within {}% of each",
         loss(music.ndcg.max(), music.ndcg["uknn"]),
@@ -421,7 +422,7 @@ def trade_offs(text):
         mmr[REACH][0.3],
         loss(mmr.ndcg[0], mmr.ndcg[0.3]),
     )
-    yield "overshot to {}%. It is {}% less accurate", mmr[REACH][0.4], cost
+    yield "overshot to {}%, for {}%", mmr[REACH][0.4], loss(mmr.ndcg[0], mmr.ndcg[0.4])
     strict = rows("trade_off_reach", by="strength").in_five_lists
     assert strict[0.3] - strict[0] < (mmr[REACH][0.3] - mmr[REACH][0]) / 2
     yield "smaller, from {}% to {}% at strength {}", strict[0], strict[0.3], 0.3
@@ -485,7 +486,6 @@ def open_questions(text):
     yield "lead of {}, whose interval is {} to {}", *overall.loc["movietweetings", "recent"]
     yield "with {} times the accuracy", tweets.lead["time", "recent"]
     ease = same.lead.xs("ease", level="algorithm")
-    yield "EASE from {} times to {}", *ease["amazon-toys"][["random", "time"]]
     yield "where {} users are tested", tweets.users["time"].max()
     yield "toys, with {} users", toys.users["time"].max()
     yield "EASE's lead from {} to {}", *ease["amazon-toys"][["random", "time"]]
@@ -520,19 +520,18 @@ def across_domains(text):
     holds = found.loc[order, [1, 2, 4, 5, 13, 15]].eq("holds")
     assert holds.columns[holds.all()].tolist() == [5] and not holds.iloc[:3][[2, 13]].any(axis=None)
     assert holds[13].iloc[-3:].all() and not holds[2]["bookcrossing"] and holds[2].sum() == 6
-    assert set(found.loc[order[-3:], 15]) == {"contradicted"}
+    assert set(found.loc[[*order[-3:], "bookcrossing"], 15]) == {"contradicted"}
     means = table("domains_table2").pivot(index="dataset", columns="algorithm").loc[order]
     assert means.popularity_pct.idxmin(axis=1).iloc[:7].eq("iknn").sum() == 6
     leads = rows("domains_leads", by="dataset").loc[order]
-    assert (leads.lead > 1).sum() == 9 and (leads.query("density_pct < 1").lead > 1).sum() == 7
+    assert leads.lead.iloc[-2:].max() < 1.1 and (leads.query("density_pct < 1").lead > 1).sum() == 7
     assert stats.spearmanr(leads.density_pct, leads.lead).pvalue > 0.05
     shares = table("domains_character").pivot(index="dataset", columns="metric").algorithm_share
     share = 100 * shares[REACH]
     assert (share > 50).sum() == 4 and share[["lastfm", "ml-1m"]].max() < share.median()
     kept = table("domains_settings").query("near_best").groupby(["dataset", "algorithm"])[REACH]
     typical, few = kept.median().unstack(), kept.size().unstack()[["wmf", "rp3beta"]].to_numpy()
-    assert typical.idxmin(axis=1).eq("wmf").sum() == 2
-    assert typical.idxmax(axis=1).eq("rp3beta").sum() == 6
+    assert typical[THREE].idxmin(axis=1).eq("wmf").sum() == 3
     wins = table("domains_accuracy").best.value_counts().to_dict()
     ndcg = rows("domains_accuracy", by="dataset").drop(columns="best")
     assert len(wins) == 4 and (loss(ndcg.max(axis=1), ndcg.ease) <= MARGIN).sum() == 7
@@ -540,7 +539,7 @@ def across_domains(text):
     ranks = rows("domains_ranks")
     assert ranks.mean_rank.idxmin() == "ease" and ranks.p.max() < 0.05
     assert ranks.mean_rank.max() - ranks.mean_rank.min() < ranks.critical_difference.min()
-    usual, strict, level, chance = (
+    usual, strict, level = (
         100 * row for _, row in rows("domains_character_checks", by="among").iterrows()
     )
     top = table("domains_figure1").groupby("algorithm").frequency
@@ -551,10 +550,11 @@ def across_domains(text):
     yield "with a median of {}%", share.median()
     yield "typically covers {} times", (kept.max() / kept.min())[kept.size() > 1].median()
     yield "between {} and {} on each", few.min(), few.max()
-    yield "chance alone gives {}%", chance[REACH]
+    assert (share < usual.chance).sum() == 3
+    yield "its floor, from {}% to {}%", usual.chance, strict.chance
+    yield "a lead of {} on dense Steam, and has only {}", *leads.lead[["steam", "citeulike-a"]]
     yield "for coverage rises to {}%", strict[REACH]
     yield "any algorithm it is {}%", level[REACH]
-    yield "diversity falls from {}% to {}%", usual.diversity, level.diversity
     yield "to {}% of the users, IKNN to {}% and WMF to {}%", *100 * top.first()[THREE]
     yield "still fill {} of its", top.sum()["wmf"]
 
@@ -564,15 +564,11 @@ def readme(text):
     mmr = rows("trade_off_curves", "algorithm == 'rp3beta' and reranker == 'mmr'", "strength")
     liked = rows("preparation", "study == 'bias'", "step").at["ratings ≥ 4", "interactions"]
     used = rows("table1", "study == 'comparative'", "dataset").interactions["ml-1m"]
-    toys = rows(
-        "ways_on_the_same_users", "dataset == 'amazon-toys'", ["algorithm", "tested_by"]
-    ).lead
     share = 100 * rows("domains_character", by="metric").algorithm_share[REACH]
     yield "IKNN shows {}% of the artists and WMF {}%", *paper_settings[["iknn", "wmf"]]
     yield "algorithm explains {}% of the", share.median()
     yield "share runs from {}% to {}%", share.min(), share.max()
     yield "which MovieLens 1M has {}, but the authors report {} rows", liked, used
-    yield "falls from {} times to {}", toys["ease", "random"], toys["ease", "time"]
     yield "of the catalog from {}% to {}%", mmr[REACH][0], mmr[REACH][0.3]
     yield "for {}% of its accuracy", loss(mmr.ndcg[0], mmr.ndcg[0.3])
 

@@ -5,7 +5,7 @@
 most_popular_bias:
   study: bias
   statement: "Of the three personalised algorithms, UKNN recommends the most popular items."
-  brief: "UKNN's lists are the most popular"
+  brief: "Of the three, UKNN's lists are the most popular"
   margin: "UKNN's popularity above the next"
   form: "{:+z.0%}"
   measured: "Its popularity differs from the next highest by {:+z.0%}."
@@ -26,7 +26,7 @@ wmf_accuracy:
 catalog_lead:
   study: bias
   statement: "IKNN covers up to six times as much of a sparse catalog as WMF, and loses that lead on dense data."
-  brief: "IKNN covers the most only on sparse data"
+  brief: "IKNN covers 2 to 6.5 times more, only if sparse"
   margin: "IKNN's coverage over the next best"
   form: "{:.1f}×"
   measured: "IKNN covers {IKNN / WMF:.1f} times as much as WMF, and {IKNN / UKNN:.1f} times as much as UKNN."
