@@ -140,7 +140,7 @@ def chapter(notebook: Any, path: Path, static: Path, run: str) -> list[str]:
 def entry(notebook: Any, path: Path) -> str:
     """A chapter's line in the contents, with its question."""
     title, _, question = notebook.cells[0].source.removeprefix("# ").partition("\n\n")
-    return f"- [{path.name[:2]} {title}](notebooks/{path.name})<br>{question.strip('*')}"
+    return f"- [{title}](notebooks/{path.name})<br>{question.strip('*')}"
 
 
 def section(readme: str, heading: str) -> str:

@@ -436,6 +436,7 @@ def trade_offs(text):
     yield "It is {}% below the {} of the most", cost, choice.most_accurate["ndcg"]
     yield "alone costs light users {}% of their", alone["light"]
     yield "accuracy and heavy users {}%", alone["heavy"]
+    yield "start from {} and heavy users from {}", *groups["mean"]["Its base"][["light", "heavy"]]
     yield "WMF, light users lose {}% and heavy users {}%", in_all["light"], in_all["heavy"]
     yield (
         "Mainstream users lose {}% in all, and niche users {}%",
