@@ -522,6 +522,7 @@ def across_domains(text):
     assert holds.columns[holds.all()].tolist() == [5] and not holds.iloc[:3][[2, 13]].any(axis=None)
     assert holds[13].iloc[-3:].all() and not holds[2]["bookcrossing"] and holds[2].sum() == 6
     assert set(found.loc[[*order[-3:], "bookcrossing"], 15]) == {"contradicted"}
+    assert found[4].value_counts()[["holds", "number missed"]].tolist() == [3, 5]
     means = table("domains_table2").pivot(index="dataset", columns="algorithm").loc[order]
     assert means.popularity_pct.idxmin(axis=1).iloc[:7].eq("iknn").sum() == 6
     leads = rows("domains_leads", by="dataset").loc[order]
