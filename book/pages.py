@@ -16,7 +16,7 @@ from recfolio.algorithms.catalog import built_in
 from recfolio.locations import shipped
 from recfolio.notebook.files import has_tag
 from recfolio.report.glossary import MEANINGS, meaning_of
-from recfolio.report.style import label_of, name_of
+from recfolio.report.style import dataset_name, label_of
 
 CAPTION = re.compile("<!-- caption: (.*) -->")
 DATASET_KEY = re.compile(r"(?<!recommend )(?<![\w/-])(lastfm|ml-(1m|100k|latest-small))(?![\w/-])")
@@ -79,10 +79,10 @@ def _drop_constant_columns(cell: Any) -> None:
                     for one in (*column, *table.find_all("th", string=name)):
                         one.decompose()
             for one in table.select('td[data-label="Dataset"]'):
-                one.string = name_of(one.text)
+                one.string = dataset_name(one.text)
             data["text/html"] = str(table)
         if "text/html" in data:
-            data["text/html"] = DATASET_KEY.sub(lambda key: name_of(key[0]), data["text/html"])
+            data["text/html"] = DATASET_KEY.sub(lambda key: dataset_name(key[0]), data["text/html"])
 
 
 def _fold(cell: Any) -> None:

@@ -433,7 +433,7 @@ def trade_offs(text):
     yield "It covers {}% of the", choice["mean"][REACH]
     yield "catalog, with an nDCG of {}. That", choice["mean"]["ndcg"]
     yield "is {}% below its own base", loss(mmr.ndcg[0], mmr.ndcg[0.4])
-    yield "It is {}% below the {} of the most", cost, choice.most_accurate["ndcg"]
+    yield "It is {}% below the {} of the setting", cost, choice.most_accurate["ndcg"]
     yield "alone costs light users {}% of their", alone["light"]
     yield "accuracy and heavy users {}%", alone["heavy"]
     yield "start from {} and heavy users from {}", *groups["mean"]["Its base"][["light", "heavy"]]

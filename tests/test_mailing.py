@@ -15,7 +15,8 @@ from recfolio.errors import show_warnings
 from recfolio.evaluation.groups import by_group, user_groups
 from recfolio.io.tasks import divided_task
 from recfolio.notebook.files import shipped_notebooks
-from recfolio.report import decision, images, style
+from recfolio.report import decision, images, study, style
+from recfolio.report.record import Record
 from recfolio.report.tables import View, interval
 
 NDCG = rf.METRICS["ndcg"]
@@ -85,15 +86,41 @@ def test_the_first_screen_gives_the_numbers_of_the_lists(dataset):
     def groups(*pair):
         return decision.winners_and_losers(decision.weigh_groups(task, results, *pair, NDCG, 10))
 
-    assert "Every group of users clearly loses" in groups("popular", "iknn")
-    assert "No group of users clearly loses" in groups("iknn", "twin")
+    assert "Most Popular in place of IKNN, every group of users clearly loses" in groups(
+        "popular", "iknn"
+    )
+    assert "IKNN in place of twin, no group of users clearly loses" in groups("iknn", "twin")
+
+
+def test_advice_where_lower_is_better_names_the_objective_and_each_rival(dataset):
+    task = divided_task(rf.apply_filters(dataset, [rf.Likes()]), [rf.RandomSplit()], rf.Settings())
+    goal, page = rf.METRICS["popularity_pct"], Record({})
+    results = rf.experiment(None, task.splits, {"popular": rf.Popular(), "iknn": rf.IKNN(5)})
+    tables = (table(results).assign(dataset=task.name) for table in (rf.intervals, rf.comparisons))
+    advice = rf.Advice(page, [goal, NDCG], 10, 0.05)
+    advice.on_study(task, results, study.standings(*tables, [goal]))
+    advice.show()
+    pick, gain, cost, losers = page._record["advice"]
+    means = results.table().set_index("algorithm")["popularity_pct"]
+    assert pick.startswith("Pick IKNN") and "better in popularity than Most Popular" in pick
+    assert f"popularity is {1 - means['iknn'] / means['popular']:.0%} lower" in gain
+    assert "popularity is" not in cost and losers.endswith("clearly loses in popularity.")
+    assert all("Compared with Most Popular" in line for line in (gain, cost, losers))
+    assert page._record["report_title"] == "Recommenders for stars, from 2001-09-09 to 2002-01-02"
+
+
+def test_a_dataset_is_not_taken_for_the_algorithm_of_its_name():
+    assert (rf.dataset_name("purchases"), style.name_of("purchases")) == (
+        "purchases",
+        "Most Bought",
+    )
 
 
 def test_a_loss_that_could_be_chance_is_named_as_such():
     groups = pd.DataFrame({"group": ["light", "heavy"], "may_lose": [True, False]}).assign(
         verdict="no clear difference", significant=False, difference=-0.1, rival_mean=0.5
     )
-    assert "may lose, though it could be chance: light." in decision.winners_and_losers(groups)
+    assert "could be chance: light." in decision.winners_and_losers(groups)
 
 
 def test_the_page_says_when_repeats_count():

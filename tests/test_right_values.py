@@ -1,6 +1,7 @@
 """The same content gives the same result in every format, and no convention passes unchecked."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -182,9 +183,11 @@ def test_advice_names_another_objective_and_groups_use_the_margin():
     flags = "-p algorithms ease,iknn,random -p objective popularity_pct -p margin 0.2"
     recfolio("run", "07", *QUICK, *flags.split())
     record = json.loads(Path("results/manifest.json").read_text())["notebooks"]["07_your_study"]
-    (advice,) = record["advice"]
-    assert "The objective was popularity" in advice and "hits in 100" in advice
-    assert "more accurate" not in advice and "Pick Random" not in advice
+    pick, gain, cost, losers = record["advice"]
+    assert "in popularity" in pick and "more accurate" not in pick and "Pick Random" not in pick
+    assert pick.startswith("Keep EASE") and "of 100 users" in gain
+    assert re.search(r"Compared with EASE, popularity is \d+% higher", cost)
+    assert "in popularity" in losers
     groups = read_csv(Path("results/tables/study_decision_groups.csv"))
     smaller = groups["rival_mean"] + groups["difference"].clip(upper=0)
     assert groups["margin"].tolist() == pytest.approx((0.2 * smaller).tolist())

@@ -47,10 +47,10 @@ def test_the_choice_meets_its_requirement_and_its_command_works(files, tmp_path,
     assert set(read_csv(tables / "trade_off_exposure.csv")["category"]) == set("XYZ")
     assert {"A", "light", "niche"} <= set(read_csv(tables / "trade_off_groups.csv")["group"])
     page = (tmp_path / "results/index.html").read_text()
-    assert page.index("Pick secondlook with Calibration") < page.index("Of 100 users")
+    assert page.index("ick secondlook with Calibration") < page.index("Of 100 users")
     assert page.index("Each point is one setting") < page.index("Contents")
     assert page.index("Contents") < page.index("recfolio recommend") and str(tmp_path) not in page
-    assert "our default" not in page and "chosen on validation data" in page
+    assert "our default" not in page and "a miscalibration of at most 0.1" in page
 
     (command,) = record(tmp_path / "results")["commands"].values()
     words = shlex.split(command)[1:]
@@ -66,8 +66,8 @@ def test_the_choice_meets_its_requirement_and_its_command_works(files, tmp_path,
 def test_a_requirement_out_of_reach_shows_the_nearest(files, tmp_path):
     recfolio("run", "08", *files, "-p", "algorithms", "popular", "-p", "require", "novelty>99")
     advice = record(tmp_path / "results")["advice"]
-    assert "no setting reaches a “Novelty (bits)” of over 99" in advice[0]
-    assert "not compared with the system that you use now" in advice[0]
+    assert "no setting reached a novelty of over 99" in advice[0]
+    assert "not compared with the system" in record(tmp_path / "results")["summary"][0]
     choice = read_csv(tmp_path / "results/tables/trade_off_choice.csv")
     assert "Popularity penalty" in choice.at[1, "setting"] and not choice.at[1, "met"]
 

@@ -1,7 +1,9 @@
 """Notebook 07, from files to a table for a paper."""
 
+import hashlib
 import shutil
 import subprocess
+from importlib.metadata import version
 
 import pytest
 
@@ -46,16 +48,18 @@ def test_the_report_and_the_method(study):
     page, method = (out / "index.html").read_text(), (out / "tables/study_method.txt").read_text()
     assert "<h1>No &lt;b&gt;way&lt;/b&gt;</h1>" in page and "the luck of the users" in page
     assert "2015" not in page.replace(page[page.find("base64") :], "") and "the paper" not in page
-    assert "Recall at 5" in method and "3 trials" in method and "searched damping" in method
-    assert "SHA-256" in method and f"{len(split.train):,} training" in method
+    assert "Recall at 5" in method and "3 trials" in method and method.count("\n") == 1
+    assert hashlib.sha256((out.parent / "train.csv").read_bytes()).hexdigest() in method
+    assert (
+        f"recfolio {version('recfolio')}" in method and f"{len(split.train):,} training" in method
+    )
 
 
 def test_the_table_compiles_with_booktabs_alone(study, tmp_path):
     tables = study[0] / "tables"
-    latex = (tables / "study.tex").read_text() + (tables / "study_method.tex").read_text()
-    assert (
-        latex.count(r"\begin{table}") == 2 and r"\textbf{0." in latex and r"\dagger$ $\pm$" in latex
-    )
+    latex = "".join((tables / f"study{end}.tex").read_text() for end in ("", "_method", "_spaces"))
+    assert r"\shortstack{F-1@5} & \shortstack{F-1@10}" in latex and "Improvement" not in latex
+    assert r"50\% \& \$more\_ &" in latex and r"\textbf{0." in latex
     if not shutil.which("pdflatex"):
         pytest.skip("TeX is not installed")
     (tmp_path / "paper.tex").write_text(

@@ -55,6 +55,8 @@ from .released.analyses import bias_analysis as bias_analysis
 from .released.analyses import comparative_analysis as comparative_analysis
 from .released.analyses import prepare as prepare
 from .report._advice import Advice as Advice
+from .report._manuscript import write_method as write_method
+from .report.style import dataset_name as dataset_name
 from .settings import Settings as Settings
 from .tuning.choice import GridSearch as GridSearch
 from .tuning.choice import choose as choose

@@ -51,6 +51,13 @@ parameter = click.option(
 )
 length = click.option("-n", type=int, help="The length of a list.  [default: 10]")
 folder = click.Path(file_okay=False, path_type=Path)
+_file = click.Path(dir_okay=False, path_type=Path)
+_from_file = click.option(
+    "-f", "files", multiple=True, type=_file, metavar="FILE.yml", help="Read parameters from it."
+)
+_data = click.option(
+    "--data", multiple=True, metavar="NAME_OR_PATH", help="A dataset. May be repeated."
+)
 
 
 def _settings(pairs: Pairs, accepted: Sequence[str], n: int | None = None) -> "Settings":
@@ -60,6 +67,15 @@ def _settings(pairs: Pairs, accepted: Sequence[str], n: int | None = None) -> "S
         if name not in accepted:
             raise unknown("parameter", name, accepted)
     return Settings(**{**dict(pairs), **({} if n is None else {"n": n})})
+
+
+def _given(files: Sequence[Path], pairs: Pairs, data: Sequence[str], varied: Pairs = ()) -> Any:
+    """What is typed or varied wins over the files."""
+    from recfolio.io.parameter_file import read_parameters
+
+    filed = (pair for file in files for pair in read_parameters(file).items())
+    kept = {name: value for name, value in filed if name not in dict(varied)}
+    return kept.pop("out", None), kept | dict(pairs) | ({"data": data} if data else {})
 
 
 def _print_csv(table: "pd.DataFrame") -> None:
@@ -92,16 +108,9 @@ def main() -> None:
 
 @main.command()
 @click.argument("names", metavar="[NOTEBOOK]...", nargs=-1)
-@click.option("--data", multiple=True, metavar="NAME_OR_PATH", help="A dataset. May be repeated.")
+@_data
 @parameter
-@click.option(
-    "-f",
-    "files",
-    multiple=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE.yml",
-    help="Read parameters from a file.",
-)
+@_from_file
 @click.option(
     "--vary",
     "varied",
@@ -127,16 +136,12 @@ def run(
 
     A NOTEBOOK is a number (03), a name (bias_analysis), or the path of your own copy.
     """
-    from recfolio.io.parameter_file import read_parameters
     from recfolio.run import runner
     from recfolio.run.sweep import sweep
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
-    filed = {name: value for file in files for name, value in read_parameters(file).items()}
-    usual_out = filed.pop("out", None) or "results"
-    out, typed = out or Path(usual_out), {**dict(pairs), **({"data": data} if data else {})}
-    parameters = {k: v for k, v in filed.items() if k not in dict(varied)} | typed
-    strict = "RECFOLIO_STRICT" in os.environ
+    usual_out, parameters = _given(files, pairs, data, varied)
+    out, strict = out or Path(usual_out or "results"), "RECFOLIO_STRICT" in os.environ
     if varied:
         failed = sweep(names, parameters, varied, out, strict)
         if (out / "index.html").exists():
@@ -152,6 +157,20 @@ def run(
     except runner.NotebookFailed as error:
         raise click.ClickException(str(error)) from None
     click.echo("\n".join([*runner.summary(records), f"Report: {out / 'index.html'}"]))
+
+
+@main.command()
+@_data
+@parameter
+@_from_file
+@click.option("--out", type=folder, required=True, help="The folder for the splits.")
+@offline
+def split(data: Sequence[str], pairs: Pairs, files: Sequence[Path], out: Path) -> None:
+    """Write the splits of notebook 07 for another tool, and fit nothing."""
+    from recfolio.run._splits import write_splits
+
+    for path in write_splits(_given(files, pairs, data)[1], out):
+        click.echo(path)
 
 
 @main.command()

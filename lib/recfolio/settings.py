@@ -7,15 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    ValidationInfo,
-    field_validator,
-)
+import pydantic
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
 from recfolio.errors import RecfolioError, unknown
 
@@ -53,7 +46,7 @@ def _is(default: Any, meaning: str, **limits: Any) -> Any:
 class Checked(BaseModel):
     """Parameters that are checked together. None means "as the study has it"."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     def __init__(self, **values: Any) -> None:
         for name in values:
@@ -68,7 +61,7 @@ class Checked(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _blank_is_default(cls, value: Any, info: ValidationInfo) -> Any:
+    def _blank_is_default(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
         field = cls.model_fields[str(info.field_name)]
         default = field.default
         if isinstance(value, bool) and field.annotation not in (bool, bool | None):

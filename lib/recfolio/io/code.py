@@ -110,7 +110,7 @@ def resolve(given: Any) -> Algorithm:
 def _with_name(given: Any) -> tuple[str | None, Any]:
     """The two sides of ``NAME=KEY``, of ``NAME=FILE.py:CLASS``, or of a pair."""
     if isinstance(given, str) and not Path(given.rpartition(":")[0]).is_file():
-        given = found.groups() if (found := re.fullmatch(r"(\w[\w-]*) *= *(.+)", given)) else given
+        given = found.groups() if (found := re.fullmatch(r"(.+?) *= *(.+)", given)) else given
     return given if isinstance(given, tuple) else (None, given)
 
 
@@ -181,7 +181,13 @@ def entrants(
     ``NAME=KEY``, or a pair of a name and a class, gives a variant its own name.
     """
     found: dict[str, Entrant] = {}
-    for name, given in map(_with_name, algorithms):
+    for typed in algorithms:
+        name, given = _with_name(typed)
+        if name and isinstance(typed, str) and not re.fullmatch(r"\w[\w-]*", name):
+            raise RecfolioError(
+                f"The name {name!r} is not allowed: it may hold only letters, digits, _ and -. "
+                "To print any other text, give the row a plain name and an entry in labels."
+            )
         algorithm = resolve(given)
         name = name or algorithm.key
         if name != algorithm.key and not isinstance(

@@ -1,5 +1,6 @@
 """What a study of one's own runs on: a dataset's splits, and other tools' lists for them."""
 
+import hashlib
 import re
 import warnings
 from collections.abc import Sequence
@@ -10,21 +11,15 @@ from pathlib import Path
 import pandas as pd
 
 from recfolio.algorithms.given import GivenLists
+from recfolio.data import splits as kinds
 from recfolio.data.dataset import Dataset
 from recfolio.data.filters import Prepared, apply_filters
-from recfolio.data.splits import (
-    LastSplit,
-    PerUserSplit,
-    RandomSplit,
-    Split,
-    Splitter,
-    TimeSplit,
-    validation,
-)
+from recfolio.data.splits import Split, Splitter, validation
 from recfolio.errors import RecfolioError, RecfolioWarning
 from recfolio.evaluation.flaws import count_flaws, flaws_as_text
 from recfolio.io.lists import Lists, named_files, read_named_lists
 from recfolio.io.loading import described, file_label
+from recfolio.io.named import SOURCES, _files
 from recfolio.io.pairs import read_split
 from recfolio.settings import Settings
 
@@ -35,7 +30,8 @@ NOT_FOR_READY_FILES = ("data", "min_user_items", "min_item_users", "core", "spli
 class Task:
     """Each of the ``validations`` splits the training set of one of the ``splits`` again.
 
-    ``method`` says in words what the data is and how it was split. ``lists`` are the first split's.
+    ``method`` says in words what the data is and how it was split, and ``facts`` has its size,
+    filters and checksums apart. ``lists`` are the first split's.
     """
 
     dataset: Dataset
@@ -46,6 +42,7 @@ class Task:
     lists: dict[str, GivenLists] = field(default_factory=dict)
     lists_by_split: dict[int, dict[str, GivenLists]] = field(default_factory=dict)
     hidden: str = "the given test file"
+    facts: dict[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -54,31 +51,46 @@ class Task:
 
 def _in_words(splitter: Splitter) -> str:
     match splitter:
-        case RandomSplit(fraction):
+        case kinds.RandomSplit(fraction):
             return f"a random {100 * fraction:g}% of the interactions"
-        case PerUserSplit(count):
+        case kinds.PerUserSplit(count):
             return f"{count} random items of each user"
-        case TimeSplit(start, _, repeats):
+        case kinds.TimeSplit(start, _, repeats):
             what = "everything" if repeats == "allow" else "what is new to each user"
             if isinstance(start, str):
                 return f"{what} from {start.removesuffix(' 00:00:00')} on"
             return f"{what} in the last {1 - start:.0%} of the rows"
-        case LastSplit(_, repeats):
+        case kinds.LastSplit(_, repeats):
             return f"each user's latest {'item' if repeats == 'allow' else 'new item'}"
     return "the choice of a custom splitter"
 
 
-def _read_lists(settings: Settings, splits: int) -> list[Lists]:
+def _checksums(*sources: str) -> dict[str, str]:
+    """The SHA-256 of each file, or of each official download of a named dataset."""
+    named = [one for name in sources if name in SOURCES for one in _files(name).values() if one]
+    files = filter(Path.is_file, (Path(source).expanduser() for source in sources))
+    sums = named or (hashlib.sha256(file.read_bytes()).hexdigest() for file in files)
+    return {"sha256": ", ".join(sums), "hashed": "official download" if named else "data"}
+
+
+def _read_lists(settings: Settings, splits: int, dataset: str = "{dataset}") -> list[Lists]:
     files = named_files(settings.lists)
+    if len(set(settings.data)) > 1 and any("{dataset}" not in file for file in files.values()):
+        raise RecfolioError(
+            "Lists are made from one dataset, and this study has several. Give a file for each, "
+            "as in theirs=lists-{dataset}-{split}.csv."
+        )
     if splits > 1 and any("{split}" not in file for file in files.values()):
         raise RecfolioError(
             "Lists are made from one training set, which holds the test items of other splits. "
             "Give a file for each split, as in theirs=lists-{split}.csv, or set splits to 1."
         )
-    for_each = (
-        {k: v.replace("{split}", str(at)) for k, v in files.items()} for at in range(splits)
-    )
+    for_each = ({k: _filled(v, dataset, at) for k, v in files.items()} for at in range(splits))
     return [read_named_lists(named, settings) for named in for_each]
+
+
+def _filled(file: str, dataset: str, split: int) -> str:
+    return file.replace("{dataset}", dataset).replace("{split}", str(split))
 
 
 def _with_lists(task: Task, read: list[Lists], settings: Settings) -> Task:
@@ -127,26 +139,28 @@ def divided_task(prepared: Prepared, splitters: Sequence[Splitter], settings: Se
     """A dataset under its splitters. Time cannot be drawn again, so it gives only one split."""
     first = splitters[0]
     try:
-        if isinstance(first, TimeSplit) and prepared.filters:  # count only the past
+        if isinstance(first, kinds.TimeSplit) and prepared.filters:  # count only the past
             prepared = apply_filters(prepared.dataset, prepared.filters, split_by=first)
             first = prepared.split_by
         data = prepared.interactions
-        splitters = [first] if isinstance(first, TimeSplit | LastSplit) else splitters
+        splitters = [first] if isinstance(first, kinds.TimeSplit | kinds.LastSplit) else splitters
         splits = [splitter(data) for splitter in splitters]
     except RecfolioError as error:
         raise RecfolioError(f"{prepared.name}: {error}") from None
     kept = "".join(f", then {step}" for step in prepared.steps["step"][1:]).removeprefix(", then ")
+    size = f"{len(data.users):,} users, {len(data.items):,} items and {len(data):,} interactions"
+    facts = {"size": size, "kept": kept, **_checksums(prepared.dataset.source)}
     method = (
-        f"{prepared.name} (SHA-256 {prepared.dataset.interactions.fingerprint[:12]}) has "
-        f"{len(data.users):,} users, {len(data.items):,} items and {len(data):,} interactions"
-        f"{f' after keeping {kept}' * bool(kept)}. Each counts as one like. "
-        f"The test set is {_in_words(first)}"
+        f"{prepared.name} has {size}{f' after keeping {kept}' * bool(kept)}. Each counts as one "
+        f"like. The test set is {_in_words(first)}"
         f"{f', drawn {len(splits)} times' * (len(splits) > 1)}."
     )
     inner = [validation(splitter, settings.folds, settings.seed) for splitter in splitters]
     notes = [*prepared.notes, *filter(None, [splits[0].note])]
-    task = Task(prepared.dataset, splits, inner, method, notes, hidden=_in_words(first))
-    return _with_lists(task, _read_lists(settings, len(splits)), settings)
+    task = Task(
+        prepared.dataset, splits, inner, method, notes, hidden=_in_words(first), facts=facts
+    )
+    return _with_lists(task, _read_lists(settings, len(splits), task.name), settings)
 
 
 def given_task(settings: Settings, single: bool = False) -> Task:
@@ -168,15 +182,15 @@ def given_task(settings: Settings, single: bool = False) -> Task:
     )
     genres = dataset.interactions.categories
     splits = [replace(split, train=replace(split.train, categories=genres)) for split in splits]
-    method = (
-        f"{dataset.name} came split (SHA-256 {', '.join(s.fingerprint[:12] for s in splits)}), and "
-        f"was used as it is. {'The first split' if splits[1:] else 'It'} has "
+    size = (
         f"{len(first.train.users):,} users, {len(first.train.items):,} items, "
-        f"{len(first.train):,} training and {len(first.test):,} test interactions."
-    )
+        f"{len(first.train):,} training and {len(first.test):,} test interactions"
+    ) + " in its first split" * (len(splits) > 1)
+    method = f"{dataset.name} came split, and was used as it is. It has {size}."
+    facts = {"size": size, "kept": "", **_checksums(*settings.train, *settings.test)}
     inner = [validation(split, settings.folds, settings.seed) for split in splits]
     notes = list(dict.fromkeys(split.note for split in splits if split.note))
-    return _with_lists(Task(dataset, splits, inner, method, notes), read, settings)
+    return _with_lists(Task(dataset, splits, inner, method, notes, facts=facts), read, settings)
 
 
 def refuse_same_names(task: Task, keys: Sequence[str]) -> None:

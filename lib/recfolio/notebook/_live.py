@@ -12,7 +12,7 @@ from numba.core import event
 
 from recfolio.compute import executor
 from recfolio.notebook.parameters import Parameters
-from recfolio.report.words import listed
+from recfolio.report._sentences import worded
 
 MADE_WITH = "_recfolio_made_with"
 # The page's methods that read the parameters by themselves, and the parameters that they ignore.
@@ -51,12 +51,7 @@ class Staleness:
         inherited = [pair for name in read for pair in made_with.get(name, {}).items()]
         old = {name: text for name, text in inherited if text != now.get(name, text)}
         if old:
-            values = listed(f"{name} = {text}" for name, text in sorted(old.items()))
-            print(
-                f"This cell uses results that were made with {values}, which you have changed "
-                "since. Run the cells above it again, from the top, to bring it up to date.",
-                file=sys.stderr,
-            )
+            print(worded("stale", old), file=sys.stderr)
         used = {name: now[name] for name in read & now.keys()} | dict(inherited) | old
         self.stored = dict.fromkeys(stored - now.keys(), used)
 

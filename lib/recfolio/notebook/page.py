@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
-from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
 
@@ -14,7 +13,7 @@ from recfolio.data.dataset import Dataset
 from recfolio.data.filters import Prepared
 from recfolio.data.interactions import positions
 from recfolio.data.splits import Splitter
-from recfolio.errors import RecfolioError
+from recfolio.errors import RecfolioError, unknown
 from recfolio.evaluation.metric import Metric
 from recfolio.evaluation.results import Results
 from recfolio.evaluation.trade_offs import Requirement
@@ -29,9 +28,10 @@ from recfolio.notebook.parameters import Parameters
 from recfolio.paper._departures import departure
 from recfolio.paper.protocols import StudyData, in_paper, prepare_by
 from recfolio.report import style
+from recfolio.report._sentences import worded
 from recfolio.report.command import recommend_command
-from recfolio.report.record import Record
-from recfolio.settings import Reading, Settings
+from recfolio.report.record import Record, _write_splits
+from recfolio.settings import Reading, Settings, Text
 from recfolio.tuning.choice import Entrant
 
 
@@ -62,10 +62,7 @@ class DataRecord(Record):
             self._note_data(dataset, in_paper=in_paper(dataset))
         # The runner has given the cause, with this machine's folders. Outputs stay free of them.
         for name, reason in missing.items():
-            plain = (
-                f"Not available. Put {address(name)} in the data folder, under {name}/, to include "
-                "it."
-            )
+            plain = worded("not_available", name, address(name))
             self.skip({name: plain if STAGING in os.environ else reason})
         return found
 
@@ -183,6 +180,15 @@ class Page(DataRecord):
         style.introduce(found)
         return found
 
+    def label(self, labels: Any, rows: Sequence[str], tasks: Sequence[Task]) -> None:
+        """``labels`` maps names to what is printed. A name of both kinds means the dataset."""
+        keys = {name: name for name in rows} | {t.name: ("dataset", t.name) for t in tasks}
+        style._labels.clear()
+        for name, text in code.convert("labels", labels or {}, dict[Text, Text]).items():
+            if name not in keys:
+                raise unknown("name in labels:", name, keys)
+            style._labels[keys[name]] = text
+
     def explore(
         self, label: str, values: Sequence[Any], three: Sequence[Any], list_at: Callable[[Any], Any]
     ) -> None:
@@ -209,7 +215,5 @@ class Page(DataRecord):
             return
         ours = (k for k, one in results.algorithms[0].items() if not isinstance(one, GivenLists))
         self._export(name, results.split(), {key: results.lists(key) for key in ours})
-        for at, validation in enumerate(validations):
-            self._export(f"{name}/{at}", split := results.split(at), {})
-            with suppress(RecfolioError):  # too little data to split again, in an untuned study
-                self._export(f"{name}/{at}/validation", validation(split.train), {})
+        splits = map(results.split, range(len(validations)))
+        _write_splits(splits, validations, self._out / "splits" / name)

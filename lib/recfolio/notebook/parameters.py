@@ -64,10 +64,10 @@ def _only_assigned(source: str) -> list[str]:
 
 def refuse_unknown_injected(history: list[str], accepted: Iterable[str] = ()) -> None:
     """papermill only warns of an unknown parameter. Its cell comes right after the notebook's."""
-    for declared, injected in zip(history, history[1:], strict=False):
+    for folded, declared, injected in zip(["", *history], history, history[1:], strict=False):
         if injected.startswith(INJECTED) and (own := assignments(declared)):
             for name in assignments(injected):
-                if name not in (known := [*own, *accepted]):
+                if name not in (known := dict.fromkeys([*own, *_only_assigned(folded), *accepted])):
                     raise unknown("parameter", name, known)
 
 

@@ -7,7 +7,7 @@ from recfolio.algorithms.base import Algorithm
 from recfolio.algorithms.catalog import built_in
 from recfolio.paper.printed import printed_hyperparameters
 from recfolio.paper.protocols import StudyData
-from recfolio.report.words import listed
+from recfolio.report._sentences import worded
 from recfolio.settings import Settings
 
 PROCEDURE: dict[str, dict[str, Any]] = {
@@ -36,8 +36,4 @@ def departure(prepared: StudyData, settings: Settings, algorithms: Mapping[Any, 
                 value, usual = getattr(algorithm, name, None), getattr(theirs, name, None)
                 if value != usual:
                     changed[f"{key}.{name}"], papers[f"{key}.{name}"] = value, usual
-    parts = (
-        f"{name} is {value} where the paper has {'none' if papers[name] is None else papers[name]}"
-        for name, value in changed.items()
-    )
-    return f"This is not compared with the paper, because {listed(parts)}." if changed else ""
+    return worded("departure", changed, papers) if changed else ""

@@ -14,12 +14,11 @@ from recfolio.report.record import Record
 
 def summarise_bias(page: Record, runs: Mapping[StudyData, Results], beside: pd.DataFrame) -> None:
     """``beside`` has the cells of Table 2 that can be set beside the paper's."""
-    first, size = next(iter(runs.values())), "{} ({users:,} users, {items:,} items)"
-    studied = [size.format(each.name, **each.interactions.size()) for each in runs]
-    said = [worded("bias_study", studied, first.names, first.n)]
+    first = next(iter(runs.values()))
+    said = [worded("bias_study", list(runs), first.n), worded("terms", first.names)]
     for each, results in runs.items():
         best = leaders(results, [METRICS["f1"]])["f1"]
-        said.append(f"On {each.name}, a paired test of F-1 finds the most accurate to be {best}.")
+        said.append(worded("most_accurate", each.name, best))
     rerun = len(beside.groupby(["dataset", "algorithm"]))
     said.append(worded("reproduction", rerun, beside["difference_pct"].abs()))
     page.summary(said, title="Recommenders beyond accuracy: a reproduction" if rerun else None)
@@ -29,5 +28,5 @@ def summarise_claims(page: Record, judged: pd.DataFrame) -> None:
     """Count the verdicts on the paper's own data and description. Claims 6 and 12 do not count."""
     own = judged[judged["source"] == Source.PAPER]
     tally = own.query("protocol == 'as_written' and claim not in (6, 12)")["finding"].value_counts()
-    said = worded("claims", tally.sum(), [f"{finding} ({n})" for finding, n in tally.items()])
+    said = worded("claims", tally)
     (page.verdict if len(tally) else page.say)(said)

@@ -109,14 +109,6 @@ def claim(study: str, statement: str, margin: str, form: str, **more: str) -> Ca
     return declare
 
 
-_WORDING = yaml.safe_load((shipped("data") / "paper" / "claims.yml").read_bytes())
-
-
-def _worded(check: Any) -> Claim:
-    """The next claim, in the words that the data folder has under the function's name."""
-    return claim(**_WORDING[check.__name__.lstrip("_")])(check)
-
-
 def _correlation(a: Any, b: Any, method: str = "spearman") -> float:
     return float(pd.DataFrame(np.column_stack([a, b])).corr(method).at[0, 1])
 
@@ -127,20 +119,17 @@ def _above(value: float, rivals: pd.Series) -> Outcome:
     return Outcome(value > rival, True, value / rival - 1, facts)
 
 
-@_worded
 def _most_popular_bias(e: Evidence) -> Outcome:
     """Its mean popularity is above both IKNN's and WMF's."""
     popularity = e.metric("popularity_pct")
     return _above(popularity["uknn"], popularity[["iknn", "wmf"]])
 
 
-@_worded
 def _most_diverse(e: Evidence) -> Outcome:
     """Its mean diversity is above that of the other three."""
     return _above(e.metric("diversity")["wmf"], e.metric("diversity").drop("wmf"))
 
 
-@_worded
 def _wmf_accuracy(e: Evidence) -> Outcome:
     """By the paper's own test. Last.fm: it tells WMF's F-1 from neither kNN's. MovieLens: WMF's
     is the highest. Number: on MovieLens, the test tells it from both."""
@@ -154,7 +143,6 @@ def _wmf_accuracy(e: Evidence) -> Outcome:
     return Outcome(f1.idxmax() == "wmf", not any(alike), 2 - sum(alike), facts)
 
 
-@_worded
 def _catalog_lead(e: Evidence) -> Outcome:
     """Under 1% density: its coverage is the highest. Otherwise: it is not the highest.
     Number: under 1% density, it is 2 to 6.5 times both UKNN's and WMF's."""
@@ -166,7 +154,6 @@ def _catalog_lead(e: Evidence) -> Outcome:
     return Outcome(lead > 1, times[["uknn", "wmf"]].between(2, 6.5).all(), lead, facts)
 
 
-@_worded
 def _user_coverage(e: Evidence) -> Outcome:
     """UKNN's mean per-user coverage is the lowest. Number: WMF's is above 98%."""
     coverage = e.metric("user_item_coverage_pct")
@@ -175,7 +162,6 @@ def _user_coverage(e: Evidence) -> Outcome:
     return Outcome(share < 1, coverage["wmf"] > 98, share, facts)
 
 
-@_worded
 def _popular_cliff(e: Evidence) -> Outcome:
     """It is under half its peak at rank 20. Number: it peaks at rank 8 to 12."""
     e.need_lists_of_ten()
@@ -186,7 +172,6 @@ def _popular_cliff(e: Evidence) -> Outcome:
     return Outcome(left < 0.5, 8 <= peak <= 12, peak, {"rank 20 / peak": left})
 
 
-@_worded
 def _plateau(e: Evidence) -> Outcome:
     """It rises from k = 10. Number: it first comes within 1% of its best at k = 60 to 120, and
     stays within 3% of it up to k = 200."""
@@ -197,7 +182,6 @@ def _plateau(e: Evidence) -> Outcome:
     return Outcome(start > 10, flat, start, {"lowest after / best": lowest})
 
 
-@_worded
 def _overtakes(e: Evidence) -> Outcome:
     """It is behind at k = 10 and ahead at some later k. Number: it is ahead at k = 20."""
     curves = e.curves(10, 20)
@@ -206,7 +190,6 @@ def _overtakes(e: Evidence) -> Outcome:
     return Outcome(lead[10] < 0 < lead.max(), lead[20] > 0, lead[10], facts)
 
 
-@_worded
 def _trade_off(e: Evidence) -> Outcome:
     """Popularity rises with k and diversity falls, by Spearman's ρ, and Pearson's r between the
     two is negative. Number: all three correlations are at least 0.9 in size."""
@@ -218,7 +201,6 @@ def _trade_off(e: Evidence) -> Outcome:
     return Outcome(weakest > 0, weakest >= 0.9, inverse, facts)
 
 
-@_worded
 def _lists_converge(e: Evidence) -> Outcome:
     """Unique items trend down with k, and are fewer at 200 than at 10. Number: Spearman's ρ is
     at most −0.9, and more than 5 of 10 items are common at k = 100."""
@@ -231,14 +213,12 @@ def _lists_converge(e: Evidence) -> Outcome:
     )
 
 
-@_worded
 def _common_accuracy(e: Evidence) -> Outcome:
     """At k = 100 the common items hold more hits than the unique ones."""
     common, unique = (e.curves(100).at[100, f"{part}_precision"] for part in ("common", "unique"))
     return Outcome(common > unique, True, common / (common + unique))
 
 
-@_worded
 def _same_pairs(e: Evidence) -> Outcome:
     """No marked pair is significantly different. Number: every other pair is."""
     if not (printed := printed_not_different(e.dataset)):
@@ -248,14 +228,12 @@ def _same_pairs(e: Evidence) -> Outcome:
     return Outcome(printed <= ours, ours <= printed, len(ours ^ printed), facts)
 
 
-@_worded
 def _least_popular_bias(e: Evidence) -> Outcome:
     """Its mean popularity is below that of the other three."""
     own, rival = e.metric("popularity_pct")["wmf"], e.metric("popularity_pct").drop("wmf").min()
     return Outcome(own < rival, True, own / rival - 1, {"its value": own, "the rival's": rival})
 
 
-@_worded
 def _iknn_trade_off(e: Evidence) -> Outcome:
     """On the likes, over k from 10 to 300, Pearson's r between the two is negative. Number: it
     is at most −0.9."""
@@ -263,9 +241,13 @@ def _iknn_trade_off(e: Evidence) -> Outcome:
     return Outcome(inverse < 0, inverse <= -0.9, inverse)
 
 
-@_worded
 def _iknn_rises(e: Evidence) -> Outcome:
     """Its F-1 is higher at k = 300 than at 10. Number: Spearman's ρ with k is at least 0.9."""
     f1 = e.iknn()["f1"]
     trend = _correlation(f1.index, f1)
     return Outcome(f1[300] > f1[10], trend >= 0.9, f1[300] / f1[10] - 1, {"ρ": trend})
+
+
+# The data folder words each claim, in order, under the name of its test.
+for _name, _words in yaml.safe_load((shipped("data") / "paper/claims.yml").read_bytes()).items():
+    claim(**_words)(globals()[f"_{_name}"])

@@ -7,7 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recfolio.paper.printed import published
-from recfolio.report.style import NEUTRAL, label_of, look, name_of, panels, shared_legend
+from recfolio.report.style import (
+    NEUTRAL,
+    dataset_name,
+    label_of,
+    look,
+    panels,
+    shared_legend,
+)
 
 PAPER_CROSSES: dict[str, Any] = {"linestyle": "", "marker": "x", "markersize": 6, "zorder": 3}
 PAPER_LINE: dict[str, Any] = {"linewidth": 6, "alpha": 0.22, "solid_capstyle": "round", "zorder": 1}
@@ -54,6 +61,6 @@ def draw_figure2(table: pd.DataFrame, with_paper: bool = True) -> Figure:
     if len(paper):
         left[0].plot([], [], label="The paper's values", color=NEUTRAL, **PAPER_CROSSES)
     splits = f"; mean and range of {table['split'].nunique()} splits" if banded else ""
-    figure.suptitle(f"{name_of(first['dataset'])}, {first['protocol']}{splits}")
+    figure.suptitle(f"{dataset_name(first['dataset'])}, {first['protocol']}{splits}")
     shared_legend(figure)
     return figure

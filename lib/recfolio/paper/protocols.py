@@ -8,17 +8,9 @@ from typing import Any
 import pandas as pd
 
 from recfolio.algorithms.catalog import is_built_in
+from recfolio.data import filters as keep
 from recfolio.data.dataset import Dataset
-from recfolio.data.filters import (
-    Core,
-    Filter,
-    ItemsWith,
-    Likes,
-    Prepared,
-    Ratings,
-    UsersWith,
-    own_filters,
-)
+from recfolio.data.filters import Filter, Prepared, own_filters
 from recfolio.data.splits import PerUserSplit, Splitter, TimeSplit, splitter
 from recfolio.errors import unknown
 from recfolio.paper.printed import printed_hyperparameters
@@ -86,19 +78,20 @@ def recipe(
     if study == "bias" and core:  # in place of the paper's limits
         return own_filters(min_rating, min_user_items, min_item_users, core)
     if study == "bias":
-        users = UsersWith(min_user_items or 12, "Lower min_user_items.")
+        users = keep.UsersWith(min_user_items or 12, "Lower min_user_items.")
         if as_run:
-            again = UsersWith(min(users.items, 10))
-            return [Likes(min_rating), users, ItemsWith(min_item_users or 2), again]
-        return [Likes(min_rating), ItemsWithTags(5), ItemsWith(min_item_users or 1), users]
+            again = keep.UsersWith(min(users.items, 10))
+            return [keep.Likes(min_rating), users, keep.ItemsWith(min_item_users or 2), again]
+        items = keep.ItemsWith(min_item_users or 1)
+        return [keep.Likes(min_rating), ItemsWithTags(5), items, users]
     on_ratings = as_run and dataset.feedback == "stars"
     least = max(min_user_items or test_items + (3 if on_ratings else 2), test_items + 1)
     liked = dataset.top_rating if min_rating is None else min_rating
     return [
-        Ratings(liked) if on_ratings else Likes(min_rating),
-        *([Core(core)] if core else []),
-        UsersWith(least, "Lower min_rating, test_items or min_user_items."),
-        ItemsWith(min_item_users or (2 if on_ratings else 1)),
+        keep.Ratings(liked) if on_ratings else keep.Likes(min_rating),
+        *([keep.Core(core)] if core else []),
+        keep.UsersWith(least, "Lower min_rating, test_items or min_user_items."),
+        keep.ItemsWith(min_item_users or (2 if on_ratings else 1)),
     ]
 
 

@@ -110,7 +110,7 @@ def _verdicts(replications: Sequence[Replication]) -> Iterator[dict[str, object]
         stated = {"statement": claim.statement, "test": claim.test, "margin_is": claim.margin}
         for run in replications:
             # IKNN's k is varied on the splits of the bias analysis, whichever the claim is from.
-            used = "bias" if claim.check is _iknn_trade_off.check else claim.study
+            used = "bias" if claim.check is _iknn_trade_off else claim.study
             why = run.unlike_paper.get(used)
             row = untested(why) if why else judge(claim, run.evidence)
             source = source_label(run.prepared.dataset, claim.study)

@@ -17,17 +17,8 @@ from recfolio.evaluation.significance import paired_difference
 from recfolio.evaluation.trade_offs import unbeaten
 from recfolio.experiments import run_experiment
 from recfolio.paper.tables import table2
-from recfolio.released.analyses import (
-    BiasAnalysis,
-    Choices,
-    Prepared,
-    choose_algorithms,
-    evaluate_on,
-    liked,
-    pick_members,
-    prepare,
-    validate,
-)
+from recfolio.released import analyses
+from recfolio.released.analyses import BiasAnalysis, Choices, Prepared
 from recfolio.released.metrics import ratio
 from recfolio.released.views import paper_settings
 from recfolio.settings import Settings
@@ -113,15 +104,15 @@ def ensemble_study(analysis: BiasAnalysis) -> pd.DataFrame:
     prepared, settings = analysis.prepared, analysis.prepared.settings
     pool = {key: one for key, one in analysis.choices.algorithms.items() if key != "ensemble"}
     data, splitter = prepared.interactions, prepared.splitter()
-    validation = validate(data, splitter, pool, settings)
-    unique = pick_members(validation)
+    validation = analyses.validate(data, splitter, pool, settings)
+    unique = analyses.pick_members(validation)
     accurate = validation.summary.nlargest(len(unique), "f1")["algorithm"]
     contenders = {
         "best single": pool[unique[0]],
         "ensemble by uniqueness": Ensemble(tuple(pool[key] for key in unique)),
         "ensemble by accuracy": Ensemble(tuple(pool[key] for key in accurate)),
     }
-    (tested,) = evaluate_on(data, [(splitter, contenders, settings.seed)], settings.n)
+    (tested,) = analyses.evaluate_on(data, [(splitter, contenders, settings.seed)], settings.n)
     f1 = tested.per_user.pivot(index="user", columns="algorithm", values="f1")
     single = f1["best single"].to_numpy()
     gains = [paired_difference(f1[name].to_numpy(), single, settings.seed) for name in contenders]
@@ -157,21 +148,23 @@ def over_time(dataset: Dataset, settings: Settings) -> TimeStudy:
     Settings are tuned once, on the first half, which precedes every test window.
     ``popularity_lift`` is the popularity of the lists over that of what the users then chose.
     """
-    prepared = prepare(dataset, "bias", settings.but(split="time", test_fraction=TIME_CUTS[0]))
+    prepared = analyses.prepare(
+        dataset, "bias", settings.but(split="time", test_fraction=TIME_CUTS[0])
+    )
     data, windows, problem = prepared.interactions, [], None
     for window in map(TimeSplit, TIME_CUTS, TIME_CUTS[1:]):
         try:
-            window = window.dated(liked(dataset, settings))
+            window = window.dated(analyses.liked(dataset, settings))
             window(data)
             windows.append(window)
         except RecfolioError as error:
             problem = str(error)
     if not windows:
         return TimeStudy(dataset.name, pd.DataFrame(), problem)
-    algorithms = choose_algorithms(prepared, splitter=windows[0]).algorithms
+    algorithms = analyses.choose_algorithms(prepared, splitter=windows[0]).algorithms
     runs = [(window, algorithms, settings.seed) for window in windows]
     tables = []
-    for evaluation in evaluate_on(data, runs, settings.n, "Moving through time"):
+    for evaluation in analyses.evaluate_on(data, runs, settings.n, "Moving through time"):
         train, test = evaluation.split.train, evaluation.split.test
         assert train.times is not None
         table = evaluation.summary.assign(

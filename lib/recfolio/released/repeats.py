@@ -14,15 +14,8 @@ from recfolio.paper.claims import IKNN_K_VALUES
 from recfolio.paper.printed import ALGORITHMS
 from recfolio.paper.protocols import PROTOCOLS
 from recfolio.paper.repeated import Replication, replication
-from recfolio.released.analyses import (
-    Prepared,
-    choose_algorithms,
-    evaluate_on,
-    fixed_algorithms,
-    prepare,
-    run_filters,
-    sweep,
-)
+from recfolio.released import analyses
+from recfolio.released.analyses import Prepared
 from recfolio.released.metrics import PAPER_METRICS
 from recfolio.settings import Settings
 
@@ -38,14 +31,18 @@ def untuned_by_default(settings: Settings) -> Settings:
 
 def replicate(dataset: Dataset, settings: Settings) -> Replication:
     settings = untuned_by_default(settings)
-    bias = prepare(dataset, "bias", settings)
+    bias = analyses.prepare(dataset, "bias", settings)
     splitters = [bias.splitter(at) for at in range(settings.splits)]
-    choices = [choose_algorithms(bias, splitter=splitter) for splitter in splitters]
+    choices = [analyses.choose_algorithms(bias, splitter=splitter) for splitter in splitters]
     results = run_experiment(
         bias.interactions, splitters, [c.algorithms for c in choices], [settings.n]
     )
-    other = run_filters(dataset, "comparative", settings.but(tune=False))
-    swept = None if other.problem else sweep(other, fixed_algorithms(other), settings.splits)
+    other = analyses.run_filters(dataset, "comparative", settings.but(tune=False))
+    swept = (
+        None
+        if other.problem
+        else analyses.sweep(other, analyses.fixed_algorithms(other), settings.splits)
+    )
     by_k, series = {k: IKNN(k) for k in IKNN_K_VALUES}, ["f1", "popularity_pct", "diversity"]
     iknn = run_experiment(bias.interactions, splitters, by_k, [settings.n], series, details=False)
     return replication(bias, results, other, swept, choices[0].skipped, iknn)
@@ -80,22 +77,24 @@ def _measure(prepared: Prepared, algorithms: dict[str, Algorithm]) -> pd.Series:
     settings = prepared.settings
     repeats = range(min(MOST_SPLITS, settings.splits))
     runs = [(prepared.splitter(at), algorithms, settings.seed + at) for at in repeats]
-    evaluations = evaluate_on(prepared.interactions, runs, settings.n, "Varying one choice")
+    evaluations = analyses.evaluate_on(
+        prepared.interactions, runs, settings.n, "Varying one choice"
+    )
     table = pd.concat(one.summary.assign(split=at) for at, one in enumerate(evaluations))
     long = table.melt(["algorithm", "split"], list(PAPER_METRICS), "metric")
     return long.set_index(["algorithm", "metric", "split"])["value"]
 
 
 def _for_study(dataset: Dataset, study: str, settings: Settings) -> Iterator[pd.DataFrame]:
-    base = run_filters(dataset, study, settings)
+    base = analyses.run_filters(dataset, study, settings)
     if base.problem:
         return
     algorithms: dict[str, Algorithm] = {"uknn": UKNN(k=100), "iknn": IKNN()}
     if study == "bias":
-        algorithms = choose_algorithms(base).algorithms
+        algorithms = analyses.choose_algorithms(base).algorithms
     before = _measure(base, algorithms)
     for choice, variant, changes, tweaks in _variations(base):
-        prepared = run_filters(dataset, study, settings.but(**changes))
+        prepared = analyses.run_filters(dataset, study, settings.but(**changes))
         if prepared.problem:
             continue  # such as a threshold above the top of the scale
         tweaked = {key: replace(algorithms[key], **tweak) for key, tweak in tweaks.items()}

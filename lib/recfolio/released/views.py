@@ -2,19 +2,16 @@
 
 import pandas as pd
 
+from recfolio.paper import printed
 from recfolio.paper.claims import UNTESTABLE
-from recfolio.paper.printed import (
-    pairs_of,
-    printed_hyperparameters,
-    printed_not_different,
-    published,
-)
+from recfolio.paper.printed import pairs_of, published
 from recfolio.paper.tables import figure2_shown, marked, table1_shown
 from recfolio.report.tables import _p_value, interval, number, wide
 
 p_value = _p_value
 figure2, table1, undivided_pairs = figure2_shown, table1_shown, pairs_of
-paper_settings, paper_undivided_pairs = printed_hyperparameters, printed_not_different
+paper_settings = printed.printed_hyperparameters
+paper_undivided_pairs = printed.printed_not_different
 
 
 def table2(table: pd.DataFrame, undivided: pd.DataFrame) -> pd.DataFrame:

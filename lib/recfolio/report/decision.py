@@ -13,36 +13,27 @@ from recfolio.evaluation.results import Results
 from recfolio.evaluation.summaries import MARGIN, decide, mean_intervals, tested_values
 from recfolio.report._sentences import worded
 from recfolio.report.style import label_of, name_of
-from recfolio.report.tables import _p_value, interval
+from recfolio.report.tables import interval
 
 PLAIN_METRICS = ("hit_rate", "precision", "catalog_coverage_pct")
 NO_PRESENT = "It was not compared with the system that you use now, if you have one."
 
 
+def _period(task: Any) -> str:
+    train, test = task.splits[0].train, task.splits[0].test
+    if train.times is None or test.times is None:
+        return ""
+    span = train.events.times.min(), max(train.times.max(), test.times.max())
+    return ", from {:%Y-%m-%d} to {:%Y-%m-%d}".format(*pd.to_datetime(span, unit="s"))
+
+
 def situation(task: Any, compared: str, n: int) -> str:
     """What was ``compared``, on what data, and what counts as a success."""
-    train, test, period = task.splits[0].train, task.splits[0].test, ""
-    if train.times is not None and test.times is not None:
-        span = train.events.times.min(), max(train.times.max(), test.times.max())
-        period = ", from {:%Y-%m-%d} to {:%Y-%m-%d}".format(*pd.to_datetime(span, unit="s"))
-    return worded("situation", task, compared, n, period)
+    return worded("situation", task, compared, n, _period(task))
 
 
 def threshold(margin: float) -> str:
     return worded("threshold", margin)
-
-
-def _verdict(test: pd.Series) -> str:
-    if test["users"] < 2:
-        return "not tested, since it is one number for all users together"
-    unsure = "too few splits to tell" if test.get("over") == "split" else "could be chance"
-    found = f"clearly {test['verdict']}" if test["significant"] else unsure
-    return f"{found} ({_p_value(test['holm_p'], 'p')})"
-
-
-def _reason(test: pd.Series) -> str:
-    size = "by enough" if test["matters"] else "but by too little"
-    return f"{_verdict(test)}, {size} to matter" if test["significant"] else _verdict(test)
 
 
 def weigh(
@@ -56,7 +47,7 @@ def weigh(
         if (values[pick] - values[rival]).notna().any():
             test = decide(values, [(pick, rival), *others], metric.direction, margin).iloc[0]
             test["over"] = values.index.name
-            both = {"ours": mean[pick], "theirs": mean[rival], "reason": _reason(test)}
+            both = {"ours": mean[pick], "theirs": mean[rival], "reason": worded("reason", test)}
             rows[metric.name] = {**test, **both}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("metric")
 
@@ -88,26 +79,14 @@ def weigh_groups(
         "group": [name for name, _ in table["algorithm_a"]],
         "rival_mean": [means[column] for column in table["algorithm_b"]],
         "gap": interval(table, form="{:+z.3f}"),
-        "reason": [_verdict(test) for _, test in table.iterrows()],
+        "reason": [worded("verdict", test) for _, test in table.iterrows()],
         "may_lose": np.maximum(*(table[end] * metric.direction for end in ("low", "high"))) < 0,
     }
     return table.assign(**rows)
 
 
 def winners_and_losers(groups: pd.DataFrame, measure: str = "accuracy") -> str:
-    def sentence(verdict: str, what: str) -> str:
-        rows = groups[groups["verdict"] == verdict]
-        if len(rows) in (0, len(groups)):
-            return f"{'Every' if len(rows) else 'No'} group of users clearly {what}s in {measure}."
-        change = (rows["difference"] / rows["rival_mean"]).map(" ({:+z.0%})".format)
-        parts = rows["group"] + change.where(rows["rival_mean"] > 0, "").astype(str)
-        return f"These groups of users clearly {what} in {measure}: {'; '.join(parts)}."
-
-    if groups.empty:
-        return "There are too few users to say which of them gain or lose."
-    unsure = groups.query("may_lose and not significant")["group"]
-    maybe = f" These may lose, though it could be chance: {'; '.join(unsure)}." * bool(len(unsure))
-    return f"{sentence('worse', 'lose')}{maybe} {sentence('better', 'gain')}"
+    return worded("winners_and_losers", groups, measure)
 
 
 def show(
@@ -119,7 +98,7 @@ def show(
     measure: str = "accuracy",
 ) -> None:
     """Both tables, under the reader's ``names`` for the pick and its rival."""
-    ours, theirs = (f"“{name_of(name)}”" for name in names)
+    ours, theirs = (f"“{name_of(one)}”" for one in names)
     weighed, groups = (
         t.assign(algorithm_a=names[0], algorithm_b=names[1]) for t in (weighed, groups)
     )
@@ -127,5 +106,8 @@ def show(
     caption = worded("pair_caption", ours, theirs)
     page.table(f"{name}_decision", weighed.reset_index(), caption, shown, lead=2)
     caption = worded("groups_caption", measure, ours, theirs)
-    shown = groups[["group", "users", "gap", "reason"]].rename(columns={"reason": "Verdict"})
+    change = groups["difference"] / groups["rival_mean"].replace(0, np.nan)
+    shown = groups[["group", "users", "gap"]].assign(
+        change=change.map("{:+z.0%}".format, "ignore"), Verdict=groups["reason"]
+    )
     page.table(f"{name}_decision_groups", groups.drop(columns="gap"), caption, shown, lead=2)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recfolio.evaluation.groups import FEWEST_USERS
-from recfolio.report.style import label_of, look, name_of, panels, shared_legend
+from recfolio.report.style import dataset_name, label_of, look, panels, shared_legend
 
 SIZES = f"A line is a 95% interval. A hollow point rests on under {FEWEST_USERS} users."
 ACROSS = 3
@@ -52,7 +52,7 @@ def draw_groups(table: pd.DataFrame, label: str, zero: bool = False) -> Figure:
         sizes = rows.groupby("group", sort=False)["users"].max()
         names = [f"{group[:24]}\n({users:,} users)" for group, users in sizes.items()]
         _points(ax, rows, "group", pd.Series(names, sizes.index))
-        ax.set(title=f"{label_of(grouping)}, {name_of(dataset)}", xlabel=label)
+        ax.set(title=f"{label_of(grouping)}, {dataset_name(dataset)}", xlabel=label)
         ax.locator_params("x", nbins=5)
         if zero:
             ax.axvline(0, color="grey", linestyle=":")
@@ -77,7 +77,7 @@ def draw_exposure(table: pd.DataFrame) -> Figure:
         _points(ax, shown, "category", pd.Series(names, largest.index))
         ax.set_xlim(left=-0.02 * ax.get_xlim()[1])
         some = f": the {len(largest)} largest of {rows['category'].nunique()} kinds"
-        title = name_of(dataset) + some * (len(shown) < len(rows))
+        title = dataset_name(dataset) + some * (len(shown) < len(rows))
         ax.set(title=title, xlabel="Share of a list (%)")
     shared_legend(figure)
     return figure

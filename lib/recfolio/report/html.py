@@ -92,7 +92,7 @@ def _without_folders(record: Record) -> Record:
     for folder, file in sorted(set(paths), key=lambda path: -len(path[0])):
         # Only before that file's name, since a folder may be called 1 or a.
         pattern = f"{re.escape(folder)}(?={re.escape(file)})"
-        text = re.sub(pattern.replace(r"\{split\}", r"(?:\{split\}|\d+)"), "", text)
+        text = re.sub(re.sub(r"\\\{(split|dataset)\\\}", r"[\\w.{}-]+", pattern), "", text)
     return record | json.loads(text)
 
 

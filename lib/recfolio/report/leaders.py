@@ -8,17 +8,14 @@ import pandas as pd
 from recfolio.evaluation.metric import Metric
 from recfolio.evaluation.results import Results
 from recfolio.evaluation.summaries import MARGIN, decide, tested_values
+from recfolio.report._sentences import worded
 from recfolio.report.study import _standing
 from recfolio.report.style import name_of
 from recfolio.report.tables import number
-from recfolio.report.words import listed, metric_name
+from recfolio.report.words import listed
 
 TOO_DEAR = 0.5  # released, and no longer used
-TIES = (
-    "Algorithms are named together where a paired test finds no clear difference, and are tied "
-    f"if it also rules out one of {MARGIN:.0%}. Catalog coverage is not tested on a single split, "
-    "and with one fit of each algorithm the verdicts are about these fitted models."
-)
+TIES = worded("ties", MARGIN)
 
 
 def _ranked(results: Results, metric: Metric) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -62,9 +59,4 @@ def the_choice(results: Results, metrics: list[Metric]) -> Iterator[str]:
         table, tests = _ranked(results, aim)
         pair = [*table.index[:1], accurate.index[0]]
         if tests["matters"][tests[["algorithm_a", "algorithm_b"]].isin(pair).all(axis=1)].any():
-            ours, theirs = map(number, table["mean"][pair])
-            yield (
-                f"{name_of(pair[0])} has {'more' if aim.higher_is_better else 'less'} "
-                f"{metric_name(aim.name)} than {name_of(pair[1])} ({ours} against {theirs}), and "
-                f"its {metric_name(accuracy.name)} is {number(accurate[pair[0]])}."
-            )
+            yield worded("other_aim", aim, pair, table["mean"][pair], accuracy, accurate[pair[0]])

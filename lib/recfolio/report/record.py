@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,9 @@ from IPython.display import Image, display
 from matplotlib.figure import Figure
 
 from recfolio.data.dataset import Dataset
-from recfolio.data.splits import Split
+from recfolio.data.splits import Split, Splitter
 from recfolio.data.topn import TopN
-from recfolio.errors import show_warnings
+from recfolio.errors import RecfolioError, show_warnings
 from recfolio.evaluation.metric import as_metrics
 from recfolio.evaluation.results import Results
 from recfolio.locations import RECORD, STAGING
@@ -23,7 +24,7 @@ from recfolio.report import html
 from recfolio.report.glossary import meaning_of
 from recfolio.report.images import SCREEN_DPI, render
 from recfolio.report.leaders import TIES, leaders, the_choice
-from recfolio.report.style import _forget, _is_algorithm, name_of, use_style
+from recfolio.report.style import _forget, _is_algorithm, dataset_name, name_of, use_style
 from recfolio.report.tables import View, as_latex, write_csv
 
 Texts = str | Iterable[str]
@@ -31,6 +32,18 @@ Texts = str | Iterable[str]
 
 def _sentences(texts: Iterable[Texts]) -> list[str]:
     return [one for text in texts for one in ([text] if isinstance(text, str) else text)]
+
+
+def _write_split(split: Split, folder: Path) -> None:
+    for part, data in (("train", split.train), ("test", split.test)):
+        write_csv(data.to_frame().drop(columns="rating"), folder / f"{part}.csv", exact=True)
+
+
+def _write_splits(splits: Iterable[Split], validations: Iterable[Splitter], folder: Path) -> None:
+    for at, (split, validation) in enumerate(zip(splits, validations, strict=True)):
+        _write_split(split, folder / str(at))
+        with suppress(RecfolioError):  # too little data to split again, in an untuned study
+            _write_split(validation(split.train), folder / str(at) / "validation")
 
 
 class Record:
@@ -108,11 +121,11 @@ class Record:
         """Show each dataset's leaders, and what the choice comes down to. Accuracy comes first."""
         metrics = list(dict.fromkeys(as_metrics(metrics)))
         table = pd.DataFrame(
-            {f"Best on {name}": leaders(run, metrics) for name, run in runs.items()}
+            {f"Best on {dataset_name(name)}": leaders(run, metrics) for name, run in runs.items()}
         )
         view = self._view(table.rename_axis("metric"), TIES)
         said = {name: " ".join(the_choice(run, metrics)) for name, run in runs.items()}
-        choice = [f"On {name}, {text}" for name, text in said.items() if text]
+        choice = [f"On {dataset_name(name)}, {text}" for name, text in said.items() if text]
         self.show(table.rename_axis("metric"), TIES)
         self.say(choice)
         algorithms = dict.fromkeys(key for run in runs.values() for key in run.names)
@@ -125,7 +138,7 @@ class Record:
     def skip(self, reasons: Mapping[str, str], where: str = "") -> None:
         """Say what was left out, and why. Later captions name any algorithm among them."""
         for key in filter(_is_algorithm, reasons if where else ()):
-            self._left_out[f" {name_of(key)} is left out on {name_of(where)}."] = None
+            self._left_out[f" {name_of(key)} is left out on {dataset_name(where)}."] = None
         named = {f"{name} on {where}" if where else name: why for name, why in reasons.items()}
         self.say(
             f"{name}: {why}" for name, why in named.items() if name not in self._record["skipped"]
@@ -172,16 +185,17 @@ class Record:
             (self._out / files[1]).write_text(view.to_latex() if latex is True else latex, "utf-8")
         self._note("blocks", [{"view": asdict(view), "files": files, "lead": lead}])
 
-    def paragraphs(self, name: str, *texts: Texts) -> None:
-        """Show text here and in the report, and save it as ``tables/NAME.txt`` and ``.tex``."""
-        sentences, files = _sentences(texts), [f"tables/{name}.txt", f"tables/{name}.tex"]
-        self.say(sentences)
+    def paragraphs(self, name: str, *texts: Texts, **forms: str) -> None:
+        """Show text, and save it in ``tables/`` as ``.txt``, ``.tex`` and any other ``forms``."""
+        self.say(sentences := _sentences(texts))
+        text = "\n\n".join(sentences) + "\n"
+        forms = {"txt": text, "tex": as_latex(text)} | forms
+        files = {f"tables/{name}.{suffix}": form for suffix, form in forms.items()}
         if self._out:
             (self._out / "tables").mkdir(parents=True, exist_ok=True)
-            text = "\n\n".join(sentences) + "\n"
-            for file, form in zip(files, (text, as_latex(text)), strict=True):
+            for file, form in files.items():
                 (self._out / file).write_text(form, encoding="utf-8")
-        self._note("blocks", [{"paragraphs": sentences, "files": files}])
+        self._note("blocks", [{"paragraphs": sentences, "files": list(files)}])
 
     def draw(self, figure: Figure, description: str) -> None:
         """Show a figure without saving it."""
@@ -202,8 +216,6 @@ class Record:
     def _export(self, name: str, split: Split, lists: Mapping[Any, TopN]) -> None:
         if not self._out:
             return
-        for part, data in (("train", split.train), ("test", split.test)):
-            pairs = data.to_frame().drop(columns="rating")
-            write_csv(pairs, self._out / "splits" / name / f"{part}.csv", exact=True)
+        _write_split(split, self._out / "splits" / name)
         for key, top in lists.items():
             write_csv(top.to_frame(), self._out / "lists" / name / f"{key}.csv", exact=True)

@@ -6,27 +6,16 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from recfolio.algorithms.space import Range, as_text
 from recfolio.evaluation.metric import Metric
 from recfolio.evaluation.significance import DECIMALS
 from recfolio.report._sentences import worded
-from recfolio.report.style import label_of, look, name_of, panels
-from recfolio.report.tables import Bold, View, number, wide
-from recfolio.report.words import counted, listed
+from recfolio.report.style import dataset_name, label_of, look, name_of, panels
+from recfolio.report.tables import Bold, _typeset, number, wide
 from recfolio.tuning.choice import Choices
-from recfolio.tuning.search import AT_RANDOM
 
-MARKS = (
-    "The best is in bold, and † marks what is clearly worse than it, by a t-test with Holm's "
-    "correction at 0.05. ± gives the 95% interval."
-)
-_SAMPLERS = {
-    "": "over a grid",
-    "grid": "that covered every setting",
-    "random": "drawn at random",
-    "tpe": f"by Optuna's tree-structured Parzen estimator, the first {AT_RANDOM} at random",
-}
+MARKS = worded("marks")
 KEYS = ["dataset", "cutoff", "metric"]
+_MOST_COLUMNS = 6  # of numbers with intervals, across a page
 
 
 def _standing(means: pd.DataFrame, tests: pd.DataFrame, direction: int) -> pd.DataFrame:
@@ -58,13 +47,17 @@ def standings(means: pd.DataFrame, tests: pd.DataFrame, metrics: Sequence[Metric
     ).sort_index()
 
 
+def _half(row: Any) -> str:
+    return f"{(row.high - row.low) / 2:.{len(number(row.mean).partition('.')[2])}f}"
+
+
 def marked(standing: pd.DataFrame, cutoff: int, with_intervals: bool = True) -> pd.DataFrame:
     """A row for each algorithm and a column for each metric, with the `MARKS`."""
 
     def cell(row: Any) -> Any:
         text = number(row.mean) + ("†" if row.differs else "")
         if with_intervals and row.high == row.high:
-            text += f" ± {(row.high - row.low) / 2:.{len(number(row.mean).partition('.')[2])}f}"
+            text += f" ± {_half(row)}"
         return Bold(text) if row.best else text
 
     rows = standing[standing["cutoff"] == cutoff]
@@ -74,36 +67,25 @@ def marked(standing: pd.DataFrame, cutoff: int, with_intervals: bool = True) -> 
 
 
 def caption(standing: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> str:
-    lower = [metric.label for metric in metrics if not metric.higher_is_better]
-    tested = set(standing["metric"][standing["tested"]])
-    untested = [metric.label for metric in metrics if metric.name not in tested]
-    said = [f"Lists of {cutoff} on {listed(standing['dataset'].unique())}. {MARKS}"]
-    cases = standing.reindex(columns=["splits", "fits"]).dropna().drop_duplicates()
-    said += [worded("uncertainty", *case) for case in cases.to_numpy(int)]
-    said += [f"There is no test for {listed(untested)}."] if untested else []
-    return " ".join([*said, f"Lower is better for {listed(lower)}."] if lower else said)
+    return worded("study_caption", standing[standing["cutoff"] == cutoff], metrics)
 
 
-def latex(standing: pd.DataFrame, metrics: Sequence[Metric]) -> str:
-    """A table for each cutoff, which needs only booktabs."""
-    return "\n".join(
-        View.of(marked(standing, at), caption(standing, at, metrics)).to_latex(False, f"study-{at}")
-        for at in standing["cutoff"].unique()
-    )
+def latex(
+    standing: pd.DataFrame, metrics: Sequence[Metric], gains: pd.DataFrame | None = None
+) -> str:
+    """As few tables as fit a page. They need only booktabs. ``gains`` end each dataset's block."""
+    cells = standing.assign(half=list(map(_half, standing.itertuples())), best_baseline=None)
+    if gains is not None and len(gains):
+        cells = cells.drop(columns="best_baseline").merge(gains, "left", KEYS)
+    across = max(1, _MOST_COLUMNS // standing["cutoff"].nunique())
+    parts = [metrics[at : at + across] for at in range(0, len(metrics), across)]
+    return _typeset("studies", cells, parts, worded)
 
 
 def headline(standing: pd.DataFrame, goal: Metric, cutoff: int) -> Iterator[str]:
     rows = standing[(standing["metric"] == goal.name) & (standing["cutoff"] == cutoff)]
     for name, part in rows.groupby("dataset", sort=False):
-        unclear = part["tested"] & ~part["differs"] & ~part["tied"]
-        kinds = (part["algorithm"][part[kind]] for kind in ("best", "differs", "tied"))
-        names = [
-            listed(map(name_of, keys)) * bool(len(keys))
-            for keys in (*kinds, part["algorithm"][unclear])
-        ]
-        yield worded(
-            "headline", name, goal, cutoff, number(part["mean"][part["best"]].max()), *names
-        )
+        yield worded("headline", name, goal, cutoff, part)
 
 
 def draw_means(means: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> Figure:
@@ -119,7 +101,7 @@ def draw_means(means: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> F
                 ax.plot([row.low, row.high], [at, at], color=style["color"])
                 ax.plot(row.mean, at, **style)
             better = "higher" if metric.higher_is_better else "lower"
-            ax.set(title=f"{metric.label}, {name}", xlabel=f"{better} is better")
+            ax.set(title=f"{metric.label}, {dataset_name(name)}", xlabel=f"{better} is better")
         for ax in block[len(metrics) :]:
             ax.set_visible(False)
     axes[0, 0].set_yticks(range(len(keys)), map(name_of, keys))
@@ -149,25 +131,10 @@ def draw_search(trials: pd.DataFrame, goal: Metric) -> Figure:
         low, high = rows["best_score"].quantile([0.1, 1] if goal.higher_is_better else [0, 0.9])
         if high > low:
             ax.set_ylim(low - (high - low) / 10, high + (high - low) / 10)
-        ax.set_title(f"{name_of(key)}, {name_of(name)}")
+        ax.set_title(f"{name_of(key)}, {dataset_name(name)}")
     figure.supxlabel("Trials", fontsize="medium")
     figure.supylabel(f"Best {label_of(goal.name)} on validation data", fontsize="medium")
     return figure
-
-
-def _hyperparameters(key: str, choices: Sequence[Choices]) -> list[str]:
-    ran = [one.algorithms[key] for one in choices]
-    if key not in choices[0].tunings:
-        values = "; ".join(dict.fromkeys(one.describe() for one in ran))
-        return [f"{name_of(key)} was not tuned, and ran with {values}."] * bool(values)
-    tuning = choices[0].tunings[key][-1]
-    space, count = tuning.grid, counted(len(tuning.curve), "trial")
-    free = [name for name, tried in space.items() if isinstance(tried, Range) or len(tried) > 1]
-    choice = {name: " / ".join(str(getattr(one, name)) for one in ran) for name in free}
-    parts = [f"{name} {as_text(space[name])}, choosing {choice[name]}" for name in free]
-    held = [name for name in ran[0].search_space if name not in free]
-    parts += [f"with {name} fixed at {getattr(ran[0], name)}" for name in held]
-    return [f"In {count} {_SAMPLERS[tuning.sampler]}, {name_of(key)} searched {'; '.join(parts)}."]
 
 
 def method(
@@ -179,9 +146,5 @@ def method(
     seed: int,
     fits: int = 1,
 ) -> str:
-    """What a reader needs to run the study again."""
-    said: list[str] = []
-    for key, algorithm in choices[0].algorithms.items():
-        said += [f"{key} is an instance of {type(algorithm).__name__}."] * (key != algorithm.key)
-        said += _hyperparameters(key, [one for one in choices if key in one.algorithms])
-    return worded("method", task, choices, goal, cutoff, trials, seed, fits, said)
+    """What a reader needs to run the study of one dataset again."""
+    return worded("method", task, choices, goal, cutoff, trials, seed, fits)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -35,11 +36,12 @@ OTHER_COLOURS, OTHER_MARKERS = tuple(SPARE_COLOURS[:5]), tuple("Xp<>hd8")
 _own_algorithms: dict[str, type[Algorithm]] = {}
 _own_metrics: dict[str, Metric] = {}
 _without_look: dict[Any, int] = {}
+_labels: dict[Any, str] = {}
 
 
 def _forget() -> None:
     """What earlier notebooks in this kernel have drawn must not colour the next one."""
-    for known in (_own_algorithms, _own_metrics, _without_look):
+    for known in (_own_algorithms, _own_metrics, _without_look, _labels):
         known.clear()
 
 
@@ -70,11 +72,16 @@ def _declared_label(kind: type | None) -> str | None:
 
 
 def name_of(key: Any) -> str:
-    """The label of an algorithm or a dataset. An algorithm that shares one has its key too."""
+    """The label of an algorithm. One that shares one has its key too."""
     label, kinds = _declared_label(algorithm_of(key)), (_own_algorithms | built_in()).values()
     if label and key not in built_in() and list(map(_declared_label, kinds)).count(label) > 1:
-        return f"{label} ({key})"
-    return label or _DECLARED["datasets"].get(key) or str(key)
+        label = f"{label} ({key})"
+    return _labels.get(key) or label or str(key)
+
+
+def dataset_name(key: Any) -> str:
+    """What is printed for a dataset, which may have the same key as an algorithm."""
+    return _labels.get(("dataset", key)) or _DECLARED["datasets"].get(key) or str(key)
 
 
 def label_of(column: str) -> str:
@@ -106,6 +113,7 @@ def use_style() -> None:
 
     plt.style.use(Path(__file__).with_name("recfolio.mplstyle"))
     plt.rcParams["font.family"] += sorted(filter(_CJK_FONTS.match, get_font_names()))
+    logging.getLogger("matplotlib.font_manager").setLevel("ERROR")  # those fonts may lack a bold
 
 
 def panels(

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from recfolio.evaluation.metric import METRICS
+from recfolio.report._sentences import worded
 from recfolio.report.style import NEUTRAL, label_of, look, name_of, panels, shared_legend
 from recfolio.report.tables import number
 from recfolio.report.words import listed
@@ -79,7 +80,4 @@ def draw_movement(
             ax.set_xticks(range(len(places)), [value[-24:] for value in places])
             ax.set(title=dataset, xlabel=name, ylabel=label_of(metric))
     shared_legend(figure)
-    return figure, (
-        f"How {file} moves. A line is the mean of the faint points, which are its rows for that "
-        "value, whatever else was varied."
-    )
+    return figure, worded("movement", file)

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recfolio.report._sentences import TEXTS
 from recfolio.report.glossary import meaning_of
-from recfolio.report.style import _DECLARED, label_of, name_of
+from recfolio.report.style import _DECLARED, dataset_name, label_of, name_of
 
 ALGORITHM_COLUMNS = ("algorithm", "algorithm_a", "algorithm_b")
 FIRST_COLUMNS = (
@@ -62,6 +63,15 @@ def as_latex(text: str) -> str:
     return text.translate(str.maketrans(LATEX))
 
 
+_TEX = TEXTS.overlay("<%", "%>", "<<", ">>", "<#", "#>", line_statement_prefix="%%")
+TEXTS.filters |= {"tex": as_latex, "number": number, "p_value": _p_value}
+
+
+def _typeset(layout: str, *parts: Any) -> str:
+    """One macro of ``tables.tex``."""
+    return str(getattr(_TEX.get_template("tables.tex").module, layout)(*parts))
+
+
 @dataclass(frozen=True)
 class View:
     """A table as it is shown: a caption and rows of text."""
@@ -80,6 +90,7 @@ class View:
             table = table.reset_index()
         shown = {"metric": label_of, **dict.fromkeys(ALGORITHM_COLUMNS, name_of)}
         forms = shown | {name: _p_value for name in table if re.search("(^|[ _])p$", str(name))}
+        forms["dataset"] = dataset_name
         columns = [[forms.get(name, number)(v) for v in cells] for name, cells in table.items()]
         numeric = [
             all(re.match(r"$|[-+−]?\d[^A-Za-z]*(e-\d+)?$", c) for c in col) for col in columns
@@ -100,30 +111,7 @@ class View:
 
     def to_latex(self, fit: bool = True, label: str = "") -> str:
         """A ``table`` for a document that loads booktabs, and graphicx to ``fit`` the line."""
-
-        def stacked(name: str) -> str:
-            return r"\shortstack{" + r"\\".join(map(as_latex, name.split())) + "}"
-
-        cells = [list(map(as_latex, row)) for row in self.rows]
-        for row, column in self.bold:
-            cells[row][column] = f"\\textbf{{{cells[row][column]}}}"
-        alignment = "".join("r" if numeric else "l" for numeric in self.numeric)
-        scaled = r"\resizebox{\linewidth}{!}{%"
-        small = r"\centering{\scriptsize\setlength{\tabcolsep}{3pt}"
-        lines = [
-            r"\begin{table}",
-            r"\caption{" + as_latex(re.sub(r"^Table \d\. ", "", self.caption)) + "}",
-            *([f"\\label{{tab:{label}}}"] if label else []),
-            scaled if fit else small,
-            f"\\begin{{tabular}}{{{alignment}}}",
-            r"\toprule",
-            " & ".join(map(stacked, self.header)) + r" \\ \midrule",
-            *(" & ".join(row) + r" \\" for row in cells),
-            r"\bottomrule",
-            r"\end{tabular}}",
-            r"\end{table}",
-        ]
-        return "\n".join(lines) + "\n"
+        return _typeset("plain", self, re.sub(r"^Table \d\. ", "", self.caption), fit, label)
 
 
 def provenance(table: pd.DataFrame) -> str:

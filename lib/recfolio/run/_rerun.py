@@ -15,7 +15,7 @@ from recfolio.io.lists import named_files
 from recfolio.io.loading import load
 from recfolio.io.named import SOURCES
 from recfolio.notebook import files as notebooks
-from recfolio.run.inputs import _imported_by, _splits, _texts, existing
+from recfolio.run.inputs import _each, _imported_by, _texts, existing
 from recfolio.run.manifest import Record, digest
 from recfolio.run.plan import Step
 
@@ -35,13 +35,11 @@ def keep_for_rerun(step: Step, folder: Path) -> Record:
     own = [] if step.path in notebooks.shipped_notebooks() else [str(step.path)]
     lists = named_files(step.settings.lists).values()
     for typed in dict.fromkeys([*own, *lists, *_texts(step.parameters)]):
-        found = existing(typed.replace("{split}", str(at)) for at in _splits(step))
-        place = home / str(len(copies))
+        found, place = existing(_each(typed, step)), home / str(len(copies))
         if typed in lists:
-            name = Path(typed).name
-            if found[1:] and "{split}" not in name:
-                name = "{split}-" + name
-            targets = {name.replace("{split}", str(at)): file for at, file in enumerate(found)}
+            name = re.sub(r"^[^{]*[/\\]", "", typed)  # it keeps any folder such as {split}/
+            pairs = zip(_each(name, step), _each(typed, step), strict=True)
+            targets = {target: path for target, file in pairs for path in existing([file])}
         elif found and found[0].suffix in (".py", ".ipynb"):
             name, top = found[0].name, found[0].parent.resolve()
             helpers = (file for file in _imported_by(found[0]) if file.is_relative_to(top))

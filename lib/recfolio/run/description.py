@@ -9,6 +9,7 @@ from recfolio.data.dataset import Dataset
 from recfolio.data.filters import Likes, apply_filters
 from recfolio.errors import RecfolioError
 from recfolio.paper.protocols import prepare_by, splitter_by
+from recfolio.report._sentences import TEXTS
 from recfolio.settings import Settings
 
 
@@ -47,17 +48,4 @@ def facts_of(dataset: Dataset, settings: Settings) -> dict[str, Any]:
 
 
 def as_text(facts: dict[str, Any]) -> str:
-    def table(key: str) -> str:
-        return pd.DataFrame(facts[key]).to_string(index=False)
-
-    lines = [note for note in facts["notes"] if note not in facts["warnings"] + facts["problems"]]
-    span = " to ".join(facts["time_span"]).replace("T", " ")
-    lines += [
-        f"The times run from {span} (UTC)." if span else "There are no times.",
-        f"Pairs that repeat: {facts['repeated_pairs']:,}.",
-        f"\nThe first rows, as they were understood:\n{table('first_rows')}",
-        f"\nThe bias analysis ({facts['protocol']}):\n{table('steps')}",
-        f"\nThe comparative analysis ({facts['protocol_comparative']}):",
-        table("steps_comparative"),
-    ]
-    return "\n".join(lines)
+    return TEXTS.get_template("description.txt").render(facts, table=pd.DataFrame)

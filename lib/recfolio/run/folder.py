@@ -13,15 +13,9 @@ from filelock import FileLock
 
 from recfolio.errors import RecfolioError
 from recfolio.report.html import _BESIDE, index_page
+from recfolio.run import manifest as manifests
 from recfolio.run import transaction
-from recfolio.run.manifest import (
-    EVALUATION,
-    FORMAT_VERSION,
-    Record,
-    digest,
-    read_records,
-    why_out_of_date,
-)
+from recfolio.run.manifest import EVALUATION, FORMAT_VERSION, Record, digest, read_records
 
 OURS = ("index.html", "notebooks", "tables", "figures", "lists", "splits", "rerun")
 
@@ -141,7 +135,7 @@ def _changes(
                 _give_up(other, lost, record)
         others[record["name"]], owned[record["name"]] = record, {}
     for record in (record for record in others.values() if record not in records):
-        if why := why_out_of_date(record, records):
+        if why := manifests.why_out_of_date(record, records):
             record["out_of_date"] = why
 
     skipped = {name: why for one in others.values() for name, why in one["skipped"].items()}

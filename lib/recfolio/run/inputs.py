@@ -13,6 +13,8 @@ from recfolio.compute.cache import library_hash
 from recfolio.errors import RecfolioError
 from recfolio.io.code import _with_name
 from recfolio.io.lists import named_files
+from recfolio.io.loading import file_label
+from recfolio.io.tasks import _filled
 from recfolio.locations import PACKAGE
 from recfolio.notebook import files as notebooks
 from recfolio.run.manifest import digest
@@ -35,15 +37,20 @@ def existing(names: Iterable[Any]) -> list[Path]:
     return list(dict.fromkeys(path for path in paths if os.path.isfile(path)))  # noqa: PTH113
 
 
-def _splits(step: Step) -> range:
-    return range(len(step.settings.train) or step.settings.splits)
+def _each(file: str, step: Step) -> list[str]:
+    """The file with every dataset's name for ``{dataset}``, and every split's for ``{split}``."""
+    sources = step.settings.data or [name for reads in step.about.reads for name in reads.default]
+    names = [*sources, *map(file_label, sources)] or [""]
+    names += [f"{file_label(source)}-{at}" for at, source in enumerate(sources, 1)]  # namesakes
+    splits = range(len(step.settings.train) or step.settings.splits)
+    return [_filled(file, name, at) for name in names for at in splits]
 
 
 def files_of(step: Step) -> list[Path]:
     """Every file that one of its parameters names."""
     values = {**step.accepted, **step.parameters}
     names = [*_texts(values), *named_files(step.settings.lists).values()]
-    return existing(name.replace("{split}", str(at)) for name in names for at in _splits(step))
+    return existing(file for name in names for file in _each(name, step))
 
 
 def _imported_by(path: Path) -> list[Path]:

@@ -18,7 +18,7 @@ from recfolio.io.loading import load, load_available
 from recfolio.notebook import files as notebooks
 from recfolio.notebook.files import _About, _about
 from recfolio.paper.protocols import prepare_by, splitter_by
-from recfolio.report._advice import present_system
+from recfolio.report._advice import require_row
 from recfolio.report.words import preparation
 from recfolio.settings import Reading, Settings, gather_dotted, require_repeats
 
@@ -114,6 +114,7 @@ class DataCheck:
     def __init__(self, strict: bool) -> None:
         self._strict, self._said = strict, set[str]()
         self._read: dict[Any, Dataset | Unavailable] = {}
+        self._tasks: dict[str, tasks.Task] = {}
 
     def _note(self, text: str) -> None:
         if text not in self._said:
@@ -153,8 +154,10 @@ class DataCheck:
         tasks.refuse_same_names(task, list(algorithms))
         values = {**step.accepted, **step.parameters}
         require("seeds", values.get("seeds", 1), 1)
-        if step.about.own_rows is not None:
-            present_system(task, [*algorithms, *step.about.own_rows], values.get("baseline"))
+        if (own := step.about.own_rows) is not None:
+            for role in ("baseline", "ours"):
+                require_row(role, values.get(role), [*task.lists, *algorithms, *own])
+        self._tasks[task.name] = task
 
     def __call__(self, steps: Sequence[Step]) -> None:
         for step, reads in [(one, reads) for one in steps for reads in one.about.reads]:
