@@ -73,7 +73,9 @@ def main() -> None:
         shutil.copyfile(out / "notebooks" / path.name, path)
     shutil.copyfile(out / "figures" / "table2.png", ROOT / "docs" / "table2.png")
     shutil.rmtree(ROOT / "docs" / "tables", ignore_errors=True)
-    unwanted = shutil.ignore_patterns("*.tex", "*.txt", *(f"{name}.csv" for name in LEFT_OUT))
+    unwanted = shutil.ignore_patterns(
+        "*.tex", "*.txt", "*.bib", *(f"{name}.csv" for name in LEFT_OUT)
+    )
     shutil.copytree(out / "tables", ROOT / "docs" / "tables", ignore=unwanted)
     write_manifest(out)
 
