@@ -27,7 +27,7 @@ columns:
   unique_items: How many items of UKNN's list IKNN's lacks.
   unique_precision: The hits among those unique items, over the length of the whole list.
   common_precision: The hits among the common items, over the length of the whole list.
-  change: What is changed, on top of the rows above.
+  change: What is changed, or by how much, as the caption says.
   variant: The one thing that is changed.
   members: The algorithms whose lists are merged.
   gap: The mean difference, with its 95% interval. One that spans 0 may be chance.

@@ -77,3 +77,9 @@ latex:
   '−': '-'
   '†': '$^\dagger$'
   '↓': '$\downarrow$'
+
+# A summary's first columns: those of Table 2, and then the later metrics.
+first_columns:
+  [algorithm, settings, popularity_pct, catalog_coverage_pct, user_item_coverage_pct, diversity,
+   precision, recall, f1, f1_per_user, users, short_lists, ndcg, mrr, hit_rate, novelty,
+   serendipity, gini, long_tail_share]

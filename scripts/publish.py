@@ -53,11 +53,11 @@ def write_manifest(out: Path) -> None:
     """Enough of the run's manifest for `recfolio verify docs`."""
     manifest = json.loads((out / "manifest.json").read_text(encoding="utf-8"))
     for name, record in manifest["notebooks"].items():
-        tables = [
-            f for f in record["files"] if f.startswith("tables/") and (ROOT / "docs" / f).exists()
-        ]
+        tables = [file for file in record["files"] if file.startswith("tables/")]
+        left_out = [file for file in tables if not (ROOT / "docs" / file).exists()]
+        tables = [file for file in tables if file not in left_out]
         kept = {key: record[key] for key in ("data", "skipped", "versions")}
-        manifest["notebooks"][name] = new_record(name, files=tables, **kept)
+        manifest["notebooks"][name] = new_record(name, files=tables, left_out=left_out, **kept)
     (ROOT / "docs" / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")
 
 

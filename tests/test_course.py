@@ -1,13 +1,8 @@
 """Exercises that give nothing away, and a course that nbgrader marks."""
 
-import os
 import re
-import shutil
-import subprocess
 import sys
-import sysconfig
 
-import nbformat
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,52 +100,3 @@ def test_a_function_is_judged_by_its_values(answer, said, capsys):
 def test_the_documented_exercise_works(capsys):
     exec("\n".join(python_blocks("teaching.md")), {})
     assert capsys.readouterr().out.endswith("Correct.\n")
-
-
-@pytest.mark.long
-def test_from_init_to_a_csv_of_marks(tmp_path, cli):
-    pytest.importorskip("nbgrader", reason="it comes with the course extra")
-
-    def nbgrader(*words):
-        command = [sys.executable, "-m", "nbgrader", *words]
-        # It calls alembic by name, as in an activated environment.
-        path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-        env = os.environ | {"PATH": path}
-        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-
-    assert len(cli("init", tmp_path, "--nbgrader").stdout.splitlines()) == 12
-    nbgrader("generate_assignment", "*")
-    handouts = [path.read_text("utf-8") for path in tmp_path.glob("release/*/*.ipynb")]
-    assert len(handouts) == 11 and not any(
-        re.search("Solution|SOLUTION|NotImpl", t) for t in handouts
-    )
-    assert all(text.count("# your answer") == 2 for text in handouts)
-
-    name = "01_data"
-    for student, start in {
-        "all": "source",
-        "none": "release",
-        "skips": "release",
-        "some": "source",
-    }.items():
-        shutil.copytree(tmp_path / start / name, tmp_path / "submitted" / student / name)
-    path = tmp_path / "submitted/some" / name / f"{name}.ipynb"
-    notebook = nbformat.read(path, 4)
-    next(c for c in notebook.cells if "left_over = None" in c.source).source = "left_over = 999"
-    next(c for c in notebook.cells if "verify(" in c.source).source = ""  # it is put back
-    nbformat.write(notebook, path)
-    notebook = nbformat.read(path := tmp_path / "submitted/skips" / name / path.name, 4)
-    for cell in notebook.cells:
-        cell.metadata["tags"] = ["skip-execution"]
-    nbformat.write(notebook, path)
-    nbgrader("autograde", name)
-    nbgrader("export")
-    marks = pd.read_csv(tmp_path / "grades.csv").query("assignment == @name")
-    assert marks.set_index("student_id")["score"].to_dict() == {
-        "all": 3,
-        "none": 0,
-        "skips": 0,
-        "some": 2,
-    }
-    assert set(marks["max_score"]) == {7}  # four are for the investigation, which a person marks

@@ -46,7 +46,7 @@ def test_ready_files_and_other_tools_lists_stand_in_one_table(study):
 def test_the_report_and_the_method(study):
     out, split = study
     page, method = (out / "index.html").read_text(), (out / "tables/study_method.txt").read_text()
-    assert "<h1>No &lt;b&gt;way&lt;/b&gt;</h1>" in page and "the luck of the users" in page
+    assert "<h1>No &lt;b&gt;way&lt;/b&gt;</h1>" in page and "the variation between users" in page
     assert "2015" not in page.replace(page[page.find("base64") :], "") and "the paper" not in page
     assert "Recall at 5" in method and "3 trials" in method and method.count("\n") == 1
     assert hashlib.sha256((out.parent / "train.csv").read_bytes()).hexdigest() in method

@@ -49,8 +49,6 @@ from .evaluation.summaries import tested_values as tested_values
 from .io.code import entrants as entrants
 from .io.loading import load as load
 from .notebook.page import Page as Page
-from .paper._summary import summarise_bias as summarise_bias
-from .paper._summary import summarise_claims as summarise_claims
 from .released.analyses import bias_analysis as bias_analysis
 from .released.analyses import comparative_analysis as comparative_analysis
 from .released.analyses import prepare as prepare

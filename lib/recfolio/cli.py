@@ -180,19 +180,13 @@ def verify(directory: Path) -> None:
     """Run a result folder again without the cache, and say which tables agree."""
     from recfolio.run import _verify, runner
 
-    click.echo(
-        f"This runs the code that is kept in {directory}. Trust it as you would a script.", err=True
-    )
-    os.environ["RECFOLIO_CACHE"], differing = "off", 0
+    runner.note(f"This runs the code that is kept in {directory}. Trust it as you would a script.")
+    os.environ["RECFOLIO_CACHE"] = "off"
     with tempfile.TemporaryDirectory(prefix="recfolio-") as out:
         try:
-            for path, how in _verify.verify(directory, Path(out)):
-                click.echo(f"{path} differs: {how}." if how else f"{path} agrees.")
-                differing += bool(how)
+            sys.exit(not _verify.verify(directory, Path(out), click.echo))
         except runner.NotebookFailed as error:
             raise RecfolioError(str(error)) from None
-    click.echo(f"Tables that differ: {differing}.")
-    sys.exit(1 if differing else 0)
 
 
 @main.command()

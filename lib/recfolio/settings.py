@@ -1,7 +1,9 @@
 """Every parameter of the notebooks, the command line and the studies, checked in one place."""
 
+import ast
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
@@ -11,6 +13,13 @@ import pydantic
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
 from recfolio.errors import RecfolioError, unknown
+
+
+def _literal(text: Any) -> Any:
+    """A number, None, True or False if the text spells one, and else the text."""
+    with suppress(ValueError, SyntaxError, TypeError):
+        return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
+    return text
 
 
 def _as_list(value: Any) -> Any:

@@ -19,9 +19,8 @@ from recfolio.algorithms.space import Range
 from recfolio.errors import RecfolioError, unknown
 from recfolio.evaluation.metric import Metric, as_metrics
 from recfolio.evaluation.trade_offs import Requirement
-from recfolio.io._literal import literal
 from recfolio.io.lists import is_lists
-from recfolio.settings import _as_list
+from recfolio.settings import _as_list, _literal
 from recfolio.tuning.choice import Entrant
 
 _FOLDERS: set[str] = set()  # of the files that have been run
@@ -156,11 +155,11 @@ def configure(algorithm: Algorithm, values: Mapping[str, Any]) -> Algorithm:
 def convert(name: str, text: Any, kind: Any) -> Any:
     adapter = pydantic.TypeAdapter(kind)
     if kind in (Any, object):
-        return literal(text)
+        return _literal(text)
     try:
         return adapter.validate_python(text)
     except pydantic.ValidationError as error:
-        for other in (literal(text), _as_list(text)):  # a tuple or None, say
+        for other in (_literal(text), _as_list(text)):  # a tuple or None, say
             with suppress(pydantic.ValidationError):
                 return adapter.validate_python(other)
         raise RecfolioError(f"{name} = {text!r}: {error.errors()[0]['msg']}.") from None

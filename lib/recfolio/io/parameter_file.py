@@ -8,8 +8,7 @@ import yaml
 from papermill.iorw import NoDatesSafeLoader
 
 from recfolio.errors import RecfolioError
-from recfolio.io._literal import literal
-from recfolio.settings import Settings
+from recfolio.settings import Settings, _literal
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -33,11 +32,7 @@ def _inner(value: Any, text: Any) -> Any:
         return list(map(_inner, value, text))
     if isinstance(value, dict):
         return dict(zip(value, map(_inner, value.values(), text.values()), strict=True))
-    return None if value is None else str(text) if isinstance(text, _Quoted) else literal(text)
-
-
-def _plain(text: Any) -> Any:
-    return json.loads(json.dumps(text))
+    return None if value is None else str(text) if isinstance(text, _Quoted) else _literal(text)
 
 
 def _as_typed(name: str, value: Any, text: Any) -> Any:
@@ -51,7 +46,7 @@ def _as_typed(name: str, value: Any, text: Any) -> Any:
     ):
         return value
     is_text = name in Settings.model_fields or isinstance(text, str)
-    return _plain(text) if is_text else _inner(value, text)
+    return json.loads(json.dumps(text)) if is_text else _inner(value, text)
 
 
 def read_parameters(path: Path) -> dict[str, Any]:

@@ -9,9 +9,10 @@ from typing import Any
 
 import nbformat
 
+from recfolio.locations import shipped
 from recfolio.notebook.files import has_tag, read, shipped_notebooks
 
-CONFIGURATION = Path(__file__).with_name("nbgrader_config.py.txt").read_text("utf-8")
+CONFIGURATION = (shipped("notebooks") / "nbgrader_config.py").read_text("utf-8")
 READERS = {"datasets", "given_task", "load", "tasks"}
 
 

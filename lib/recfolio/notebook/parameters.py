@@ -9,8 +9,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from recfolio.errors import RecfolioError, unknown
-from recfolio.io._literal import literal
-from recfolio.settings import Listed, Settings, expand
+from recfolio.settings import Listed, Settings, _literal, expand
 
 INJECTED = "# Parameters\n"  # how papermill's cell begins
 DECLARED = "_recfolio_parameters"
@@ -29,7 +28,7 @@ def assignments(source: str) -> dict[str, ast.expr]:
 def kind_of(default: Any) -> Any:
     """The type that text is converted to, for a notebook's own parameter with this default."""
     if default is None:
-        return Annotated[Any, BeforeValidator(literal)]
+        return Annotated[Any, BeforeValidator(_literal)]
     if isinstance(default, list | tuple):
         inner: Any = kind_of(default[0] if default else None)
         return Annotated[list[inner], Listed]

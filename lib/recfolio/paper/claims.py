@@ -120,19 +120,15 @@ def _above(value: float, rivals: pd.Series) -> Outcome:
 
 
 def _most_popular_bias(e: Evidence) -> Outcome:
-    """Its mean popularity is above both IKNN's and WMF's."""
     popularity = e.metric("popularity_pct")
     return _above(popularity["uknn"], popularity[["iknn", "wmf"]])
 
 
 def _most_diverse(e: Evidence) -> Outcome:
-    """Its mean diversity is above that of the other three."""
     return _above(e.metric("diversity")["wmf"], e.metric("diversity").drop("wmf"))
 
 
 def _wmf_accuracy(e: Evidence) -> Outcome:
-    """By the paper's own test. Last.fm: it tells WMF's F-1 from neither kNN's. MovieLens: WMF's
-    is the highest. Number: on MovieLens, the test tells it from both."""
     if e.family == "other":
         raise Untestable("It is about MovieLens and Last.fm.")
     f1 = e.metric("f1_per_user")
@@ -144,8 +140,6 @@ def _wmf_accuracy(e: Evidence) -> Outcome:
 
 
 def _catalog_lead(e: Evidence) -> Outcome:
-    """Under 1% density: its coverage is the highest. Otherwise: it is not the highest.
-    Number: under 1% density, it is 2 to 6.5 times both UKNN's and WMF's."""
     coverage = e.metric("catalog_coverage_pct")
     lead, times = coverage["iknn"] / coverage.drop("iknn").max(), coverage["iknn"] / coverage
     facts = {"density %": 100 * e.density, "IKNN / UKNN": times["uknn"], "IKNN / WMF": times["wmf"]}
@@ -155,7 +149,6 @@ def _catalog_lead(e: Evidence) -> Outcome:
 
 
 def _user_coverage(e: Evidence) -> Outcome:
-    """UKNN's mean per-user coverage is the lowest. Number: WMF's is above 98%."""
     coverage = e.metric("user_item_coverage_pct")
     share = coverage["uknn"] / coverage.drop("uknn").min()
     facts = {"UKNN %": coverage["uknn"], "WMF %": coverage["wmf"]}
@@ -163,7 +156,6 @@ def _user_coverage(e: Evidence) -> Outcome:
 
 
 def _popular_cliff(e: Evidence) -> Outcome:
-    """It is under half its peak at rank 20. Number: it peaks at rank 8 to 12."""
     e.need_lists_of_ten()
     frequency = e.figure1[e.figure1["algorithm"] == "popular"].set_index("rank")["frequency"]
     if len(frequency) < 20 or not frequency.any():
@@ -173,8 +165,6 @@ def _popular_cliff(e: Evidence) -> Outcome:
 
 
 def _plateau(e: Evidence) -> Outcome:
-    """It rises from k = 10. Number: it first comes within 1% of its best at k = 60 to 120, and
-    stays within 3% of it up to k = 200."""
     precision = e.curves(10, 50, 90, 120, 200)["uknn_precision"].loc[10:200]
     start = (precision >= 0.99 * precision.max()).idxmax()
     lowest = precision.loc[start:].min() / precision.max()
@@ -183,7 +173,6 @@ def _plateau(e: Evidence) -> Outcome:
 
 
 def _overtakes(e: Evidence) -> Outcome:
-    """It is behind at k = 10 and ahead at some later k. Number: it is ahead at k = 20."""
     curves = e.curves(10, 20)
     lead = curves["uknn_precision"] / curves["iknn_precision"] - 1
     facts = {"lead at k = 20": lead[20], "greatest lead": lead.max()}
@@ -191,8 +180,6 @@ def _overtakes(e: Evidence) -> Outcome:
 
 
 def _trade_off(e: Evidence) -> Outcome:
-    """Popularity rises with k and diversity falls, by Spearman's ρ, and Pearson's r between the
-    two is negative. Number: all three correlations are at least 0.9 in size."""
     curves = e.curves(10, 100, 200)
     popularity, diversity = curves["uknn_popularity_pct"], curves["uknn_diversity"]
     rises, falls = _correlation(curves.index, popularity), _correlation(curves.index, diversity)
@@ -202,8 +189,6 @@ def _trade_off(e: Evidence) -> Outcome:
 
 
 def _lists_converge(e: Evidence) -> Outcome:
-    """Unique items trend down with k, and are fewer at 200 than at 10. Number: Spearman's ρ is
-    at most −0.9, and more than 5 of 10 items are common at k = 100."""
     e.need_lists_of_ten()
     curves = e.curves(10, 100, 200)
     unique, common = curves["unique_items"], curves.at[100, "common_items"]
@@ -214,13 +199,11 @@ def _lists_converge(e: Evidence) -> Outcome:
 
 
 def _common_accuracy(e: Evidence) -> Outcome:
-    """At k = 100 the common items hold more hits than the unique ones."""
     common, unique = (e.curves(100).at[100, f"{part}_precision"] for part in ("common", "unique"))
     return Outcome(common > unique, True, common / (common + unique))
 
 
 def _same_pairs(e: Evidence) -> Outcome:
-    """No marked pair is significantly different. Number: every other pair is."""
     if not (printed := printed_not_different(e.dataset)):
         raise Untestable("The paper marks no pairs for this dataset.")
     ours = e.undivided()
@@ -229,25 +212,21 @@ def _same_pairs(e: Evidence) -> Outcome:
 
 
 def _least_popular_bias(e: Evidence) -> Outcome:
-    """Its mean popularity is below that of the other three."""
     own, rival = e.metric("popularity_pct")["wmf"], e.metric("popularity_pct").drop("wmf").min()
     return Outcome(own < rival, True, own / rival - 1, {"its value": own, "the rival's": rival})
 
 
 def _iknn_trade_off(e: Evidence) -> Outcome:
-    """On the likes, over k from 10 to 300, Pearson's r between the two is negative. Number: it
-    is at most −0.9."""
     inverse = _correlation(e.iknn()["popularity_pct"], e.iknn()["diversity"], "pearson")
     return Outcome(inverse < 0, inverse <= -0.9, inverse)
 
 
 def _iknn_rises(e: Evidence) -> Outcome:
-    """Its F-1 is higher at k = 300 than at 10. Number: Spearman's ρ with k is at least 0.9."""
     f1 = e.iknn()["f1"]
     trend = _correlation(f1.index, f1)
     return Outcome(f1[300] > f1[10], trend >= 0.9, f1[300] / f1[10] - 1, {"ρ": trend})
 
 
-# The data folder words each claim, in order, under the name of its test.
+# The data folder words each claim and its test, in order, under the name of its function.
 for _name, _words in yaml.safe_load((shipped("data") / "paper/claims.yml").read_bytes()).items():
-    claim(**_words)(globals()[f"_{_name}"])
+    CLAIMS.append(Claim(len(CLAIMS) + 1, check=globals()[f"_{_name}"], **_words))

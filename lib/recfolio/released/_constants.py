@@ -8,15 +8,7 @@ import yaml
 from recfolio.paper.figures import PAPER_LINE
 from recfolio.paper.protocols import USUAL_DATA
 
-
-class _Tuples(yaml.SafeLoader):
-    """Reads a list as a tuple."""
-
-
-_Tuples.add_constructor(
-    "tag:yaml.org,2002:seq", lambda at, node: tuple(at.construct_sequence(node))
-)
-RETIRED = yaml.load(Path(__file__).with_name("retired.yml").read_bytes(), _Tuples)
+RETIRED = yaml.full_load(Path(__file__).with_name("retired.yml").read_bytes())
 RETIRED["data.loading"] = {"DEFAULT_DATA": USUAL_DATA}
 RETIRED["data.reading.lists"] = {"Source": str | Path | pd.DataFrame}
 RETIRED["report.figures"]["PAPER_LINE"] = PAPER_LINE

@@ -1,22 +1,21 @@
 # Constants of the old import paths that nothing uses any more, with their last values.
-# A list stands for a tuple.
 
 plan: &notebooks
-  STUDY: ["01", "02", "03", "04"]
+  STUDY: !!python/tuple ["01", "02", "03", "04"]
   DATA_USES:
-    00_tutorial: [tutorial]
-    01_data: [bias, comparative]
-    02_algorithms: [bias]
-    03_bias_analysis: [bias]
-    04_comparative_analysis: [comparative]
-    05_replication: [bias]
-    06_beyond_the_paper: [bias, time]
+    00_tutorial: !!python/tuple [tutorial]
+    01_data: !!python/tuple [bias, comparative]
+    02_algorithms: !!python/tuple [bias]
+    03_bias_analysis: !!python/tuple [bias]
+    04_comparative_analysis: !!python/tuple [comparative]
+    05_replication: !!python/tuple [bias]
+    06_beyond_the_paper: !!python/tuple [bias, time]
   TASK_DATA:
-    07_your_study: [lastfm]
-    08_trade_offs: [ml-1m]
+    07_your_study: !!python/tuple [lastfm]
+    08_trade_offs: !!python/tuple [ml-1m]
   FIXED_ALGORITHMS:
-    04_comparative_analysis: [iknn]
-    05_replication: [popular, uknn, iknn, wmf]
+    04_comparative_analysis: !!python/tuple [iknn]
+    05_replication: !!python/tuple [popular, uknn, iknn, wmf]
 runner: *notebooks
 data.preparation:
   MIN_TAGS: 5
@@ -26,4 +25,4 @@ data.reading.values:
 report.figures:
   PAPER_DOTS: {color: black, linestyle: ":", linewidth: 1.4, zorder: 3}
 report.index:
-  ORDER: ["03", "04", "05", "06", "07", "08"]
+  ORDER: !!python/tuple ["03", "04", "05", "06", "07", "08"]

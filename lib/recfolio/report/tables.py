@@ -14,11 +14,7 @@ from recfolio.report.glossary import meaning_of
 from recfolio.report.style import _DECLARED, dataset_name, label_of, name_of
 
 ALGORITHM_COLUMNS = ("algorithm", "algorithm_a", "algorithm_b")
-FIRST_COLUMNS = (
-    *("algorithm", "settings", "popularity_pct", "catalog_coverage_pct", "user_item_coverage_pct"),
-    *("diversity", "precision", "recall", "f1", "f1_per_user", "users", "short_lists", "ndcg"),
-    *("mrr", "hit_rate", "novelty", "serendipity", "gini", "long_tail_share"),
-)
+FIRST_COLUMNS = tuple(_DECLARED["first_columns"])
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 LATEX = _DECLARED["latex"] | {mark: f"\\{mark}" for mark in "&%$#_{}"}
 MARK_LETTERS = dict(zip("ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ", "abcdefghijklmnoprstuvwxyz", strict=True))

@@ -1,4 +1,4 @@
-"""What a run's folder keeps so that it can be run again, and the check that does so."""
+"""What a run's folder keeps so that it can be run again."""
 
 import json
 import re
@@ -6,8 +6,6 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import yaml
 
 from recfolio.errors import RecfolioError
@@ -15,6 +13,7 @@ from recfolio.io.lists import named_files
 from recfolio.io.loading import load
 from recfolio.io.named import SOURCES
 from recfolio.notebook import files as notebooks
+from recfolio.report._sentences import worded
 from recfolio.run.inputs import _each, _imported_by, _texts, existing
 from recfolio.run.manifest import Record, digest
 from recfolio.run.plan import Step
@@ -31,6 +30,7 @@ def _with_paths(parameters: Any, paths: dict[str, Any]) -> Any:
 def keep_for_rerun(step: Step, folder: Path) -> Record:
     """Copy the parameters, and the user's own code and lists. Data is kept only as a hash."""
     home, copies, data = Path("rerun", step.path.stem), dict[str, str](), dict[str, Any]()
+    originals: dict[str, str] = {}
     (folder / home).mkdir(parents=True)
     own = [] if step.path in notebooks.shipped_notebooks() else [str(step.path)]
     lists = named_files(step.settings.lists).values()
@@ -51,48 +51,37 @@ def keep_for_rerun(step: Step, folder: Path) -> Record:
         for target, file in targets.items():
             (folder / place / target).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, folder / place / target)
+            originals[str(file.resolve())] = (place / target).as_posix()
     text = yaml.safe_dump(_with_paths(step.parameters, copies), allow_unicode=True)
     (folder / home / "parameters.yml").write_text(text, "utf-8")
-    return {"copies": list(copies.values()), "data": data, "notebook": copies.get(str(step.path))}
+    kept = {"copies": list(copies.values()), "data": data, "originals": originals}
+    return kept | {"notebook": copies.get(str(step.path))}
 
 
-def as_it_ran(record: Record, folder: Path) -> tuple[str, dict[str, Any]]:
-    """The notebook and its parameters, once the data has been found to be the same."""
+def as_it_ran(record: Record, folder: Path, aside: Path) -> tuple[str, dict[str, Any]]:
+    """The notebook and its parameters, once the data has been found to be the same.
+
+    The kept code is copied ``aside``, so that running it writes nothing into the folder.
+    """
     name, kept = record["name"], record.get("rerun", {})
-    paths = {copy: folder.absolute() / copy for copy in kept.get("copies", ())}
-    older = {file: [file, then] for file, then in record.get("inputs", {}).items()}
-    for typed, (place, then) in kept.get("data", older).items():
+    if (file := folder / "rerun" / name / "parameters.yml").exists():
+        shutil.copytree(file.parent, aside / "rerun" / name)
+        parameters = yaml.safe_load(file.read_bytes())
+    else:  # the manifest has the parameters, and the hashes of the files that they name
+        given: Any = record.get("given", record["parameters"])
+        parameters = {key: value for key, value in given.items() if key != "out"}
+        unhashed = dict.fromkeys(set(given.get("data") or ()) - SOURCES.keys())  # as in 0.1
+        inputs = {Path(f).name: (f, then) for f, then in record.get("inputs", unhashed).items()}
+        named = (text for text in _texts(parameters) if Path(text).name in inputs)
+        kept = {"data": {text: inputs[Path(text).name] for text in named}}
+    paths = {copy: aside / copy for copy in kept.get("copies", ())}
+    for typed, (place, then) in kept.get("data", {}).items():
         found = existing([typed, place, folder.parent / typed, folder / Path(typed).name])
-        if not (same := [path for path in found if digest(path) == then]):
-            how = "is not the data that the run used" if found else "cannot be found"
-            raise RecfolioError(f"{typed} {how}. Put the file with the SHA-256 {then} there.")
+        if not (same := [path for path in found if then in (None, digest(path))]):
+            raise RecfolioError(worded("data_not_found", typed, found, then))
         paths[typed] = same[0]
     for dataset in record["data"].keys() & SOURCES.keys():
         if load(dataset).interactions.fingerprint != record["data"][dataset]["sha256"]:
             raise RecfolioError(f"This copy of {dataset} is not the data that the run used.")
-    file = folder / "rerun" / name / "parameters.yml"
-    parameters = yaml.safe_load(file.read_bytes()) if file.exists() else {}
-    notebook = folder / (kept.get("notebook") or f"notebooks/{name}.ipynb")
+    notebook = paths.get(kept.get("notebook"), folder / f"notebooks/{name}.ipynb")
     return str(notebook) if notebook.exists() else name, _with_paths(parameters, paths)
-
-
-def difference(stored: Path, again: Path) -> str | None:
-    """How two versions of a table differ, if they do. Measured times do not count."""
-    if not (stored.exists() and again.exists()):
-        return "it is missing from the " + ("rerun" if stored.exists() else "folder")
-    if digest(stored) == digest(again):
-        return None
-    if stored.suffix != ".csv" or not stored.read_bytes().strip():
-        return "its text has changed"
-    then, now = (pd.read_csv(path, dtype=str, keep_default_na=False) for path in (stored, again))
-    if len(then) != len(now) or set(then) - set(now):
-        return f"it has {then.shape} rows and columns, and the rerun has {now.shape}"
-    found = []
-    for name in (name for name in then if not name.endswith("_seconds")):
-        old, new = (pd.to_numeric(table[name], errors="coerce") for table in (then, now))
-        if (changed := (then[name] != now[name]) & ~np.isclose(old, new, 1e-9, 1e-12)).any():
-            gap = (old - new).abs().max()
-            found.append(
-                f"{changed.sum()} in {name}" + (f", by up to {gap:.3g}" if gap > 0 else "")
-            )
-    return f"this many cells have changed: {'; '.join(found)}" if found else None

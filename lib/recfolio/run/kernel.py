@@ -62,6 +62,8 @@ class Kernel(KernelManager):
             prologue += "; import os; os.environ['RECFOLIO_OFFLINE'] = '1'; del os"
         else:
             prologue += f"; __import__('sys').path.insert(0, {str(home)!r})"
+        if home or any(folder.glob("rerun/**/*.py")):
+            prologue += "; __import__('recfolio.run._reads').run._reads.watch()"
         client.execute(prologue, silent=True, reply=True, timeout=START_SECONDS)
         self._disconnect()
         if self._aborted:

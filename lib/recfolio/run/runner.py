@@ -24,15 +24,17 @@ from recfolio.locations import RECORD
 from recfolio.notebook import files as notebooks
 from recfolio.paper.protocols import PAPER_DATA
 from recfolio.report import html
-from recfolio.report.words import listed
+from recfolio.report._sentences import TEXTS
 from recfolio.run import discussion, inputs
 from recfolio.run import folder as run_folder
+from recfolio.run._reads import READ
 from recfolio.run._rerun import keep_for_rerun
 from recfolio.run.kernel import Kernel
 from recfolio.run.manifest import new_record
 from recfolio.run.plan import DataCheck, Step, note, plan
 
 PACKAGES = ("recfolio", *NUMERIC_PACKAGES, "optuna", "papermill")
+_VERSIONS = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
 
 
 class NotebookFailed(Exception):
@@ -110,26 +112,15 @@ def _keep(
         saved = saved.with_stem(f"{path.stem}-rerun")  # an input is never replaced
     nbformat.write(notebook, saved)
     files = sorted(f.relative_to(folder).as_posix() for f in folder.glob("*/**/*") if f.is_file())
-    versions = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
-    return record | {"title": title, "files": files, "versions": versions}
+    read = (folder / READ).read_text("utf-8").splitlines() if (folder / READ).exists() else []
+    record["read"] = sorted({one for one in read if not Path(one).is_relative_to(folder.resolve())})
+    return record | {"title": title, "files": files, "versions": _VERSIONS}
 
 
 def summary(records: Sequence[dict[str, Any]]) -> list[str]:
     """What was reproduced, and what was not."""
-    lines = []
-    for record in records:
-        other = "" if record.get("own_study") else " (not the paper's data)"
-        used = (name if data["in_paper"] else name + other for name, data in record["data"].items())
-        lines.append(f"Ran {record['name']} on {listed(used)}.")
-    for record in (record for record in records if record.get("reproduces")):
-        what, names = record["reproduces"]
-        reproduced = record["data"].keys() - record.get("unlike_paper", ())
-        for heading, wanted in (("Reproduced", True), ("Not reproduced", False)):
-            if found := [name for name in names if (name in reproduced) == wanted]:
-                lines.append(f"{heading}: the paper's {what} for {listed(found)}.")
-    skipped = {name: why for record in records for name, why in record["skipped"].items()}
-    lines += dict.fromkeys(text for record in records for text in record.get("warnings", ()))
-    return lines + [f"Skipped {name}: {why}" for name, why in skipped.items()]
+    lines = TEXTS.get_template("summary.txt").render(records=records).splitlines()
+    return list(dict.fromkeys(filter(None, lines)))
 
 
 def _side_by_side(steps: Sequence[Step], run: Callable[[int, Kernel], None]) -> None:
@@ -140,16 +131,19 @@ def _side_by_side(steps: Sequence[Step], run: Callable[[int, Kernel], None]) -> 
     are_ours = {step.path for step in steps} <= set(notebooks.shipped_notebooks())
     at_once = 2 if are_ours and threads.budget() >= max(2, threads._cores()) else 1
     with Kernel() as first, Kernel() as second, ThreadPoolExecutor(1) as pool:
-        kernels = {current_thread(): first}
-        try:
-            with threads.limited_to(at_once):
-                threads._share(
-                    pool,
-                    lambda at: run(at, kernels.get(current_thread(), second)),
-                    range(len(steps)),
-                )
-        finally:
-            second._abort()
+        kernels, failures = {current_thread(): first}, list[BaseException]()
+
+        def run_or_end_both(at: int) -> None:
+            try:
+                run(at, kernels.get(current_thread(), second))
+            except BaseException as error:
+                failures.append(error)
+                first._abort()
+                second._abort()
+                raise failures[0] from None
+
+        with threads.limited_to(at_once):
+            threads._share(pool, run_or_end_both, range(len(steps)))
 
 
 def _produce(steps: Sequence[Step], staged: Path, out: Path, **facts: Any) -> list[dict[str, Any]]:

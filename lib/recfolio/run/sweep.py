@@ -213,5 +213,6 @@ def sweep(
             record = _report(done, warnings, top / NAME) | {"given": gather_dotted(parameters)}
             used = [path for step in chain(*plans) for path in (step.path, *files_of(step))]
             run_folder.commit(top, out, [record], used, new)
+            note("\n".join(runner.summary([one for run in done for one in run.records])))
         _remove(out / _READY)
     return failed
