@@ -18,7 +18,7 @@ from recfolio.run._rerun import as_it_ran
 from recfolio.run.manifest import EVALUATION, read_records
 
 NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
-# Measured, as docs/commands.md says. A p-value or a change in percent magnifies the rounding.
+# Measured, as docs/commands.md says. A p-value or a ratio magnifies the rounding.
 IDENTICAL, ROUNDING, MAGNIFIED = 1e-12, 0.002, 0.05
 
 
@@ -36,7 +36,7 @@ def _gap(then: str, now: str, column: str) -> float:
     old, new = NUMBER.split(then.lower()), NUMBER.split(now.lower())
     pairs = list(zip(map(float, old[1::2]), map(float, new[1::2]), strict=False))
     gap = max((abs(a - b) / max(1, abs(a)) for a, b in pairs), default=0)
-    limit = MAGNIFIED if re.search(r"(^|_)p$|^(change|difference)_(pct|std)", column) else ROUNDING
+    limit = MAGNIFIED if re.search(r"(^|_)p$|^(change_|difference_pct|lead)", column) else ROUNDING
     recounted = any(a != b and a.is_integer() and b.is_integer() for a, b in pairs)
     crosses = re.search(r"(^|_)p$", column) and any((a < 0.05) != (b < 0.05) for a, b in pairs)
     return math.inf if old[::2] != new[::2] or gap > limit or recounted or crosses else gap
