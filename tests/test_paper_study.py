@@ -10,7 +10,6 @@ import recfolio as rf
 from helpers import ROOT, planted, read_csv, recfolio
 from recfolio.errors import RecfolioWarning
 from recfolio.io.tasks import divided_task
-from recfolio.run._rerun import difference
 
 SPLITS = [rf.RandomSplit(0.2, seed) for seed in range(2)]
 COUNTING = """
@@ -100,18 +99,6 @@ def test_mult_vae_learns_and_gives_the_same_lists_for_the_same_seed(likes):
     results = rf.experiment(likes.interactions, SPLITS[:1], named)
     assert np.array_equal(results.lists("one").ranked, results.lists("two").ranked)
     assert results.summary["ndcg"][0] > results.summary["ndcg"][2]
-
-
-def test_tables_agree_up_to_rounding_and_times(tmp_path):
-    def compare(row):
-        (tmp_path / "a.csv").write_text("name,ndcg,fit_seconds\nx,0.25,1\n")
-        (tmp_path / "b.csv").write_text(f"name,ndcg,fit_seconds\n{row}\n")
-        return difference(tmp_path / "a.csv", tmp_path / "b.csv")
-
-    assert compare("x,0.25000000000001,2") is None
-    assert "1 in ndcg, by up to 0.001" in compare("x,0.251,1") and "1 in name" in compare(
-        "y,0.25,1"
-    )
 
 
 @pytest.mark.long

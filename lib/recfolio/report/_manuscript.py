@@ -24,7 +24,7 @@ def write_method(
 
     ``study`` gives the ``goal``, its ``cutoff``, and the ``trials``, ``seed`` and ``fits``.
     """
-    caption = worded("spaces_caption", len(next(iter(choices.values()))))
+    caption = worded("spaces_caption", choices, len(next(iter(choices.values()))))
     page.table("study_spaces", spaces, caption, latex=_typeset("spaces", View.of(spaces, caption)))
     cite = {name: f"({one['short']})" for one in REFERENCES.values() for name in one["of"]}
     said = worded("study_method", choices, study, len(spaces), cite, version("recfolio"))
