@@ -125,13 +125,11 @@ def test_a_folder_reruns_after_it_is_moved_and_fails_once_a_number_is_changed(tm
         in json.loads((out / "manifest.json").read_text())["notebooks"]["07_your_study"]["lists"]
     )
 
-    assert "runs the code" in recfolio("verify", out).stderr
     table = out / "tables/study.csv"
     table.write_text(table.read_text().replace(repr(float(means.at["b", "mean"])), "0.9"))
-    assert (
-        "study.csv differs: this many cells have changed: 1 in mean"
-        in recfolio("verify", out, code=1).stdout
-    )
+    done = recfolio("verify", out, code=1)
+    assert "study.csv differs: this many cells have changed: 1 in mean" in done.stdout
+    assert "Tables that differ: 1." in done.stdout and "runs the code" in done.stderr
     (tmp_path / "likes.csv").write_text("user,item\na,b\n")
     assert "is not the data that the run used" in recfolio("verify", out, code=2).stderr
 

@@ -175,8 +175,8 @@ def test_a_stored_folder_without_its_data_is_refused_at_once(tmp_path, cli, name
 def test_a_stored_folder_of_each_release_is_run_again(tmp_path, release):
     out = shutil.copytree(STORED / "by-release" / release, tmp_path / release)
     planted().to_csv(tmp_path / "likes.csv", index=False, lineterminator="\n")
-    # In 0.3.0 the repeats of the thinning shared one seed, and now each has its own.
-    corrected = ["thinning.csv"] if release == "202eca2" else []
+    # A heading has been reworded since the first, and each split now has a seed of its own.
+    corrected = {"ef22056": ["table2.tex"], "202eca2": ["thinning.csv"]}.get(release, [])
     done = recfolio("verify", out, code=len(corrected))
     assert "made with other versions" in done.stderr and "table2.csv is identical" in done.stdout
     assert re.findall(r"(\w+\.\w+) differs", done.stdout) == corrected
