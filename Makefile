@@ -8,7 +8,7 @@ install = $(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(1)]' |
 	{ echo "The pinned versions cannot be installed here. Trying without pins."; \
 	  $(BIN)/python -m pip install --quiet -e '.[$(1)]'; }
 
-.PHONY: reproduce atlas book test test-long test-lowest env env-bench lab lint bench scale baselines publish
+.PHONY: reproduce atlas book test test-long test-lowest env env-bench lab lint bench scale large baselines publish
 
 reproduce: env
 	$(BIN)/recfolio run $(ARGS)
@@ -47,6 +47,9 @@ bench: env-bench
 
 scale: env
 	$(BIN)/python benchmarks/scale.py $(ARGS)
+
+large: env
+	$(BIN)/python benchmarks/large.py
 
 baselines: env
 	$(BIN)/python scripts/check_baselines.py $(ARGS)

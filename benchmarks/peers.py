@@ -16,6 +16,7 @@ from irspack.utils.id_mapping import retrieve_recommend_from_score
 from scipy import sparse
 from sklearn.preprocessing import normalize
 from sparse_dot_topn import sp_matmul_topn
+from threadpoolctl import threadpool_limits
 
 N = 10
 WMF_SIZES = {
@@ -99,6 +100,40 @@ def irspack_wmf(likes: Matrix, threads: int, factors: int, iterations: int) -> L
     return _irspack_lists(model, likes.shape[0], threads)
 
 
+def irspack_ease(likes: Matrix, threads: int) -> Lists:
+    with threadpool_limits(threads):  # its inverse gets its threads from the linear algebra
+        model = irspack.DenseSLIMRecommender(likes, reg=500).learn()
+        return _irspack_lists(model, likes.shape[0], threads)
+
+
+def irspack_slim(likes: Matrix, threads: int) -> Lists:
+    model = irspack.SLIMRecommender(likes, alpha=0.1, l1_ratio=0.001, top_k=300, n_threads=threads)
+    return _irspack_lists(model.learn(), likes.shape[0], threads)
+
+
+def _walks(likes: Matrix) -> tuple[Matrix, Matrix]:
+    """RP3beta's two steps at alpha = 1 and beta = 0.4, from items to users and back."""
+    counts = np.maximum(likes.getnnz(axis=0), 1).astype(np.float32)
+    return normalize(likes.T.tocsr(), "l1"), normalize(likes, "l1") @ sparse.diags(counts**-0.4)
+
+
+def _without_itself(weights: Matrix) -> Matrix:
+    return weights - sparse.diags(weights.diagonal())
+
+
+def similaripy_rp3beta(likes: Matrix, threads: int) -> Lists:
+    options = {"verbose": False, "format_output": "csr", "num_threads": threads}
+    weights = _without_itself(similaripy.dot_product(*_walks(likes), k=301, **options))
+    scores = similaripy.dot_product(*_factors(likes, weights, False), k=N, **options)
+    return partial(_from_sparse, scores)
+
+
+def sparse_dot_topn_rp3beta(likes: Matrix, threads: int) -> Lists:
+    weights = _without_itself(sp_matmul_topn(*_walks(likes), 301, n_threads=threads))
+    scores = sp_matmul_topn(*_factors(likes, weights, False), N, threshold=0.0, n_threads=threads)
+    return partial(_from_sparse, scores)
+
+
 KNN = {"similaripy": similaripy_knn, "sparse-dot-topn": sparse_dot_topn_knn, "irspack": irspack_knn}
 
 
@@ -111,6 +146,9 @@ TASKS: dict[str, dict[str, Callable[[Matrix, int], Lists]]] = {
     "iknn": {name: partial(knn, k=300, by_user=False) for name, knn in KNN.items()}
     | {"implicit": partial(implicit_iknn, k=300)},
     "sweep": {name: partial(_sweep, knn) for name, knn in KNN.items()},
+    "ease": {"irspack": irspack_ease},
+    "slim": {"irspack": irspack_slim},
+    "rp3beta": {"similaripy": similaripy_rp3beta, "sparse-dot-topn": sparse_dot_topn_rp3beta},
 } | {
     task: {"implicit": partial(implicit_wmf, **size), "irspack": partial(irspack_wmf, **size)}
     for task, size in WMF_SIZES.items()

@@ -19,7 +19,8 @@ from recfolio.report.style import NEUTRAL, log_axis, look, panels, shared_legend
 
 USERS, ITEMS, INTERACTIONS = 6040, 3706, 1_000_209  # MovieLens 1M
 SCALES = (1, 2, 5, 10)
-ALGORITHMS = {"popular": rf.Popular(), "uknn": rf.UKNN(), "iknn": rf.IKNN(), "wmf": rf.WMF()}
+PAPER = {"popular": rf.Popular(), "uknn": rf.UKNN(), "iknn": rf.IKNN(), "wmf": rf.WMF()}
+ALGORITHMS = PAPER | {"ease": rf.EASE()}
 STUDY = "bias analysis"
 
 
@@ -44,7 +45,7 @@ def measure(path: Path, task: str) -> dict[str, float]:
     """An algorithm's time is for fit and top 10; the study's includes reading the file."""
     start = time.perf_counter()
     if task == STUDY:
-        analysis = rf.bias_analysis(path, algorithms=list(ALGORITHMS.values()))
+        analysis = rf.bias_analysis(path, algorithms=list(PAPER.values()))
         _ = analysis.table2, analysis.significance, analysis.figure1
     else:
         data = rf.load(path).interactions

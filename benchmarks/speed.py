@@ -37,6 +37,9 @@ OURS: dict[str, Callable[[rf.Interactions], list[rf.TopN]]] = {
     "uknn": lambda train: [rf.UKNN(k=50).fit(train).recommend(N)],
     "iknn": lambda train: [rf.IKNN(k=300).fit(train).recommend(N)],
     "sweep": lambda train: rf.UKNN().sweep(train, "k", range(10, 201, 10), N, 0),
+    "ease": lambda train: [rf.EASE().fit(train).recommend(N)],
+    "slim": lambda train: [rf.SLIM().fit(train).recommend(N)],
+    "rp3beta": lambda train: [rf.RP3beta().fit(train).recommend(N)],
     "wmf": lambda train: [rf.WMF(**WMF_SIZES["wmf"]).fit(train).recommend(N)],
     "wmf-128": lambda train: [rf.WMF(**WMF_SIZES["wmf-128"]).fit(train).recommend(N)],
 }
@@ -83,6 +86,10 @@ def race(task: str, split: rf.Split) -> pd.DataFrame:
         {
             "seconds": {name: statistics.median(values) for name, values in times.items()},
             "precision": {name: precision.measure(top, split)[0] for name, top in lists.items()},
+            "shared": {
+                name: 1 - ours[-1].missing_from(top).sum() / ours[-1].filled.sum()
+                for name, top in lists.items()
+            },
         }
     )
 
@@ -119,6 +126,8 @@ def main() -> None:
     for dataset in datasets:
         split = RandomSplit(0.2, seed=0)(all_likes(dataset).compact())
         for task in TASKS:
+            if task == "ease" and len(split.train.items) > 10_000:
+                continue  # we invert the users' matrix there, and irspack the far larger one
             print(f"{dataset.name}: {task}", file=sys.stderr, flush=True)
             with serial_blas(), redirect_stdout(io.StringIO()):  # irspack prints progress
                 table = race(task, split)
@@ -138,6 +147,7 @@ def main() -> None:
                     "metrics_s": table.at["metrics", "seconds"],
                     "ours_precision": ours["precision"],
                     "peer_precision": best["precision"],
+                    "shared_items": best["shared"],
                 }
             )
     out = Path("results")

@@ -83,3 +83,25 @@ first_columns:
   [algorithm, settings, popularity_pct, catalog_coverage_pct, user_item_coverage_pct, diversity,
    precision, recall, f1, f1_per_user, users, short_lists, ndcg, mrr, hit_rate, novelty,
    serendipity, gini, long_tail_share]
+
+# Matplotlib falls back on these fonts for Chinese, Japanese and Korean.
+cjk_fonts:
+  [Noto Sans (CJK|SC|JP|KR), Source Han Sans, WenQuanYi, Droid Sans Fallback, Arial Unicode,
+   Microsoft YaHei, Yu Gothic, Malgun Gothic, PingFang, Hiragino Sans, Apple SD Gothic]
+
+# The two parts of UKNN's list in Figure 2, and what is measured of each.
+parts:
+  unique:
+    label: Unique to UKNN
+    color: '#7B3294'
+    marker: o
+    mfc: white
+  common:
+    label: In common with IKNN
+    color: '#8C6D31'
+    marker: s
+    mfc: white
+part_measures:
+  items: Items of UKNN's list, by who offers them
+  precision: Unique and common precision
+  hit_share: 'Hit share: how many of them are hits'

@@ -185,6 +185,35 @@ def test_wmf_in_many_parts_is_the_same_on_any_number_of_threads(monkeypatch):
     assert scores[0] == scores[1] == scores[2]
 
 
+@pytest.mark.parametrize("shape", [(700, 600), (520, 600), (300, 260)])
+def test_ease_over_several_tiles_is_the_plain_formula_on_any_number_of_threads(monkeypatch, shape):
+    data, scores = random_interactions(8, *shape, 0.1), []
+    for threads in "137":
+        monkeypatch.setenv("RECFOLIO_THREADS", threads)
+        scores.append(rf.EASE(3).fit(data).scorer(np.arange(50)))
+    likes = data.binary().matrix.toarray().astype(float)
+    inverse = np.linalg.inv(likes.T @ likes + 3 * (identity := np.eye(likes.shape[1])))
+    plain = likes[:50] @ (identity - inverse / inverse.diagonal())
+    np.testing.assert_allclose(scores[0], plain, atol=1e-9)
+    assert scores[0].tobytes() == scores[1].tobytes() == scores[2].tobytes()
+
+
+@pytest.mark.parametrize("zero_diagonal", [True, False])
+def test_slim_over_several_blocks_is_a_plain_elastic_net_on_any_threads(monkeypatch, zero_diagonal):
+    data, weights = random_interactions(9, 200, 75), []
+    for threads in "13":
+        monkeypatch.setenv("RECFOLIO_THREADS", threads)
+        left, right = rf.SLIM(100, 0.05, 0.2, zero_diagonal).fit(data).scorer
+        weights.append(right.toarray())
+    expected = reference.slim(data.matrix.toarray(), 100, 0.05, 0.2, zero_diagonal)
+    assert np.array_equal(*weights) and expected.max() > 0.03
+    np.testing.assert_allclose(left @ weights[0], expected, atol=2e-3)
+
+
+def test_slim_with_a_penalty_that_leaves_no_weight_offers_nothing():
+    assert rf.SLIM(alpha=1e3, l1_ratio=1).fit(random_interactions(1)).scorer.right.nnz == 0
+
+
 def test_ease_and_rp3beta_agree_with_irspack():
     irspack = pytest.importorskip("irspack", reason="it comes with the bench extra")
     data = random_interactions(5)

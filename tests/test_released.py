@@ -63,6 +63,8 @@ RETESTED = ("study", "study_tests", "study_groups", "study_decision", "study_dec
 RETESTED += ("beyond_tests", "decisions", "over_time_tests")
 # Later splits had the first one's seed. With their own, ties and starting values move the means.
 RESEEDED = {"study.csv": 0.03, "study_groups.csv": 0.08}
+# A limit that refuses less breaks no call.
+RAISED = {("max_items", "15000", "30000")}
 
 
 def assert_accepts(now, then):
@@ -74,7 +76,8 @@ def assert_accepts(now, then):
         if kind.startswith("VAR"):
             assert kind in [kind for _, kind, _ in now]
         else:
-            assert name in defaults and default in (None, defaults[name]), name
+            assert name in defaults, name
+            assert default in (None, defaults[name]) or (name, default, defaults[name]) in RAISED
     assert all(d is not None or n in before or k.startswith("VAR") for n, k, d in now)
 
 

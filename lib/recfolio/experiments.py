@@ -112,8 +112,8 @@ def _families(algorithms: Named) -> list[dict[Hashable, Algorithm]]:
 
 
 def _runnable(algorithms: Named, data: Interactions, skipped: dict[Hashable, str]) -> Named:
-    for name, algorithm in algorithms.items():
-        if name not in skipped and (reason := algorithm.skip_reason(data)):
+    for name, one in algorithms.items():
+        if name not in skipped and (reason := one.skip_reason(data) or one._too_large(data)):
             warnings.warn(f"{name} is left out: {reason}", RecfolioWarning, stacklevel=4)
             skipped[name] = reason
     if not (kept := {name: one for name, one in algorithms.items() if name not in skipped}):
@@ -171,16 +171,17 @@ def run_experiment(
         source: Any = split if isinstance(split, Split) else data
         if source is None:
             raise RecfolioError(f"{split} needs interactions to split.")
-        entered[number] = _runnable(entered[number], getattr(source, "train", source), skipped)
+        train = getattr(source, "train", source)
+        entered[number] = _runnable(entered[number], train, skipped)
         for family in _families(entered[number]):
             members, splitter = tuple(family.values()), None if source is split else split
-            own = _own_code(members)
+            own, memory = _own_code(members), max(one.memory_needed(train) for one in members)
             is_known = own is not None and all(metric.is_built_in for metric in measures)
             is_known &= is_built_in_split(splitter)
             work = _run if failures is None else _attempt
             for fit in range(seeds if len(splits) == 1 and _is_stochastic(members[0]) else 1):
                 arguments = splitter, members, first_seeds[number] + fit, cutoffs, measures, details
-                jobs.append(Job(work, source, arguments, is_known, own or ""))
+                jobs.append(Job(work, source, arguments, is_known, own or "", memory))
                 places.append([(number, name) for name in family])
     found, failures = dict[Any, list[Measured]](), {} if failures is None else failures
     for own_places, result in zip(places, run_jobs(jobs, label), strict=True):

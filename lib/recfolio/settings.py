@@ -2,6 +2,7 @@
 
 import ast
 import json
+import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -237,27 +238,10 @@ class Settings(Reading):
         return fixed
 
 
-# What the first release's `Page` takes. Its notebooks have variables named like later parameters.
-FIRST_NAMES = (
-    *("data", "out", "seed", "n", "user_column", "item_column", "rating_column", "time_column"),
-    *("date_format", "feedback", "items_file", "protocol", "min_rating", "min_user_items"),
-    *("min_item_users", "split", "test_fraction", "test_items", "algorithms", "extra_algorithms"),
-    *("tune", "folds", "uknn_k", "iknn_k", "wmf_factors", "wmf_iterations", "k_values", "splits"),
-    *("user", "movie", "favourites", "distance", "factors"),
-)
 ALIASES = ("uknn_k", "iknn_k", "wmf_factors", "wmf_iterations")
-GROUPS = {
-    "filters": ("protocol", "min_rating", "min_user_items", "min_item_users", "core"),
-    "study": (
-        *("train", "test", "lists", "extra_algorithms", "extra_metrics"),
-        *("objective", "trials", "folds", "title"),
-    ),
-    "activity": ("min_user_items", "min_item_users", "core"),
-    "splitting": ("split", "test_items", "test_from", "repeats"),
-    "listing": ("score_column", "rank_column", "algorithm_column"),
-    "fixing": ("hyperparameters", *ALIASES),
-    "reading": tuple(Reading.model_fields),
-}
+_GROUPED = tomllib.loads(Path(__file__).with_name("groups.toml").read_text("utf-8"))
+GROUPS = {k: tuple(names) for k, names in (_GROUPED | {"reading": Reading.model_fields}).items()}
+FIRST_NAMES = GROUPS.pop("first_release")
 
 
 def expand(names: Iterable[str]) -> list[str]:

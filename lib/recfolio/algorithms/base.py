@@ -14,6 +14,7 @@ import pandas as pd
 from recfolio.algorithms.explanation import explain
 from recfolio.algorithms.ranking import Product, Ranking, ScoreBlock, rank_blocks, rank_product
 from recfolio.algorithms.space import Space, _in_order, as_grid
+from recfolio.compute import threads
 from recfolio.compute._imports import source_hash
 from recfolio.data.interactions import Interactions, positions
 from recfolio.data.topn import TopN
@@ -131,7 +132,8 @@ class Algorithm:
 
         The seed settles ties and any other chance.
         """
-        train = Interactions.of(train)
+        if reason := self._too_large(train := Interactions.of(train)):
+            raise RecfolioError(reason)
         if self.offers_seen:
             train = replace(train, repeatable=True)
         is_ours = type(self).__module__.startswith(f"{__package__}.")
@@ -148,6 +150,15 @@ class Algorithm:
         return None
 
     obstacle = skip_reason  # its released name
+
+    def memory_needed(self, data: Interactions) -> int:
+        """The bytes that one fit needs. Only as many fits run at once as the memory holds."""
+        return max((part.memory_needed(data) for part in list(self.parts())[1:]), default=0)
+
+    def _too_large(self, data: Interactions) -> str | None:
+        if not (needed := self.memory_needed(data)) or needed <= (free := threads._free_bytes()):
+            return None
+        return f"{self.key} needs {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB is free."
 
     def parts(self) -> Iterator["Algorithm"]:
         """Itself, and every algorithm that it wraps."""

@@ -24,6 +24,7 @@ class Linear:
     scores: ScoreBlock
     left: sparse.csr_array
     weights: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    at_once: int = 1  # the fewest users that are worth a call
 
     def __call__(self, users: np.ndarray) -> Any:
         return self.scores(users)

@@ -1,13 +1,12 @@
 """EASE: a linear item-to-item model with a closed form."""
 
-from ctypes import CFUNCTYPE, byref, c_int, c_void_p
 from dataclasses import dataclass, field
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
 from numba import uint64
-from numba.extending import get_cython_function_address
+from numpy.linalg import inv
 from scipy import sparse
 
 from recfolio.algorithms.base import Algorithm, Grid, require
@@ -16,13 +15,14 @@ from recfolio.algorithms.kernel import Array, Sparse, compiled
 from recfolio.algorithms.ranking import ScoreBlock, unpack
 from recfolio.algorithms.simd import LANES, load, store
 from recfolio.algorithms.space import Range, Space
-from recfolio.compute.threads import in_parts, serial_blas
+from recfolio.compute.threads import in_parts, team
 from recfolio.data.interactions import Interactions
 from recfolio.errors import RecfolioError
 
 BLOCK = 4096  # released, and no longer used
 PANEL = 16  # columns of a dense matrix that stay in the processor's cache together
 WIDTH = (0,) * (PANEL // LANES)
+_TILE = 256
 
 
 @compiled
@@ -54,44 +54,41 @@ def _times(likes: sparse.csr_array, dense: Array) -> Array:
 
 @compiled
 def _count_shared(vectors: Sparse, transposed: Sparse, gram: Array, start: int, end: int) -> None:
-    """The lower triangle of V Vᵀ, for a matrix of ones."""
+    """V Vᵀ for a matrix of ones, in the tiles on and below the diagonal."""
     for row in range(start, end):
         counts = gram[row]
         for source in vectors[1][vectors[0][row] : vectors[0][row + 1]]:
             for at in range(uint64(transposed[0][source]), uint64(transposed[0][source + 1])):
-                if transposed[1][at] > row:
+                if transposed[1][at] // _TILE > row // _TILE:
                     break
                 counts[transposed[1][at]] += 1
 
 
-def _lapack(routine: str, matrix: Array) -> None:
-    """Run a Cholesky routine on the lower triangle. SciPy's own wrappers would hold the GIL."""
-    address = get_cython_function_address("scipy.linalg.cython_lapack", routine)
-    size, failure = byref(c_int(len(matrix))), c_int()
-    CFUNCTYPE(None, *[c_void_p] * 5)(address)(b"U", size, matrix.ctypes.data, size, byref(failure))
-    if failure.value:
-        raise RecfolioError("EASE cannot invert its matrix. Raise its regularization.")
-
-
-@compiled
-def _mirror(matrix: Array) -> None:
-    for first in range(0, len(matrix), PANEL):
-        for row in range(first, len(matrix)):
-            for column in range(first, min(first + PANEL, row)):
-                matrix[column, row] = matrix[row, column]
+def _update(matrix: Array, column: Array, pivot: Array, first: int) -> Array:
+    """One row of tiles less column · pivot · columnᵀ. Returns its part of column · pivot."""
+    end = first + _TILE
+    matrix[first:end, :end] -= (scaled := column[first:end] @ pivot) @ column[:end].T
+    return scaled
 
 
 def _inverse_gram(vectors: sparse.csr_array, ridge: float) -> Array:
-    """(V Vᵀ + ridge · I)⁻¹, built and inverted in one array."""
+    """(V Vᵀ + ridge · I)⁻¹, built and inverted in one array, by the sweep operator.
+
+    It works on tiles of a fixed size, so the result does not depend on the number of threads.
+    """
     size = vectors.shape[0]
-    gram = np.zeros((size, size))
+    gram, tiles = np.zeros((size, size)), range(0, size, _TILE)
     in_parts(partial(_count_shared, unpack(vectors), unpack(vectors.T.tocsr()), gram), size)
     gram.flat[:: size + 1] += ridge
-    with serial_blas():
-        _lapack("dpotrf", gram)
-        _lapack("dpotri", gram)
-    _mirror(gram)
-    return gram
+    with team() as share:
+        for at in tiles:
+            own = slice(at, at + _TILE)
+            column, pivot = np.vstack([gram[own, :at].T, gram[at:, own]]), inv(gram[own, own])
+            scaled = np.vstack(share(partial(_update, gram, column, pivot), tiles[::-1])[::-1])
+            gram[own, :at], gram[at:, own], gram[own, own] = scaled[:at].T, scaled[at:], -pivot
+    for at in tiles:
+        gram[:at, at : at + _TILE] = gram[at : at + _TILE, :at].T
+    return np.negative(gram, gram)
 
 
 @compiled
@@ -116,12 +113,12 @@ def _finish(scores: Array, scale: Array, likes: sparse.csr_array) -> Array:
 class EASE(Algorithm):
     """scores = X B, with B = I − P / diag(P) and P = (XᵀX + λI)⁻¹ (Steck, 2019).
 
-    It inverts a dense matrix of the items or of the users, whichever are fewer. That takes 8 bytes
-    a pair, or 1.8 GB at 15,000, so it is refused if both are more than ``max_items``.
+    It inverts a dense matrix of the items or of the users, whichever are fewer. That takes about
+    11 bytes a pair, or 4.4 GB at 20,000. It is refused if both are more than ``max_items``.
     """
 
     regularization: float = 500.0
-    max_items: int = field(default=15_000, repr=False)
+    max_items: int = field(default=30_000, repr=False)
     explained_by = "item"
     label = "EASE"
     full_name = "a linear item-to-item model, which learns which items go together"
@@ -140,6 +137,9 @@ class EASE(Algorithm):
             f"{len(data.users):,} users are more than its limit of {self.max_items:,} (max_items)."
         )
 
+    def memory_needed(self, data: Interactions) -> int:
+        return 11 * min(data.matrix.shape) ** 2
+
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         if reason := self.skip_reason(train):
             raise RecfolioError(reason)
@@ -155,6 +155,7 @@ class EASE(Algorithm):
                 lambda own, items: (
                     inverse[own[:, None], items] / scale[items] * (own[:, None] != items)
                 ),
+                max(1, len(inverse) // 12),  # each call reads the whole inverse
             )
 
         # With fewer users than items, X P = (XXᵀ + λI)⁻¹ X needs a much smaller inverse.

@@ -111,7 +111,7 @@ def rank_blocks(
 ) -> Ranking:
     """The top n unseen columns of ``score(rows)``, asked for one block of rows at a time."""
     width = seen.shape[1]
-    height = max(1, BLOCK_CELLS // max(1, width))
+    height = max(getattr(score, "at_once", 1), BLOCK_CELLS // max(1, width))
     out = _blank((len(rows),), n, np.float64)
     with serial_blas():
         for start in range(0, len(rows), height):

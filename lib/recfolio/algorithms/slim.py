@@ -1,6 +1,5 @@
-"""SLIM: one sparse regression for each item, by scikit-learn's elastic net."""
+"""SLIM: one sparse regression for each item, by coordinate descent on many items at once."""
 
-import warnings
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,14 +7,46 @@ import numpy as np
 from scipy import sparse
 
 from recfolio.algorithms.base import Algorithm, Grid, require
+from recfolio.algorithms.graph import _largest
+from recfolio.algorithms.kernel import Array, Sparse, compiled
 from recfolio.algorithms.neighbours import NEIGHBOURS
-from recfolio.algorithms.ranking import Product
+from recfolio.algorithms.ranking import Product, unpack
+from recfolio.algorithms.simd import LANES, load, store
 from recfolio.algorithms.space import Range, Space
 from recfolio.compute.threads import team
 from recfolio.data.interactions import Interactions
 from recfolio.errors import RecfolioError
 
 SWEEPS = 100
+_SETTLED = 1e-4  # the descent ends once no weight moves by more
+_TOGETHER = 32  # regressions that share each pass over the data
+_WIDTH = (0,) * (_TOGETHER // LANES)
+
+
+@compiled
+def _descend(fans: Sparse, errors: Array, allowed: Array, l1: float, l2: float, seed: int) -> Array:
+    """Predictors × regressions. ``errors``, users × regressions, starts as their targets."""
+    np.random.seed(seed)  # noqa: NPY002  (numba's own generator, one for each thread)
+    weights, step = np.zeros(allowed.shape, np.float32), np.zeros((1, _TOGETHER), np.float32)
+    nothing = load(step, 0, _WIDTH)
+    for _ in range(SWEEPS):
+        largest = 0.0
+        for item in np.random.permutation(len(weights)):  # noqa: NPY002
+            users, total, moved = fans[1][fans[0][item] : fans[0][item + 1]], nothing, 0.0
+            for user in users:
+                total = total + load(errors, user, _WIDTH)
+            store(step, 0, total)
+            for at, old in enumerate(weights[item]):
+                best = max(step[0, at] + len(users) * old - l1, 0) / (len(users) + l2)
+                weights[item, at] = best * allowed[item, at]
+                step[0, at] = weights[item, at] - old
+                moved = max(moved, abs(step[0, at]))
+            change, largest = load(step, 0, _WIDTH), max(largest, moved)
+            for user in users[: len(users) if moved else 0]:
+                store(errors, user, load(errors, user, _WIDTH) - change)
+        if largest < _SETTLED:
+            break
+    return weights
 
 
 @dataclass(frozen=True)
@@ -51,39 +82,21 @@ class SLIM(Algorithm):
             raise RecfolioError(f"l1_ratio must be at most 1, not {self.l1_ratio!r}.")
 
     def scorer(self, train: Interactions, seed: int) -> Product:
-        from sklearn.linear_model import enet_path
-
-        # As in published runs, the descent stops after `SWEEPS`. Threads cannot share a `with`.
-        warnings.filterwarnings("ignore", "Objective did not converge", module="sklearn")
+        likes, size = train.binary().matrix, len(train.items)
         # The penalty is multiplied by the number of rows, so an empty row must not count.
-        likes = train.binary().matrix[np.flatnonzero(train.user_counts)]
-        by_item, (users, size) = likes.tocsc(), likes.shape
+        by_item, penalty = likes.T.tocsr(), self.alpha * np.count_nonzero(train.user_counts)
+        l1, l2 = penalty * self.l1_ratio, penalty * (1 - self.l1_ratio)
 
-        def column(item: int) -> tuple[np.ndarray, np.ndarray]:
-            fans = by_item.indices[by_item.indptr[item] : by_item.indptr[item + 1]]
-            shared = np.bincount(likes[fans].indices, minlength=size)
-            shared[item] *= not self.zero_diagonal
-            # With positive weights, an item that shares no more users than this must stay at 0.
-            others = np.flatnonzero(shared > self.alpha * self.l1_ratio * users)
-            if not len(others):
-                return others, np.zeros(0, np.float32)
-            _, path, _ = enet_path(
-                by_item[:, others],
-                np.bincount(fans, minlength=users).astype(np.float32),
-                l1_ratio=self.l1_ratio,
-                alphas=[self.alpha],
-                precompute=False,
-                positive=True,
-                check_input=False,
-                max_iter=SWEEPS,
-                selection="random",
-                random_state=seed,
-            )
-            path[others == item] = 0
-            best = np.argsort(-path[:, 0], kind="stable")[: min(self.k, np.count_nonzero(path))]
-            return others[best], path[best, 0]
+        def regress(first: int) -> sparse.csr_array:
+            targets = sparse.eye_array(_TOGETHER, size, k=first, dtype=np.float32) @ by_item
+            shared = (targets @ likes).T.tocsr() > l1  # with fewer users, a weight must stay at 0
+            allowed = shared[others := np.flatnonzero(np.diff(shared.indptr))].toarray()
+            allowed &= (others[:, None] != first + np.arange(_TOGETHER)) | (not self.zero_diagonal)
+            errors, found = targets.T.toarray("C"), np.zeros((_TOGETHER, size), np.float32)
+            found[:, others] = _descend(unpack(by_item[others]), errors, allowed, l1, l2, seed).T
+            return sparse.csr_array(found)
 
         with team() as share:
-            rows, weights = zip(*share(column, range(size)), strict=True)
-        parts = np.concatenate(weights), np.concatenate(rows), np.cumsum([0, *map(len, rows)])
-        return Product(train.binary().matrix, sparse.csc_array(parts, (size, size)).tocsr())
+            weights = sparse.vstack(share(regress, range(0, size, _TOGETHER)), "csr")[:size]
+        kept = _largest(Product(sparse.eye_array(size, format="csr"), weights), self.k, seed)
+        return Product(likes, kept.T.tocsr())

@@ -61,10 +61,6 @@ def _require_workers(client: Any, address: str) -> None:
         ) from None
 
 
-def _hold(data: Any) -> Any:
-    return data
-
-
 def _work(library: str, function: Callable[..., Any], data: Any, arguments: bytes) -> Any:
     import cloudpickle
 
@@ -85,7 +81,7 @@ def _send_once(client: Any, address: str, data: Any) -> Any:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             key = f"data-{data.cache_key}"
-            _sent[address, data.cache_key] = client.submit(_hold, data, key=key)
+            _sent[address, data.cache_key] = client.submit(lambda held: held, data, key=key)
     return _sent[address, data.cache_key]
 
 

@@ -17,11 +17,13 @@ _BAR: dict[str, Any] = {"leave": False, "delay": 1, "mininterval": 1, "unit": "j
 
 def _run_locally(jobs: dict[int, Job]) -> Generator[tuple[int, Any], None, None]:
     # Threads suffice, since the kernel and the solvers release the GIL, and they share the data.
-    cores = threads.budget()
-    workers = min(cores, len(jobs))
+    cores, largest = threads.budget(), max(1, *(job.memory for job in jobs.values()))
+    workers = min(cores, len(jobs), max(1, threads._free_bytes() // largest))
+    large = min(workers, sum(job.memory > 1e9 for job in jobs.values()))  # they outlast the others
 
     def run(job: Job) -> Any:
-        with threads.limited_to(cores // workers), threads.serial_blas():
+        sharing = large if job.memory > 1e9 else workers
+        with threads.limited_to(cores // sharing), threads.serial_blas():
             return job.function(job.data, *job.arguments)
 
     pool = ThreadPoolExecutor(workers)

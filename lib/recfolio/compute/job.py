@@ -18,6 +18,7 @@ class Job:
     arguments: tuple[Any, ...]
     cacheable: bool = True
     own_code: str = ""  # a hash of the code of a user's class that has opted in
+    memory: int = 0  # the bytes that it needs, if they are many
 
     @property
     def key(self) -> str:

@@ -1,4 +1,4 @@
-"""One budget of threads, shared by the jobs and the kernels inside them."""
+"""One budget of threads, shared by the jobs and the kernels inside them, and the free memory."""
 
 import os
 import threading
@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import joblib
+import psutil
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller sees it)
 from threadpoolctl import ThreadpoolController
 
@@ -29,6 +31,14 @@ def budget() -> int:
     if not chosen.isdecimal() or int(chosen) < 1:
         raise RecfolioError(f"RECFOLIO_THREADS must be a whole number from 1, not {chosen!r}.")
     return getattr(_this_thread, "budget", None) or int(chosen)
+
+
+def _free_bytes() -> int:
+    free = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # a container may have less than its machine
+        limit = int(Path("/sys/fs/cgroup/memory.max").read_bytes())
+        free = min(free, limit - psutil.Process().memory_info().rss)
+    return free
 
 
 @contextmanager

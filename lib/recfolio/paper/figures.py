@@ -7,26 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recfolio.paper.printed import published
-from recfolio.report.style import (
-    NEUTRAL,
-    dataset_name,
-    label_of,
-    look,
-    panels,
-    shared_legend,
-)
+from recfolio.report import style
+from recfolio.report.style import NEUTRAL, dataset_name, label_of, look, panels, shared_legend
 
 PAPER_CROSSES: dict[str, Any] = {"linestyle": "", "marker": "x", "markersize": 6, "zorder": 3}
 PAPER_LINE: dict[str, Any] = {"linewidth": 6, "alpha": 0.22, "solid_capstyle": "round", "zorder": 1}
-PARTS: dict[str, dict[str, Any]] = {
-    "unique": {"label": "Unique to UKNN", "color": "#7B3294", "marker": "o", "mfc": "white"},
-    "common": {"label": "In common with IKNN", "color": "#8C6D31", "marker": "s", "mfc": "white"},
-}
-PART_MEASURES = {
-    "items": "Items of UKNN's list, by who offers them",
-    "precision": "Unique and common precision",
-    "hit_share": "Hit share: how many of them are hits",
-}
+PARTS, PART_MEASURES = style._DECLARED["parts"], style._DECLARED["part_measures"]
 
 
 def draw_figure2(table: pd.DataFrame, with_paper: bool = True) -> Figure:
@@ -53,8 +39,8 @@ def draw_figure2(table: pd.DataFrame, with_paper: bool = True) -> Figure:
             draw(ax, f"{key}_{metric}", look(key), 1 if key == "uknn" else 4)
         ax.set_title(label_of(metric))
     for ax, (measure, title) in zip(right, PART_MEASURES.items(), strict=True):
-        for part, style in PARTS.items():
-            draw(ax, f"{part}_{measure}", style)
+        for part, marks in PARTS.items():
+            draw(ax, f"{part}_{measure}", marks)
         ax.set(title=title, ylim=(0, None))
     for ax in axes[-1]:
         ax.set_xlabel("UKNN's neighbours, k")

@@ -24,10 +24,7 @@ _DECLARED = yaml.safe_load((shipped("data") / "looks.yml").read_bytes())
 LOOKS = {key: tuple(pair) for key, pair in _DECLARED["algorithms"].items()}
 SPARE_COLOURS, COLUMNS = _DECLARED["spare_colours"], _DECLARED["columns"]
 SPARE_MARKERS = "Xp>d8H"
-_CJK_FONTS = re.compile(  # Matplotlib falls back on these for Chinese, Japanese and Korean
-    "Noto Sans (CJK|SC|JP|KR)|Source Han Sans|WenQuanYi|Droid Sans Fallback|Arial Unicode"
-    "|Microsoft YaHei|Yu Gothic|Malgun Gothic|PingFang|Hiragino Sans|Apple SD Gothic"
-)
+_CJK_FONTS = re.compile("|".join(_DECLARED["cjk_fonts"]))
 NEUTRAL = "#5B6B7A"
 # Released, and no longer used:
 ALGORITHMS = {key: (built_in()[key].label, *LOOKS[key]) for key in list(LOOKS)[:8]}

@@ -15,7 +15,7 @@ from recfolio.data.interactions import Interactions
 from recfolio.data.splits import Nested, Splitter
 from recfolio.errors import RecfolioError, RecfolioWarning
 from recfolio.evaluation.metric import Metric, as_metrics
-from recfolio.experiments import run_experiment
+from recfolio.experiments import _runnable, run_experiment
 
 ENSEMBLE_SIZE = 3
 ENSEMBLE_FLOOR = 0.8
@@ -193,12 +193,9 @@ def choose(
 
     An ensemble without members gets them from among the others, on the first fold.
     """
-    skipped = {k: why for k, one in entrants.items() if (why := one.algorithm.skip_reason(data))}
-    entrants = {key: one for key, one in entrants.items() if key not in skipped}
-    if not entrants:
-        raise RecfolioError(" ".join(["There is no algorithm to run.", *skipped.values()]))
-    for key, why in skipped.items():
-        warnings.warn(f"{key} is left out: {why}", RecfolioWarning, stacklevel=2)
+    skipped: dict[Any, str] = {}
+    runnable = _runnable({key: one.algorithm for key, one in entrants.items()}, data, skipped)
+    entrants = {key: entrants[key] for key in runnable}
     unsettled = {key: one for key, one in entrants.items() if one.origin is None}
     choices = Choices(tunings=search(data, folds, unsettled, n) if search else {}, skipped=skipped)
     for key, entrant in entrants.items():
