@@ -22,7 +22,7 @@ book: env
 test: env
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
-# Whole runs of old releases' notebooks, of nbgrader and of a cluster.
+# Whole runs of the notebooks, of nbgrader and of a cluster.
 test-long: env
 	$(BIN)/pytest -n 2 --dist worksteal -m long $(ARGS)
 

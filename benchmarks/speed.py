@@ -24,11 +24,11 @@ from scale import INTERACTIONS, ITEMS, USERS, generate
 from scipy import sparse
 
 import recfolio as rf
-from recfolio.compute.threads import budget, serial_blas
+from recfolio.core.experiment import measure
+from recfolio.core.splits import RandomSplit
 from recfolio.data.filters import all_likes
-from recfolio.data.splits import RandomSplit
-from recfolio.evaluation.metric import as_metrics
-from recfolio.evaluation.results import measure
+from recfolio.engine.threads import budget, serial_blas
+from recfolio.evaluation.catalog import as_metrics
 from recfolio.io.loading import load_available
 
 ROUNDS = 5

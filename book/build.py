@@ -37,7 +37,7 @@ def lay_out(source: Path) -> None:
         shutil.copytree(ROOT / folder, source / folder)
     for folder in ("data", "notebooks", "static/figures", "static/notebooks"):
         (source / folder).mkdir()
-    for file in ("data/README.md", "LICENSE"):
+    for file in ("data/README.md", "LICENSE", "CHANGELOG.md"):
         shutil.copyfile(ROOT / file, source / file)
 
     repository = pages.github_repository(git("remote", "-v"))

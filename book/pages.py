@@ -12,7 +12,7 @@ from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from recfolio import METRICS
-from recfolio.algorithms.catalog import built_in
+from recfolio.algorithms.catalog import BUILT_IN
 from recfolio.locations import shipped
 from recfolio.notebook.files import has_tag
 from recfolio.report.glossary import MEANINGS, meaning_of
@@ -170,7 +170,7 @@ def getting_started(readme: str) -> str:
 def glossary() -> str:
     """From the same definitions as the lines under the report's tables."""
     terms = yaml.safe_load((shipped("data") / "glossary.yml").read_bytes())["terms"]
-    groups = {"Algorithms": built_in(), "Metrics": METRICS, "Columns of the tables": MEANINGS}
+    groups = {"Algorithms": BUILT_IN, "Metrics": METRICS, "Columns of the tables": MEANINGS}
     lines = ["# Glossary", "## Terms", *(f"{term}\n: {text}" for term, text in terms.items())]
     for heading, keys in groups.items():
         lines.append(f"## {heading}")

@@ -1,12 +1,14 @@
 # The datasets that are known by name. Unless an entry says otherwise, it is from GroupLens and
-# holds stars from 1 to 5, of which 4 or more are a like. `ratings` is the number of pairs of a user
-# and an item in the official copy. `more_files` gives the checksums of any further downloads.
+# holds stars from 1 to 5, of which 4 or more are a like. `label` is its name in figures.
+# `ratings` is the number of pairs of a user and an item in the official copy. `more_files` gives
+# the checksums of any further downloads.
 #
 # `read` describes plain files: their names, their columns in order, `sep` (a tab by default),
 # `header` (null if there is none), `dtype` (text by default), and a file of `items` with its
 # `item_columns` (id, name and genres by default). Or it names a reader in io/named.py.
 
 lastfm:
+  label: Last.fm
   title: HetRec 2011 Last.fm (Cantador, Brusilovsky and Kuflik); any listening counts as a like
   archive: hetrec2011/hetrec2011-lastfm-2k.zip
   sha256: 6738f48195667ff03caaab4d32ca9a3133d8cc026b7c3cdaf6ce1010e913c59c
@@ -15,6 +17,7 @@ lastfm:
   feedback: likes
 
 hetrec-ml:
+  label: HetRec MovieLens
   title: HetRec 2011 MovieLens (Cantador, Brusilovsky and Kuflik; GroupLens)
   archive: hetrec2011/hetrec2011-movielens-2k-v2.zip
   sha256: 6f03917faa2a2914a4f100a130f4fd40412785b0629950ef72e605406c91f52e
@@ -22,6 +25,7 @@ hetrec-ml:
   read: hetrec_ml
 
 ml-1m:
+  label: MovieLens 1M
   title: MovieLens 1M (GroupLens)
   archive: movielens/ml-1m.zip
   sha256: a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20
@@ -29,6 +33,7 @@ ml-1m:
   read: {files: [ratings.dat], columns: [user, item, rating, time], items: movies.dat, sep: '::', header: null, dtype: int64}
 
 ml-100k:
+  label: MovieLens 100K
   title: MovieLens 100K (GroupLens)
   archive: movielens/ml-100k.zip
   sha256: 50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229
@@ -36,6 +41,7 @@ ml-100k:
   read: ml_100k
 
 ml-latest-small:
+  label: MovieLens latest-small
   title: MovieLens latest-small, September 2018 edition (GroupLens)
   archive: movielens/ml-latest-small.zip
   sha256: 696d65a3dfceac7c45750ad32df2c259311949efec81f0f144fdfb91ebc9e436
@@ -51,6 +57,7 @@ cm100k:
   site: https://raw.githubusercontent.com/ir-uam/SIGIR2018/a45528ec5a4bd2a7c338000e078b282ad6a84424/
 
 coat:
+  label: Coat
   title: Coat (Schnabel, Swaminathan, Singh, Chandak and Joachims), with the chosen and the random coats together
   site: https://raw.githubusercontent.com/CrazyDumpling/CDR_CIKM2023/6b4e6cca3df23b8d85b38fdc2e7eb5c812861ea9/
   archive: data/coat/train.ascii
@@ -61,6 +68,7 @@ coat:
   read: coat
 
 facebook-music:
+  label: Facebook music
   title: Facebook likes of musicians (Linked Open Data challenge, ESWC 2015)
   site: https://raw.githubusercontent.com/nailson/lodrecsys15/5f5851c10f759caabce68ed9d2cd123818dfdb8a/
   archive: data/training_likes_music.dat
@@ -70,6 +78,7 @@ facebook-music:
   feedback: likes
 
 movietweetings:
+  label: MovieTweetings
   title: MovieTweetings 100K (Dooms, De Pessemier and Martens); 8 or more out of 10 is a like
   site: https://raw.githubusercontent.com/sidooms/MovieTweetings/4d8280a3f1ea83e3e23f13d1710d19f43564274f/
   archive: snapshots/100K/ratings.dat
@@ -82,6 +91,7 @@ movietweetings:
   top_rating: 10
 
 amazon-toys:
+  label: Amazon toys
   title: Amazon's reviews of toys and games (McAuley, Targett, Shi and van den Hengel)
   site: https://raw.githubusercontent.com/PreferredAI/static-data/5c900be679a4194a715a4a5dd6190ccfa8f18394/
   archive: cornac/datasets/amazon_toy/rating.zip
@@ -90,6 +100,7 @@ amazon-toys:
   read: {files: [rating.txt], columns: [user, item, rating, time], sep: ',', header: null}
 
 citeulike-a:
+  label: CiteULike
   title: The scientific papers that users of CiteULike saved (Wang, Chen and Li)
   site: https://raw.githubusercontent.com/js05212/citeulike-a/91b603922d7f2d3db18071d4798bf78c9c5d1680/
   archive: users.dat
@@ -99,6 +110,7 @@ citeulike-a:
   feedback: likes
 
 steam:
+  label: Steam
   title: Games on Steam (Kaggle's steam-video-games); any playing counts as a like
   site: &caserec https://raw.githubusercontent.com/caserec/Datasets-for-Recommender-Systems/4180b4dc4103452c591a1718560d29bdf1f48540/
   archive: Processed%20Datasets/Steam/steam.zip
@@ -108,6 +120,7 @@ steam:
   feedback: likes
 
 anime:
+  label: MyAnimeList
   title: 5,000 users of MyAnimeList (Kaggle's anime-recommendations-database); 8 or more out of 10 is a like
   site: *caserec
   archive: Processed%20Datasets/Anime/anime.zip
@@ -118,6 +131,7 @@ anime:
   top_rating: 10
 
 bookcrossing:
+  label: Book-Crossing
   title: A subset of Book-Crossing (Ziegler, McNee, Konstan and Lausen); any book that a user lists is a like
   site: *caserec
   archive: Processed%20Datasets/BookCrossing/book_crossing.zip
@@ -127,6 +141,7 @@ bookcrossing:
   feedback: likes
 
 allrecipes:
+  label: Allrecipes
   title: Ratings of recipes on Allrecipes, as filtered by Anelli et al. (2023)
   site: https://raw.githubusercontent.com/sisinflab/Graph-RSs-Reproducibility/57423d1503d5312815d515ce94b1caa5b4bad1a9/
   archive: data/allrecipes/train.tsv

@@ -5,7 +5,6 @@
 With a folder, its finished run of every notebook is published instead of a new one.
 """
 
-import json
 import shutil
 import sys
 from pathlib import Path
@@ -14,9 +13,10 @@ import nbformat
 
 from recfolio import RecfolioError, load
 from recfolio.notebook import files as notebooks
+from recfolio.report.record import Record
 from recfolio.run import runner
 from recfolio.run.discussion import PUBLISHED_DATA
-from recfolio.run.manifest import new_record
+from recfolio.run.manifest import Manifest, read_records
 
 ROOT = Path(__file__).resolve().parents[1]
 # Not kept: a real user's lists, and tables that the docs and the discussion do not draw on.
@@ -32,8 +32,8 @@ LEFT_OUT = (
 
 
 def check_defaults(out: Path) -> None:
-    records = json.loads((out / "manifest.json").read_text(encoding="utf-8"))["notebooks"]
-    if not set(PUBLISHED_DATA) <= {name for record in records.values() for name in record["data"]}:
+    records = read_records(out)
+    if not set(PUBLISHED_DATA) <= {name for record in records.values() for name in record.data}:
         raise RecfolioError(f"Publishing needs a run on all of {', '.join(PUBLISHED_DATA)}.")
     for path in notebooks.shipped_notebooks():
         ran, current = (notebooks.read(p).cells for p in (out / "notebooks" / path.name, path))
@@ -45,20 +45,27 @@ def stamp_notebooks() -> None:
     """Say that each notebook's metadata describes its code as it now is."""
     for path in notebooks.shipped_notebooks():
         notebook = notebooks.read(path)
-        notebook.metadata["recfolio"]["code"] = notebooks._code_hash(notebook)
+        notebook.metadata["recfolio"]["code"] = notebooks.code_hash(notebook)
         nbformat.write(notebook, path)
 
 
 def write_manifest(out: Path) -> None:
     """Enough of the run's manifest for `recfolio verify docs`."""
-    manifest = json.loads((out / "manifest.json").read_text(encoding="utf-8"))
-    for name, record in manifest["notebooks"].items():
-        tables = [file for file in record["files"] if file.startswith("tables/")]
+    records = []
+    for name, record in read_records(out).items():
+        tables = [file for file in record.files if file.startswith("tables/")]
         left_out = [file for file in tables if not (ROOT / "docs" / file).exists()]
-        tables = [file for file in tables if file not in left_out]
-        kept = {key: record[key] for key in ("data", "skipped", "versions")}
-        manifest["notebooks"][name] = new_record(name, files=tables, left_out=left_out, **kept)
-    (ROOT / "docs" / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n", "utf-8")
+        records.append(
+            Record(
+                name=name,
+                files=[file for file in tables if file not in left_out],
+                left_out=left_out,
+                data=record.data,
+                skipped=record.skipped,
+                versions=record.versions,
+            )
+        )
+    (ROOT / "docs" / "manifest.json").write_text(Manifest.of(records).to_text(), "utf-8")
 
 
 def main() -> None:

@@ -17,11 +17,11 @@ from recfolio.notebook.files import shipped_notebooks
 REAL_DATA = data_folder().resolve()
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The slow notebook tests start first, so that the workers finish together."""
-    items.sort(
-        key=lambda item: not (item.get_closest_marker("long") or "course_run" in item.fixturenames)
-    )
+    for item in items:
+        if "course_run" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.long)
 
 
 @pytest.fixture(scope="session", autouse=True)

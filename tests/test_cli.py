@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 from helpers import read_csv, snapshot, write_documented_algorithm
-from recfolio.algorithms.catalog import built_in
+from recfolio.algorithms.catalog import BUILT_IN
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_recommend_by_hand(cli, write):
     assert printed == "user,item,rank,score\nNA,a,1,2.0\n"
 
 
-@pytest.mark.parametrize("key", [*built_in(), "own"])
+@pytest.mark.parametrize("key", [*BUILT_IN, "own"])
 def test_every_algorithm_recommends(cli, ratings_file, tmp_path, key):
     chosen = (
         [write_documented_algorithm(tmp_path), "-p", "damping", "0.25"] if key == "own" else [key]

@@ -24,15 +24,7 @@ if TYPE_CHECKING:
     from recfolio.settings import Settings
 
 Pairs = Sequence[tuple[str, str]]
-READING = (
-    *("user_column", "item_column", "rating_column", "time_column", "date_format"),
-    *("feedback", "items_file", "min_rating", "encoding", "layout", "event_column", "events"),
-    *("skip_incomplete", "users_file", "name_column", "category_column"),
-)
 ENSEMBLE_POOL = ("popular", "uknn", "iknn", "wmf", "random", "ease", "rp3beta")
-FILTERS = ("protocol", "min_user_items", "min_item_users", "test_items", "core")
-SPLITTING = ("split", "test_fraction", "test_from", "repeats", "seed")
-LISTING = ("score_column", "rank_column", "algorithm_column")
 
 
 def _environment(variable: str, *names: str, **details: Any) -> Callable[[Any], Any]:
@@ -61,8 +53,10 @@ _data = click.option(
 
 
 def _settings(pairs: Pairs, accepted: Sequence[str], n: int | None = None) -> "Settings":
-    from recfolio.settings import Settings
+    """``accepted`` has names of parameters, or of groups of them."""
+    from recfolio.settings import GROUPS, Settings
 
+    accepted = [part for name in accepted for part in GROUPS.get(name, [name])]
     for name, _ in pairs:
         if name not in accepted:
             raise unknown("parameter", name, accepted)
@@ -100,8 +94,6 @@ class Commands(click.Group):
 def main() -> None:
     """Evaluate recommenders beyond accuracy."""
     gc.set_threshold(50_000)  # or much of the imports' time goes into collecting
-    # jsonschema spends seconds importing this checker of addresses, which no notebook needs.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # ids come back as typed, whatever the locale
 
@@ -137,11 +129,13 @@ def run(
     A NOTEBOOK is a number (03), a name (bias_analysis), or the path of your own copy.
     """
     from recfolio.run import runner
+    from recfolio.run.summary import summary
     from recfolio.run.sweep import sweep
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
     usual_out, parameters = _given(files, pairs, data, varied)
-    out, strict = out or Path(usual_out or "results"), "RECFOLIO_STRICT" in os.environ
+    out = out or Path(usual_out or "results")
+    strict = "RECFOLIO_STRICT" in os.environ
     if varied:
         failed = sweep(names, parameters, varied, out, strict)
         if (out / "index.html").exists():
@@ -156,7 +150,7 @@ def run(
         records = runner.run(names, parameters, out, strict)
     except runner.NotebookFailed as error:
         raise click.ClickException(str(error)) from None
-    click.echo("\n".join([*runner.summary(records), f"Report: {out / 'index.html'}"]))
+    click.echo(f"{summary(records)}\nReport: {out / 'index.html'}")
 
 
 @main.command()
@@ -167,24 +161,26 @@ def run(
 @offline
 def split(data: Sequence[str], pairs: Pairs, files: Sequence[Path], out: Path) -> None:
     """Write the splits of notebook 07 for another tool, and fit nothing."""
-    from recfolio.run._splits import write_splits
+    from recfolio.run.splits import write_study_splits
 
-    for path in write_splits(_given(files, pairs, data)[1], out):
+    for path in write_study_splits(_given(files, pairs, data)[1], out):
         click.echo(path)
 
 
-@main.command()
+@main.command("verify")
 @click.argument("directory", metavar="FOLDER", type=folder)
 @offline
-def verify(directory: Path) -> None:
+def verify_folder(directory: Path) -> None:
     """Run a result folder again without the cache, and say which tables agree."""
-    from recfolio.run import _verify, runner
+    from recfolio.run import runner
+    from recfolio.run.plan import note
+    from recfolio.run.verify import verify
 
-    runner.note(f"This runs the code that is kept in {directory}. Trust it as you would a script.")
+    note(f"This runs the code that is kept in {directory}. Trust it as you would a script.")
     os.environ["RECFOLIO_CACHE"] = "off"
     with tempfile.TemporaryDirectory(prefix="recfolio-") as out:
         try:
-            sys.exit(not _verify.verify(directory, Path(out), click.echo))
+            sys.exit(not verify(directory, Path(out), click.echo))
         except runner.NotebookFailed as error:
             raise RecfolioError(str(error)) from None
 
@@ -199,7 +195,7 @@ def describe(data: str, as_json: bool, pairs: Pairs) -> None:
     from recfolio.io.loading import load
     from recfolio.run.description import as_text, facts_of
 
-    settings = _settings(pairs, READING + FILTERS + SPLITTING)
+    settings = _settings(pairs, ["reading", "filters", "splitting", "test_fraction", "seed"])
     facts = facts_of(load(data, settings), settings)
     click.echo(json.dumps(facts, indent=1) if as_json else as_text(facts))
     for problem in facts["problems"]:
@@ -229,24 +225,24 @@ def recommend(
 
     -p also sets the algorithm's own hyperparameters, such as k.
     """
-    from recfolio.algorithms import explanation, reranking
+    from recfolio.algorithms import reranking
     from recfolio.data.filters import all_likes
-    from recfolio.data.interactions import positions
     from recfolio.data.splits import folds
-    from recfolio.io import code
+    from recfolio.engine import explanation
+    from recfolio.engine.pairs import positions
     from recfolio.io.lists import given_lists, is_lists
     from recfolio.io.loading import load
+    from recfolio.study.entrants import configure, entrants, resolve
     from recfolio.tuning.choice import choose
 
-    algorithm, general = (
-        code.resolve(key),
-        (*READING, *LISTING, "seed", "n", "repeats", "min_item_users"),
-    )
+    algorithm = resolve(key)
+    general = "reading", "listing", "seed", "n", "repeats", "min_item_users"
     pairs = [(name.removeprefix(f"{algorithm.key}."), value) for name, value in pairs]
     own = {name: value for name, value in pairs if name.partition(".")[0] in vars(algorithm)}
     others = [pair for pair in pairs if pair[0] not in own]
     settings = _settings(others, [*general, *vars(algorithm)], n)
-    algorithm, dataset = code.configure(algorithm, own), load(data, settings)
+    algorithm = configure(algorithm, own)
+    dataset = load(data, settings)
     likes = all_likes(dataset, settings.min_rating, settings.min_item_users or 1)
     train = replace(likes, repeatable=settings.repeats == "allow")
     scored = algorithm
@@ -261,7 +257,8 @@ def recommend(
         f"{' '.join(dataset.notes)} Training on {len(train):,} liked interactions.", err=True
     )
     if getattr(algorithm, "members", None) == ():
-        pool, validation = code.entrants([*ENSEMBLE_POOL, algorithm]), folds(None, 5, settings.seed)
+        pool = entrants([*ENSEMBLE_POOL, algorithm])
+        validation = folds(None, 5, settings.seed)
         algorithm = choose(train, validation, pool, n=settings.n).algorithms[algorithm.key]
         click.echo(f"The ensemble's members are {algorithm.describe()}.", err=True)
     model = algorithm.fit(train, settings.seed)
@@ -274,7 +271,7 @@ def recommend(
     _print_csv(table)
 
 
-@main.command()
+@main.command("evaluate")
 @click.option("--train", required=True, metavar="FILE", help="The training interactions.")
 @click.option("--test", required=True, metavar="FILE", help="The held-out interactions.")
 @click.option(
@@ -284,7 +281,7 @@ def recommend(
 @length
 @parameter
 @click.option("--out", type=folder, help="Also write the tables, under tables/ in this folder.")
-def evaluate(
+def evaluate_lists(
     train: str,
     test: str,
     first: Sequence[str],
@@ -294,21 +291,21 @@ def evaluate(
     out: Path | None,
 ) -> None:
     """Score any tool's lists, and print the summary as CSV."""
-    from recfolio import comparison
     from recfolio.evaluation.significance import paired_tests
     from recfolio.io.lists import named_files
     from recfolio.io.loading import file_label
+    from recfolio.report.record import Record
     from recfolio.report.tables import View, inert, write_csv
     from recfolio.run import folder as run_folder
     from recfolio.run import manifest
-    from recfolio.settings import expand
+    from recfolio.study.evaluate import ACCEPTED, evaluate
 
-    settings = _settings(pairs, expand(comparison._ACCEPTED), n)
+    settings = _settings(pairs, ACCEPTED, n)
     files = named_files((*first, *more))
     if out:
         run_folder.read_manifest(out, evaluation=True)
 
-    result = comparison.evaluate(
+    result = evaluate(
         train, test, files, **{k: getattr(settings, k) for k in settings.model_fields_set}
     )
     summary = result.summary.assign(protocol="", source=manifest.AS_GIVEN)
@@ -328,10 +325,10 @@ def evaluate(
     if out:
         written = {f"tables/{name}.csv": table for name, table in tables.items()}
         given = {"train": train, "test": test, "lists": files, "n": settings.n, **dict(pairs)}
-        record = manifest.new_record(manifest.EVALUATION, files=list(written), parameters=given)
+        record = Record(name=manifest.EVALUATION, files=list(written), parameters=given)
         with run_folder.staging(out, evaluation=True) as staged:
             for file, table in written.items():
-                write_csv(table, staged / record["name"] / file)
+                write_csv(table, staged / record.name / file)
             read = [Path(file).expanduser() for file in (train, test, *files.values())]
             run_folder.commit(staged, out, [record], read)
     _print_csv(inert(summary))

@@ -33,7 +33,8 @@ class RecfolioWarning(UserWarning):
 
 def show_warnings(show: Callable[[str], Any]) -> None:
     """From now on, each distinct `RecfolioWarning` goes to ``show`` as a plain sentence."""
-    usual, shown = getattr(warnings.showwarning, "usual", warnings.showwarning), set()
+    usual = getattr(warnings.showwarning, "usual", warnings.showwarning)
+    shown = set()
 
     def route(message: Any, category: type[Warning], *place: Any) -> None:
         if re.match("Glyph .* missing", str(message)):  # Matplotlib's, once for each character

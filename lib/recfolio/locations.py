@@ -1,11 +1,9 @@
-"""Where the shipped files, the datasets and the cache are."""
+"""Where the shipped files and the datasets are."""
 
 import os
 from pathlib import Path
 
 from platformdirs import user_cache_dir
-
-from recfolio.compute.cache import cache_folder  # noqa: F401  (released here)
 
 PACKAGE = Path(__file__).resolve().parent
 IN_CHECKOUT = not (PACKAGE / "_notebooks").is_dir()

@@ -2,7 +2,6 @@
 
 import ast
 import json
-import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -16,14 +15,14 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_v
 from recfolio.errors import RecfolioError, unknown
 
 
-def _literal(text: Any) -> Any:
+def literal(text: Any) -> Any:
     """A number, None, True or False if the text spells one, and else the text."""
     with suppress(ValueError, SyntaxError, TypeError):
         return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
     return text
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     """Command lines pass a list as text: ``a,b``, ``[a, b]`` or JSON."""
     if not isinstance(value, str):
         return list(value) if isinstance(value, list | tuple | range) else [value]
@@ -46,7 +45,7 @@ def _as_text(value: Any) -> Any:
 Text = Annotated[str, BeforeValidator(_as_text)]
 Count = Annotated[int, Field(ge=1, le=1_000_000)]
 Length = Annotated[int, Field(ge=1, le=1000)]
-Listed = BeforeValidator(_as_list)
+Listed = BeforeValidator(as_list)
 
 
 def _is(default: Any, meaning: str, **limits: Any) -> Any:
@@ -66,7 +65,8 @@ class Checked(BaseModel):
             super().__init__(**values)
         except ValidationError as error:
             first = error.errors()[0]
-            name, problem = str(first["loc"][0]), first["msg"].removeprefix("Value error, ")
+            name = str(first["loc"][0])
+            problem = first["msg"].removeprefix("Value error, ")
             raise RecfolioError(f"Parameter {name} = {values[name]!r}: {problem}.") from None
 
     @field_validator("*", mode="before")
@@ -156,6 +156,9 @@ class Settings(Reading):
         tuple(range(10, 201, 10)), "UKNN's numbers of neighbours in Figure 2", min_length=1
     )
     splits: int = _is(10, "How often the split is repeated", ge=1, le=1000)
+    seeds: int = _is(
+        3, "On a single split, the fits of an algorithm that depends on its seed", ge=1
+    )
 
     train: Annotated[tuple[Text, ...], Listed] = _is((), "A ready training file, in place of data")
     test: Annotated[tuple[Text, ...], Listed] = _is((), "Its test file")
@@ -171,6 +174,12 @@ class Settings(Reading):
     require: Annotated[tuple[Text, ...], Listed] = _is((), "Such as catalog_coverage_pct>=20")
     margin: float = _is(0.05, "The least relative difference that matters", ge=0, le=1)
     title: Text | None = _is(None, "The title of the report")
+    labels: dict[Text, Text] | None = _is(None, "What to print for a row or a dataset")
+    baseline: Text | None = _is(None, "The present system, which advice is measured against")
+    ours: Text | None = _is(None, "The row whose improvement over the best baseline is reported")
+    most_bought: bool = _is(True, "False leaves out Most Bought, which joins where pairs repeat")
+    with_example: bool | None = _is(None, "Whether the algorithm in the notebook's cell is entered")
+    per_user: bool = _is(False, "True also saves each user's metrics")
 
     score_column: Text | None = _is(None, "In a file of lists, the column of scores")
     rank_column: Text | None = _is(None, "In a file of lists, the column of ranks")
@@ -192,6 +201,11 @@ class Settings(Reading):
             raise ValueError('Each name should be an algorithm and a hyperparameter, as "iknn.k"')
         return value
 
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _mapping(cls, value: Any) -> Any:
+        return literal(value) if isinstance(value, str) else value
+
     @field_validator("test_from", mode="before")
     @classmethod
     def _date(cls, value: Any) -> Any:
@@ -210,7 +224,7 @@ class Settings(Reading):
         # Titles hold commas, so semicolons separate them.
         if isinstance(value, str) and not value.startswith("["):
             return [title.strip() for title in value.split(";") if title.strip()]
-        return () if value is None else _as_list(value)
+        return () if value is None else as_list(value)
 
     @field_validator("lists", "algorithms", "extra_algorithms", mode="before")
     @classmethod
@@ -229,19 +243,26 @@ class Settings(Reading):
 
     @property
     def fixed(self) -> dict[str, Any]:
-        """``hyperparameters``, with those that are given by their older names."""
+        """``hyperparameters``, with those that are given by their short names."""
         fixed = dict(self.hyperparameters)
         for alias in ALIASES:
-            name, value = alias.replace("_", "."), getattr(self, alias)
+            name = alias.replace("_", ".")
+            value = getattr(self, alias)
             if value is not None and str(fixed.setdefault(name, value)) != str(value):
                 raise RecfolioError(f"{alias} is {value}, but {name} is {fixed[name]}. Give one.")
         return fixed
 
 
 ALIASES = ("uknn_k", "iknn_k", "wmf_factors", "wmf_iterations")
-_GROUPED = tomllib.loads(Path(__file__).with_name("groups.toml").read_text("utf-8"))
-GROUPS = {k: tuple(names) for k, names in (_GROUPED | {"reading": Reading.model_fields}).items()}
-FIRST_NAMES = GROUPS.pop("first_release")
+# Names that stand for several parameters, in a notebook's options and in what a function takes.
+GROUPS = {
+    "reading": tuple(Reading.model_fields),
+    "listing": ("score_column", "rank_column", "algorithm_column"),
+    "filters": ("protocol", "min_rating", "min_user_items", "min_item_users", "core"),
+    "activity": ("min_user_items", "min_item_users", "core"),
+    "splitting": ("split", "test_items", "test_from", "repeats"),
+    "fixing": ("hyperparameters", *ALIASES),
+}
 
 
 def expand(names: Iterable[str]) -> list[str]:
@@ -266,7 +287,7 @@ def gather_dotted(values: Mapping[str, Any]) -> dict[str, Any]:
     return plain
 
 
-def _only(accepted: Iterable[str], given: dict[str, Any]) -> dict[str, Any]:
+def only_accepted(accepted: Iterable[str], given: dict[str, Any]) -> dict[str, Any]:
     """The keywords of a function, which must all be of use to it."""
     accepted = expand(accepted)
     for name in sorted(given.keys() & Settings.model_fields.keys() - set(accepted)):
@@ -277,3 +298,25 @@ def _only(accepted: Iterable[str], given: dict[str, Any]) -> dict[str, Any]:
 def combine(settings: Checked | None, changes: dict[str, Any]) -> Settings:
     """Public functions take a `Settings`, keyword arguments, or both."""
     return Settings(**{**dict(settings or ()), **changes})
+
+
+def convert(name: str, text: Any, kind: Any) -> Any:
+    """Text as a value of this type, for what `Settings` does not know."""
+    adapter = pydantic.TypeAdapter(kind)
+    if kind in (Any, object):
+        return literal(text)
+    try:
+        return adapter.validate_python(text)
+    except pydantic.ValidationError as error:
+        for other in (literal(text), as_list(text)):  # a tuple or None, say
+            with suppress(pydantic.ValidationError):
+                return adapter.validate_python(other)
+        raise RecfolioError(f"{name} = {text!r}: {error.errors()[0]['msg']}.") from None
+
+
+def is_valid(name: str, value: object) -> bool:
+    try:
+        Settings(**{name: value})
+    except (RecfolioError, TypeError):
+        return False
+    return True

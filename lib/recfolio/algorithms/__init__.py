@@ -1,1 +1,1 @@
-"""The recommenders, and the one kernel that ranks for all of them."""
+"""The algorithms that the paper does not have, and the re-rankers."""

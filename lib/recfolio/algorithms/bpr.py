@@ -6,12 +6,12 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from recfolio.algorithms.base import Algorithm, Grid, require
-from recfolio.algorithms.factorisation import FACTORS, dot_products
-from recfolio.algorithms.ranking import ScoreBlock
-from recfolio.algorithms.space import Range, Space
-from recfolio.data.interactions import Interactions
+from recfolio.core.algorithm import Algorithm
+from recfolio.core.interactions import Interactions
+from recfolio.core.wmf import FACTORS, dot_products
+from recfolio.engine.scores import ScoreBlock
 from recfolio.errors import RecfolioError
+from recfolio.hyperparameters import Grid, Range, Space, require
 
 
 @dataclass(frozen=True)

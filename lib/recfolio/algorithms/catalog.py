@@ -1,24 +1,21 @@
-"""The built-in algorithms, found by looking through this package."""
+"""The built-in algorithms, by key."""
 
-import importlib
-import pkgutil
-from functools import cache
-from pathlib import Path
+from recfolio.algorithms.baselines import BuyAgain, MostBought, Random, RecentPopular
+from recfolio.algorithms.bpr import BPR
+from recfolio.algorithms.ensemble import Ensemble
+from recfolio.algorithms.graph import RP3beta
+from recfolio.algorithms.linear import EASE
+from recfolio.algorithms.reranking import MMR, Calibration, PopularityPenalty
+from recfolio.algorithms.slim import SLIM
+from recfolio.core.algorithm import Algorithm
+from recfolio.core.knn import IKNN, UKNN
+from recfolio.core.popular import Popular
+from recfolio.core.wmf import WMF
 
-from recfolio.algorithms.base import Algorithm
-
-
-@cache
-def built_in() -> dict[str, type[Algorithm]]:
-    """Every class here that declares its ``label``, by key."""
-    found = {}
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        for kind in vars(importlib.import_module(f"{__package__}.{module.name}")).values():
-            if isinstance(kind, type) and issubclass(kind, Algorithm) and vars(kind).get("label"):
-                found[kind().key] = kind
-    return dict(sorted(found.items()))
-
-
-def is_built_in(algorithm: Algorithm) -> bool:
-    """Whether it runs only the library's own code, so that its results may be cached."""
-    return all(type(part) in built_in().values() for part in algorithm.parts())
+_KINDS: tuple[type[Algorithm], ...] = (
+    *(Popular, UKNN, IKNN, WMF),
+    *(Random, MostBought, RecentPopular, BuyAgain),
+    *(EASE, RP3beta, SLIM, BPR, Ensemble),
+    *(PopularityPenalty, MMR, Calibration),
+)
+BUILT_IN = {kind.key: kind for kind in sorted(_KINDS, key=lambda kind: kind.key)}

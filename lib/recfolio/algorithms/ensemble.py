@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from recfolio.algorithms.base import Algorithm, require
-from recfolio.algorithms.ranking import Ranking, ScoreBlock
-from recfolio.data.interactions import Interactions
+from recfolio.core.algorithm import Algorithm
+from recfolio.core.interactions import Interactions
+from recfolio.engine.ranking import Ranking
+from recfolio.engine.scores import ScoreBlock
 from recfolio.errors import RecfolioError
+from recfolio.hyperparameters import require
 
 
 @dataclass(frozen=True)

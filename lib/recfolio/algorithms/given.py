@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 import pandas as pd
 from scipy import sparse
 
-from recfolio.algorithms.base import Algorithm, Model
-from recfolio.algorithms.ranking import ScoreBlock, rank_blocks
-from recfolio.data.interactions import Interactions
-from recfolio.data.topn import TopN
+from recfolio.core.algorithm import Algorithm, Model
+from recfolio.core.interactions import Interactions
+from recfolio.core.lists import TopN
+from recfolio.engine.ranking import rank_blocks
+from recfolio.engine.scores import ScoreBlock
+from recfolio.hyperparameters import require
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -17,7 +19,8 @@ class _GivenModel(Model):
     items: pd.Index
 
     def recommend(self, n: int = 10, users: Iterable[object] | None = None) -> TopN:
-        rows = self._rows(n, users)
+        require("n", n, 1)
+        rows = self.rows_of(users)
         nothing = sparse.csr_array((len(self.train.users), len(self.items)))
         assert callable(self.scorer)
         ranked, scores, _ = rank_blocks(self.scorer, nothing, rows, n, self.seed)
@@ -34,6 +37,7 @@ class GivenLists(Algorithm):
 
     table: pd.DataFrame = field(repr=False, compare=False)
     offers_seen = True
+    fitted_elsewhere = True
 
     def _scores(self, users: pd.Index, items: pd.Index) -> ScoreBlock:
         best = self.table.sort_values("score", ascending=False).drop_duplicates(["user", "item"])
@@ -45,6 +49,7 @@ class GivenLists(Algorithm):
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         return self._scores(train.users, train.items)
 
-    def fit(self, train: Interactions, seed: int = 0) -> Model:
+    def fit(self, train: object, seed: int = 0) -> Model:
+        train = Interactions.of(train)
         items = train.items.append(pd.Index(self.table["item"]).difference(train.items))
         return _GivenModel(train, self._scores(train.users, items), seed, items)

@@ -4,24 +4,16 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
-from scipy import sparse
 
-from recfolio.algorithms.base import Algorithm, Grid, require
-from recfolio.algorithms.neighbours import NEIGHBOURS
-from recfolio.algorithms.ranking import Product, rank_product
-from recfolio.algorithms.space import Range, Space
-from recfolio.data.interactions import Interactions
+from recfolio.core.algorithm import Algorithm
+from recfolio.core.interactions import Interactions
+from recfolio.core.knn import NEIGHBOURS
+from recfolio.engine.neighbours import keep_largest
+from recfolio.engine.scores import Product
 from recfolio.errors import unknown
+from recfolio.hyperparameters import Grid, Range, Space, require
 
 SIDES = ("source", "both")
-
-
-def _largest(weights: Product, k: int, seed: int) -> sparse.csr_array:
-    """Each row's k largest weights, off the diagonal."""
-    size = weights.left.shape[0]
-    itself, rows = sparse.eye_array(size, format="csr"), np.arange(size)
-    (kept,) = rank_product(weights, itself, rows, min(k, size), seed + 2**32, ordered=False)
-    return kept.to_matrix(kept.scores, size)
 
 
 @dataclass(frozen=True)
@@ -58,15 +50,14 @@ class RP3beta(Algorithm):
             raise unknown("side", self.side, SIDES)
 
     def scorer(self, train: Interactions, seed: int) -> Product:
-        likes, size = train.binary().matrix, len(train.items)
+        likes = train.binary().matrix
         user_counts = np.maximum(train.user_counts, 1.0)[:, None]
         item_counts = np.maximum(train.item_counts, 1.0)
         to_users = (likes * item_counts**-self.alpha).T.tocsr()
         to_items = (likes * user_counts**-self.alpha * item_counts**-self.beta).tocsr()
-        walks = _largest(Product(to_users, to_items), self.k, seed)
+        walks = keep_largest(Product(to_users, to_items), self.k, seed)
         if self.normalize:
-            walks.data /= np.repeat(walks @ np.ones(size), np.diff(walks.indptr))
+            walks.data /= np.repeat(walks @ np.ones(len(train.items)), np.diff(walks.indptr))
         if self.side == "both":
-            columns = Product(sparse.eye_array(size, format="csr"), walks.T.tocsr())
-            walks = _largest(columns, self.k, seed).T.tocsr()
+            walks = keep_largest(walks.T.tocsr(), self.k, seed).T.tocsr()
         return Product(likes, walks)

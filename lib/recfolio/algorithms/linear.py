@@ -1,106 +1,18 @@
 """EASE: a linear item-to-item model with a closed form."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import ClassVar
 
 import numpy as np
-from numba import uint64
-from numpy.linalg import inv
 from scipy import sparse
 
-from recfolio.algorithms.base import Algorithm, Grid, require
-from recfolio.algorithms.explanation import Linear
-from recfolio.algorithms.kernel import Array, Sparse, compiled
-from recfolio.algorithms.ranking import ScoreBlock, unpack
-from recfolio.algorithms.simd import LANES, load, store
-from recfolio.algorithms.space import Range, Space
-from recfolio.compute.threads import in_parts, team
-from recfolio.data.interactions import Interactions
+from recfolio.core.algorithm import Algorithm
+from recfolio.core.interactions import Interactions
+from recfolio.engine.compiling import Array, unpack
+from recfolio.engine.gram import inverse_gram, quadratic_forms, times_dense
+from recfolio.engine.scores import Linear, ScoreBlock
 from recfolio.errors import RecfolioError
-
-BLOCK = 4096  # released, and no longer used
-PANEL = 16  # columns of a dense matrix that stay in the processor's cache together
-WIDTH = (0,) * (PANEL // LANES)
-_TILE = 256
-
-
-@compiled
-def _multiply(rows: Sparse, dense: Array, out: Array, start: int, end: int) -> None:
-    starts, columns, _ = rows
-    panel, result = np.zeros((len(dense), PANEL)), np.zeros((1, PANEL))
-    nothing = load(result, 0, WIDTH)
-    for first in range(start * PANEL, end * PANEL, PANEL):
-        used = uint64(min(PANEL, dense.shape[1] - first))
-        for row in range(len(dense)):
-            for lane in range(used):
-                panel[row, lane] = dense[row, uint64(first) + lane]
-        for row in range(len(out)):
-            total = nothing
-            for at in range(uint64(starts[row]), uint64(starts[row + 1])):
-                total = total + load(panel, columns[at], WIDTH)
-            store(result, 0, total)
-            for lane in range(used):
-                out[row, uint64(first) + lane] = result[0, lane]
-
-
-def _times(likes: sparse.csr_array, dense: Array) -> Array:
-    """``likes @ dense`` for a matrix of ones, several times quicker than SciPy's."""
-    out = np.empty((likes.shape[0], dense.shape[1]))
-    work = partial(_multiply, unpack(likes), np.ascontiguousarray(dense), out)
-    in_parts(work, -(-dense.shape[1] // PANEL))
-    return out
-
-
-@compiled
-def _count_shared(vectors: Sparse, transposed: Sparse, gram: Array, start: int, end: int) -> None:
-    """V Vᵀ for a matrix of ones, in the tiles on and below the diagonal."""
-    for row in range(start, end):
-        counts = gram[row]
-        for source in vectors[1][vectors[0][row] : vectors[0][row + 1]]:
-            for at in range(uint64(transposed[0][source]), uint64(transposed[0][source + 1])):
-                if transposed[1][at] // _TILE > row // _TILE:
-                    break
-                counts[transposed[1][at]] += 1
-
-
-def _update(matrix: Array, column: Array, pivot: Array, first: int) -> Array:
-    """One row of tiles less column · pivot · columnᵀ. Returns its part of column · pivot."""
-    end = first + _TILE
-    matrix[first:end, :end] -= (scaled := column[first:end] @ pivot) @ column[:end].T
-    return scaled
-
-
-def _inverse_gram(vectors: sparse.csr_array, ridge: float) -> Array:
-    """(V Vᵀ + ridge · I)⁻¹, built and inverted in one array, by the sweep operator.
-
-    It works on tiles of a fixed size, so the result does not depend on the number of threads.
-    """
-    size = vectors.shape[0]
-    gram, tiles = np.zeros((size, size)), range(0, size, _TILE)
-    in_parts(partial(_count_shared, unpack(vectors), unpack(vectors.T.tocsr()), gram), size)
-    gram.flat[:: size + 1] += ridge
-    with team() as share:
-        for at in tiles:
-            own = slice(at, at + _TILE)
-            column, pivot = np.vstack([gram[own, :at].T, gram[at:, own]]), inv(gram[own, own])
-            scaled = np.vstack(share(partial(_update, gram, column, pivot), tiles[::-1])[::-1])
-            gram[own, :at], gram[at:, own], gram[own, own] = scaled[:at].T, scaled[at:], -pivot
-    for at in tiles:
-        gram[:at, at : at + _TILE] = gram[at : at + _TILE, :at].T
-    return np.negative(gram, gram)
-
-
-@compiled
-def _quadratic_forms(rows: Sparse, dense: Array) -> Array:
-    """The diagonal of ``rows @ dense @ rows.T``, for a matrix of ones."""
-    totals = np.zeros(len(rows[0]) - 1)
-    for row in range(len(totals)):
-        own = rows[1][rows[0][row] : rows[0][row + 1]]
-        for a in own:
-            for b in own:
-                totals[row] += dense[a, b]
-    return totals
+from recfolio.hyperparameters import Grid, Range, Space, require
 
 
 def _finish(scores: Array, scale: Array, likes: sparse.csr_array) -> Array:
@@ -147,10 +59,10 @@ class EASE(Algorithm):
         by_item = likes.T.tocsr()
         unrated = np.where(train.item_counts > 0, 0, np.nan)
         if len(train.items) <= len(train.users):
-            inverse = _inverse_gram(by_item, self.regularization)
+            inverse = inverse_gram(by_item, self.regularization)
             scale = unrated - inverse.diagonal()
             return Linear(
-                lambda users: _finish(_times(likes[users], inverse), scale, likes[users]),
+                lambda users: _finish(times_dense(likes[users], inverse), scale, likes[users]),
                 likes,
                 lambda own, items: (
                     inverse[own[:, None], items] / scale[items] * (own[:, None] != items)
@@ -159,15 +71,15 @@ class EASE(Algorithm):
             )
 
         # With fewer users than items, X P = (XXᵀ + λI)⁻¹ X needs a much smaller inverse.
-        inverse = _inverse_gram(likes, self.regularization)
-        scale = unrated - (1 - _quadratic_forms(unpack(by_item), inverse)) / self.regularization
+        inverse = inverse_gram(likes, self.regularization)
+        scale = unrated - (1 - quadratic_forms(unpack(by_item), inverse)) / self.regularization
 
         def weights(own: Array, items: Array) -> Array:
             part = -(by_item[own] @ (by_item[items] @ inverse).T) / self.regularization
             return part / scale[items] * (own[:, None] != items)
 
         return Linear(
-            lambda users: _finish(_times(by_item, inverse[users].T).T, scale, likes[users]),
+            lambda users: _finish(times_dense(by_item, inverse[users].T).T, scale, likes[users]),
             likes,
             weights,
         )

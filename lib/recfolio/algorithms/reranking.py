@@ -8,17 +8,19 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from recfolio.algorithms import greedy
-from recfolio.algorithms._cosine import fans_of
-from recfolio.algorithms.base import Algorithm, Grid, Model, require
 from recfolio.algorithms.given import GivenLists
-from recfolio.algorithms.neighbours import IKNN
-from recfolio.compute.threads import in_parts
-from recfolio.data.interactions import Interactions
-from recfolio.data.topn import PADDING, TopN
+from recfolio.core.algorithm import Algorithm, Model
+from recfolio.core.interactions import Interactions
+from recfolio.core.knn import IKNN
+from recfolio.core.lists import TopN
+from recfolio.data.categories import item_mix
+from recfolio.engine import greedy
+from recfolio.engine.item_cosines import fans_of
+from recfolio.engine.ranking import PADDING
+from recfolio.engine.threads import in_parts
 from recfolio.errors import RecfolioError
+from recfolio.hyperparameters import Grid, require
 
-MOST_ITEMS = 5000  # released, and no longer used
 SMOOTHING = 0.01  # Steck's: it keeps the divergence finite where a list lacks a kind
 
 
@@ -30,13 +32,17 @@ class _RerankedModel(Model):
     def recommend(self, n: int = 10, users: Iterable[object] | None = None) -> TopN:
         return self.at_strengths([self.reranker.strength], n, users)[0]
 
-    def at_strengths(self, strengths: Sequence[float], n: int, users: Any = None) -> list[TopN]:
+    def at_strengths(
+        self, strengths: Sequence[float], n: int, users: Iterable[object] | None = None
+    ) -> list[TopN]:
         require("n", n, 1)
-        offered, train = self.base.recommend(max(self.reranker.depth, n), users), self.train
+        depth = self.reranker.depth
+        train = self.train
+        offered = self.base.recommend(max(depth, n), users)
         if len(offered.items) > len(train.items):  # another tool's lists, with unknown items
             train = train.over(train.users, offered.items)
         # Places beyond the depth follow the base, so that a longer list starts as a shorter one.
-        depth, shape = self.reranker.depth, (len(strengths), len(offered.users))
+        shape = len(strengths), len(offered.users)
         picks = np.full((*shape, min(n, depth)), PADDING)
         self.reranker.pick(offered.top(depth), train, np.array(strengths, float), picks)
         rest = np.arange(depth, n)
@@ -89,7 +95,7 @@ class Reranker(Algorithm):
         own = f"({text})" if (text := self.base.describe()) else ""
         return f"base={self.base.key}{own} strength={self.strength:g} depth={self.depth}"
 
-    def fit(self, train: Any, seed: int = 0) -> _RerankedModel:
+    def fit(self, train: object, seed: int = 0) -> _RerankedModel:
         if not isinstance(self.base, Algorithm):
             raise RecfolioError(
                 f"The base of {self.key} must be an algorithm or a TopN. A file or table of lists "
@@ -98,25 +104,21 @@ class Reranker(Algorithm):
         base = self.base.fit(Interactions.of(train), seed)
         return _RerankedModel(base.train, base.scorer, seed, base, self)
 
-    def sweep(
-        self, train: Interactions, setting: str, values: Sequence[Any], n: int, seed: int
-    ) -> list[TopN]:
-        if setting != "strength":
-            return super().sweep(train, setting, values, n, seed)
-        strengths = [replace(self, strength=value).strength for value in values]
-        return self.fit(train, seed).at_strengths(strengths, n)
+    @property
+    def swept(self) -> str | None:
+        return "strength"
+
+    def sweep(self, train: Interactions, values: Sequence[float], n: int, seed: int) -> list[TopN]:
+        return self.fit(train, seed).at_strengths(values, n)
 
 
 @dataclass(frozen=True)
 class PopularityPenalty(Reranker):
     """gain = − the item's training count / that of the most popular item."""
 
+    key = "popularity"
     label = "Popularity penalty"
     full_name = "another algorithm's list, re-ranked against popular items"
-
-    @property
-    def key(self) -> str:
-        return "popularity" if type(self) is PopularityPenalty else super().key
 
     def pick(
         self, offered: TopN, train: Interactions, strengths: np.ndarray, out: np.ndarray
@@ -143,9 +145,10 @@ class MMR(Reranker):
     def pick(
         self, offered: TopN, train: Interactions, strengths: np.ndarray, out: np.ndarray
     ) -> None:
-        ranked, fans = np.ascontiguousarray(offered.ranked, np.int32), fans_of(train)
+        ranked = np.ascontiguousarray(offered.ranked, np.int32)
+        fans = fans_of(train)
         worths = np.array([_worth(strength, offered.n) for strength in strengths])
-        in_parts(partial(greedy._pick_distant, ranked, worths, strengths, fans, out), len(ranked))
+        in_parts(partial(greedy.pick_distant, ranked, worths, strengths, fans, out), len(ranked))
 
 
 @dataclass(frozen=True)
@@ -158,12 +161,14 @@ class Calibration(Reranker):
     def pick(
         self, offered: TopN, train: Interactions, strengths: np.ndarray, out: np.ndarray
     ) -> None:
-        mix, rows = train.mix, train.users.get_indexer(offered.users)
+        mix = item_mix(train)
+        rows = train.users.get_indexer(offered.users)
         kinds, tastes = (
             (matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data)
             for matrix in (mix.shares, mix.of(train.matrix[rows]))
         )
-        ranked, width = np.ascontiguousarray(offered.ranked), len(mix.names)
+        ranked = np.ascontiguousarray(offered.ranked)
+        width = len(mix.names)
         for strength, picks in zip(strengths, out, strict=True):
             given = ranked, _worth(strength, offered.n), strength, kinds, tastes, width, SMOOTHING
             in_parts(partial(greedy.pick_calibrated, *given, picks), len(rows))

@@ -1,58 +1,11 @@
-"""The values that tuning may try for a hyperparameter."""
+"""What can be said of a search space: its words, and whether a choice lies at its edge."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
-from recfolio.errors import RecfolioError
+from recfolio.hyperparameters import Range, Values
 
 EDGE = 0.05
-
-
-@dataclass(frozen=True)
-class Range:
-    """From ``low`` to ``high``, in whole numbers if both are.
-
-    With ``log``, small values are tried as often as large ones. From 0, that is log(1 + x).
-
-    >>> Range(1, 100, log=True).at(0.5), Range(0.0, 2.0).at(0.25), Range(0, 99, log=True).at(0.5)
-    (10, 0.5, 9)
-    """
-
-    low: float
-    high: float
-    log: bool = False
-
-    def __post_init__(self) -> None:
-        if not -np.inf < self.low < self.high < np.inf or (self.log and self.low < 0):
-            raise RecfolioError(f"{self!r} must run upwards, and on a log scale from 0 or more.")
-
-    def __str__(self) -> str:
-        scale = " (log scale)" if self.low else " (log scale of 1 + x)"
-        return f"{self.low:g} to {self.high:g}{scale * self.log}"
-
-    def at(self, share: float) -> float:
-        """The value that lies this share of the way up."""
-        shift, is_whole = self.low == 0, {type(self.low), type(self.high)} == {int}
-        value = self.low + share * (self.high - self.low)
-        if self.log:
-            value = (self.low + shift) ** (1 - share) * (self.high + shift) ** share - shift
-        # Three digits, so that the value in a table is the very one that ran.
-        return min(max(round(value) if is_whole else float(f"{value:.3g}"), self.low), self.high)
-
-
-Values = Range | Sequence[Any]
-Space = Mapping[str, Values]
-
-
-def _in_order(values: Any) -> Any:
-    """A set has another order in every process, and would make the search differ too."""
-    if not isinstance(values, set | frozenset):
-        return values
-    return tuple(sorted(values, key=lambda v: (0, v) if isinstance(v, Real) else (1, repr(v))))
 
 
 def is_ordered(values: Values) -> bool:
@@ -74,10 +27,3 @@ def at_edge(values: Values, chosen: Any) -> bool:
 
 def as_text(values: Values) -> str:
     return str(values) if isinstance(values, Range) else f"in {{{', '.join(map(str, values))}}}"
-
-
-def as_grid(values: Values) -> Sequence[Any]:
-    """A range's two ends and its middle."""
-    return (
-        tuple(dict.fromkeys(map(values.at, (0, 0.5, 1)))) if isinstance(values, Range) else values
-    )

@@ -1,1 +1,1 @@
-"""From files and named datasets to prepared, split interactions."""
+"""Filters, splits and kinds of item that go beyond the paper."""

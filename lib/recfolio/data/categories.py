@@ -1,10 +1,13 @@
 """The kinds that items come in: genres or categories, or else tiers of popularity."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+
+from recfolio.core.interactions import Interactions
 
 TIERS = ("head", "middle", "tail")
 TIER_SHARE = 0.2  # of all interactions, for the head and for the tail
@@ -34,13 +37,18 @@ def _tiers(counts: np.ndarray) -> np.ndarray:
     return np.where(is_head, 0, np.where(up_to <= TIER_SHARE * up_to[-1], 2, 1))[level]
 
 
-def item_mix(items: pd.Index, counts: np.ndarray, categories: pd.Series | None) -> Mix:
-    """``categories`` has text such as "Drama|War" by item id."""
+@lru_cache(4)
+def item_mix(data: Interactions) -> Mix:
+    """Its ``categories`` have text such as "Drama|War" by item id."""
+    items, categories = data.items, data.categories
     if categories is None:
-        rows, columns, names = np.arange(len(items)), _tiers(counts), pd.Index(TIERS)
+        rows = np.arange(len(items))
+        columns = _tiers(data.item_counts)
+        names = pd.Index(TIERS)
     else:
         texts = categories.reindex(items).fillna("").reset_index(drop=True)
         kinds = texts.str.strip("| ").str.split("|").explode().str.strip().replace("", UNKNOWN)
-        rows, (columns, names) = kinds.index.to_numpy(), pd.factorize(kinds, sort=True)
+        rows = kinds.index.to_numpy()
+        columns, names = pd.factorize(kinds, sort=True)
     shares = 1 / np.bincount(rows)[rows]
     return Mix(sparse.csr_array((shares, (rows, columns)), (len(items), len(names))), names)

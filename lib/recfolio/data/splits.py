@@ -1,124 +1,20 @@
-"""Training and test sets. A splitter is a small description of how to make them."""
+"""Splits by time, and the splits inside a training set by which tuning validates."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from hashlib import sha256
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from recfolio.data.interactions import Interactions
-from recfolio.data.log import Log
+from recfolio.core.interactions import Interactions
+from recfolio.core.splits import CutInTime, Fold, PerUserSplit, RandomSplit, Split, Splitter
+from recfolio.engine.log import Log
+from recfolio.engine.pairs import shuffled
 from recfolio.errors import RecfolioError, unknown
 
 REPEATS = ("exclude", "allow")
-REMEMBERED_SIZE = 1_500_000  # many jobs make the same split, and most of that is the shuffle
-
-
-@dataclass(frozen=True)
-class Split:
-    """Training and test interactions over the same users and items. ``note`` is for readers."""
-
-    train: Interactions
-    test: Interactions
-    note: str = field(default="", compare=False)
-    by_time: bool = field(default=False, compare=False)
-
-    def __post_init__(self) -> None:
-        if not (
-            self.train.users.equals(self.test.users) and self.train.items.equals(self.test.items)
-        ):
-            raise RecfolioError("Train and test have different ids. Use Split.of(train, test).")
-
-    @classmethod
-    def of(cls, train: Interactions, test: Interactions) -> "Split":
-        """A split of two sets that were read separately."""
-        users, items = train.users.union(test.users), train.items.union(test.items)
-        return cls(train.over(users, items), test.over(users, items))
-
-    def __call__(self, data: Any = None) -> "Split":
-        """A ready split can stand wherever a splitter can."""
-        return self
-
-    def __repr__(self) -> str:
-        return f"Split({len(self.train):,} training, {len(self.test):,} test interactions)"
-
-    @property
-    def fingerprint(self) -> str:
-        return sha256((self.train.fingerprint + self.test.fingerprint).encode()).hexdigest()
-
-    @property
-    def cache_key(self) -> str:
-        return f"{self.train.cache_key} {self.test.fingerprint} {self.by_time}"
-
-    @cached_property
-    def tested(self) -> np.ndarray:
-        """Which users have a test item."""
-        return self.test.user_counts > 0
-
-    @cached_property
-    def catalog(self) -> np.ndarray:
-        """Which items count as "all items": those in the training or the test set."""
-        return self.train.item_counts + self.test.item_counts > 0
-
-    def widened(self, items: pd.Index) -> "Split":
-        """Over the same items and then some more, which nobody has."""
-        if len(items) == len(self.train.items):
-            return self
-        return Split(
-            self.train.over(self.train.users, items), self.test.over(self.test.users, items)
-        )
-
-
-def _hold_out(data: Interactions, held: np.ndarray) -> Split:
-    if held.all() or not held.any():
-        raise RecfolioError(
-            f"Splitting {len(data):,} interactions leaves the training or the test set empty. "
-            "Change test_fraction, test_items or folds, or use more data."
-        )
-    return Split(data.select(~held), data.select(held))
-
-
-@lru_cache(12)
-def _permutation(size: int, seed: int, stream: int) -> np.ndarray:
-    return np.random.default_rng([seed, stream]).permutation(size).astype(np.int32)
-
-
-def _shuffled(data: Interactions, seed: int, stream: int) -> np.ndarray:
-    draw = _permutation if len(data) <= REMEMBERED_SIZE else _permutation.__wrapped__
-    return draw(len(data), seed, stream)
-
-
-@dataclass(frozen=True)
-class RandomSplit:
-    """A random share of all interactions is the test set."""
-
-    fraction: float = 0.2
-    seed: int = 0
-
-    def __call__(self, data: Interactions) -> Split:
-        return _hold_out(data, _shuffled(data, self.seed, 0) < round(self.fraction * len(data)))
-
-
-@dataclass(frozen=True)
-class PerUserSplit:
-    """Each user's test set is ``count`` random liked items. One liked item is always left."""
-
-    count: int = 10
-    seed: int = 0
-    liked_from: float = 0
-
-    def __call__(self, data: Interactions) -> Split:
-        liked, rows = data.matrix.data >= self.liked_from, data.rows.astype(np.int64)
-        order = np.argsort((2 * rows + ~liked) * len(data) + _shuffled(data, self.seed, 1))
-        quota = np.minimum(self.count, np.bincount(rows[liked], minlength=len(data.users)) - 1)
-        held = np.empty(len(data), bool)
-        held[order] = np.arange(len(data)) - data.matrix.indptr[rows] < quota[rows]
-        return _hold_out(data, held)
 
 
 def _timed(data: Interactions, repeats: str) -> tuple[Log, np.ndarray]:
@@ -135,11 +31,11 @@ def _timed(data: Interactions, repeats: str) -> tuple[Log, np.ndarray]:
 def _cut(data: Interactions, past: np.ndarray, future: np.ndarray, repeats: str) -> Split:
     """Train on the matrix as the ``past`` events left it, and test on the ``future`` ones."""
     train, test = (Interactions.from_log(data.events.select(part)) for part in (past, future))
-    train = replace(
-        train, log=None if data.log is None else train.log, repeatable=repeats == "allow"
-    )
-    train, test = replace(train, categories=data.categories), replace(test, log=None)
-    returning, again = (train.user_counts > 0)[test.rows], test.among(train)
+    log = None if data.log is None else train.log
+    train = replace(train, log=log, repeatable=repeats == "allow", categories=data.categories)
+    test = replace(test, log=None)
+    returning = (train.user_counts > 0)[test.rows]
+    again = test.among(train)
     new_users = ((train.user_counts == 0) & (test.user_counts > 0)).sum()
     test = test.select(returning & (train.repeatable | ~again))
     if not len(test):
@@ -176,7 +72,7 @@ def _last_moment(times: np.ndarray, until: Any) -> float:
 
 
 @dataclass(frozen=True)
-class TimeSplit:
+class TimeSplit(CutInTime):
     """Train on the rows before ``start``, and test on what follows, up to ``end``.
 
     Each is a share of the rows, or a date such as "2017-11-01". With ``repeats="allow"``, a pair
@@ -198,8 +94,11 @@ class TimeSplit:
         split = _cut(data, times <= cut, (times > cut) & (times <= end), self.repeats)
         return replace(split, by_time=True)
 
+    def past(self, data: Interactions) -> Interactions:
+        log, times = _timed(data, self.repeats)
+        return Interactions.from_log(log.select(times <= _last_moment(times, self.start)))
+
     def dated(self, data: Interactions) -> "TimeSplit":
-        """The same cuts as dates, which stay in place when rows are then filtered out."""
         _, times = _timed(data, self.repeats)
 
         def as_date(until: Any) -> Any:
@@ -223,14 +122,16 @@ class LastSplit:
 
     def __call__(self, data: Interactions) -> Split:
         log, times = _timed(data, self.repeats)
-        pairs, liked = log.pairs, np.flatnonzero(log.liked)
+        pairs = log.pairs
+        liked = np.flatnonzero(log.liked)
         is_final = np.diff(pairs[liked], append=-1) != 0
         chosen = liked[is_final if self.repeats == "allow" else np.roll(is_final, 1)]
         # The tie-break is among those events alone, so that it does not depend on the row order.
-        chosen = chosen[_permutation(len(chosen), self.seed, 3)]
+        chosen = chosen[shuffled(len(chosen), self.seed, 3)]
         chosen = chosen[np.lexsort((times[chosen], log.rows[chosen]))]
         held = chosen[np.diff(log.rows[chosen], append=-1) != 0]
-        cut, pair = np.full(len(log.users), times.max()), np.full(len(log.users), -1)
+        cut = np.full(len(log.users), times.max())
+        pair = np.full(len(log.users), -1)
         cut[log.rows[held]], pair[log.rows[held]] = times[held], pairs[held]
         future = (pairs == pair[log.rows]) & (times == cut[log.rows])
         past = (times <= cut[log.rows]) & ~future
@@ -242,8 +143,8 @@ class LastSplit:
 class Nested:
     """The split ``inner``, made inside the training set of ``outer`` if there is one."""
 
-    outer: "Splitter | None"
-    inner: "Splitter"
+    outer: Splitter | None
+    inner: Splitter
 
     def __call__(self, data: Interactions) -> Split:
         train = self.outer(data).train if self.outer else data
@@ -253,34 +154,6 @@ class Nested:
             raise RecfolioError(
                 f"The training set cannot be split again for tuning. {error} Or set tune to false."
             ) from None
-
-
-@dataclass(frozen=True)
-class Fold:
-    """One fold of cross-validation, inside the training set of ``outer`` if there is one."""
-
-    outer: "Splitter | None"
-    index: int
-    folds: int
-    seed: int
-
-    def __call__(self, data: Interactions) -> Split:
-        train = self.outer(data).train if self.outer else data
-        if train.repeatable:  # a random fold never tests on a seen item
-            train = replace(train, repeatable=False)
-        return _hold_out(train, _shuffled(train, self.seed, 2) % self.folds == self.index)
-
-
-Splitter = Callable[[Interactions], Split]
-
-
-def is_built_in_split(splitter: Splitter | None) -> bool:
-    """Whether its ``repr`` says all about it, so that results on it may be cached."""
-    if type(splitter) is Fold:
-        return is_built_in_split(splitter.outer)
-    if type(splitter) is Nested:
-        return is_built_in_split(splitter.outer) and is_built_in_split(splitter.inner)
-    return splitter is None or type(splitter) in (RandomSplit, PerUserSplit, TimeSplit, LastSplit)
 
 
 def splitter(
@@ -321,7 +194,8 @@ def folds(outer: Splitter | None, count: int = 5, seed: int = 0) -> list[Splitte
 
 def _like(split: Split) -> Splitter | None:
     """The splitter by time that a ready split seems to come from, if any."""
-    past, future, repeats = split.train.times, split.test.times, REPEATS[split.train.repeatable]
+    past, future = split.train.times, split.test.times
+    repeats = REPEATS[split.train.repeatable]
     if past is None or future is None:
         return TimeSplit(0.8, repeats=repeats) if past is not None and repeats == "allow" else None
     if future.min() >= past.max() > past.min():

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from recfolio.data.splits import Split
-from recfolio.data.topn import TopN
-from recfolio.evaluation.accuracy import find_hits
+from recfolio.core.equations import find_hits
+from recfolio.core.lists import TopN
+from recfolio.core.splits import Split
 
 PROBLEMS = {
     "seen_items": "recommendation(s) already in the user's training set: kept in place",

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from recfolio.data.categories import UNKNOWN
-from recfolio.data.interactions import Interactions
-from recfolio.data.topn import TopN
-from recfolio.evaluation._estimate import Estimator, with_splits
-from recfolio.evaluation.significance import ALPHA, DECIMALS
+from recfolio.core.interactions import Interactions
+from recfolio.core.lists import TopN
+from recfolio.core.significance import ALPHA
+from recfolio.data.categories import UNKNOWN, item_mix
+from recfolio.evaluation.estimate import Estimator, with_splits
+from recfolio.evaluation.significance import DECIMALS
 
 FEWEST_USERS = 30
 _FEWEST_SHOWN = 10
@@ -93,7 +94,7 @@ def user_groups(train: Interactions, attributes: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(groups | given)
 
 
-def _in_groups(values: pd.DataFrame, groups: pd.DataFrame) -> Iterator[tuple[str, Any, Any]]:
+def in_groups(values: pd.DataFrame, groups: pd.DataFrame) -> Iterator[tuple[str, Any, Any]]:
     """Each grouping and group that is large enough to show, with its users' values."""
     users = (values := with_splits(values)).index.get_level_values("user")
     for grouping, members in groups.reindex(users.unique()).items():
@@ -108,7 +109,7 @@ def by_group(values: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
     """
     rows = [
         [grouping, group, name, estimate.users, *estimate.interval]
-        for grouping, group, users in _in_groups(values, groups)
+        for grouping, group, users in in_groups(values, groups)
         for name, estimate in zip(values, map(Estimator(users), values), strict=True)
     ]
     columns = ["grouping", "group", "algorithm", "users", "mean", "low", "high"]
@@ -121,7 +122,8 @@ def exposure(lists: TopN, train: Interactions) -> pd.DataFrame:
     ``users`` counts those who have it among their own. The interval is over all who got a list.
     """
     train = train.over(train.users, lists.items)
-    mix, served = train.mix, np.flatnonzero(lists.lengths)
+    mix = item_mix(train)
+    served = np.flatnonzero(lists.lengths)
     own, offered = (100 * mix.of(matrix[served]) for matrix in (train.matrix, lists.matrix))
     count = max(len(served), 2)
     mean = offered.sum(axis=0) / max(len(served), 1)

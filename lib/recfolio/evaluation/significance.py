@@ -1,6 +1,6 @@
-"""Do two algorithms differ? The paper's tests, and paired ones."""
+"""The paper's test for every metric and pair of algorithms, and paired tests beside it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations
 from typing import Any
@@ -9,28 +9,12 @@ import numpy as np
 import pandas as pd
 import scipy
 
-ALPHA = 0.05
+from recfolio.core.significance import ALPHA, tukey_kramer
+
 TESTED_METRICS = ("popularity_pct", "user_item_coverage_pct", "diversity", "f1")
 PAIR = ["metric", "algorithm_a", "algorithm_b"]
 RESAMPLES = 2000
 DECIMALS = 12  # so that rounding noise does not break ties
-
-
-def tukey_kramer(groups: Sequence[np.ndarray]) -> tuple[float, np.ndarray]:
-    """The Kruskal-Wallis p, and each pair's Tukey-Kramer p on mean ranks, corrected for ties.
-
-    The correction matters, since per-user F-1 is mostly ties.
-    """
-    values, sizes = np.concatenate(groups).astype(float), np.array([len(g) for g in groups])
-    if np.ptp(values) == 0:
-        return 1.0, np.ones((len(groups), len(groups)))
-    ranks = scipy.stats.rankdata(values)
-    means = np.add.reduceat(ranks, sizes.cumsum() - sizes) / sizes
-    variance = ranks.var(ddof=1)  # M(M + 1) / 12, less the ties' share
-    overall = scipy.stats.chi2.sf(sizes @ (means - ranks.mean()) ** 2 / variance, len(groups) - 1)
-    ranges = abs(means - means[:, None]) / np.sqrt(variance * (1 / sizes + 1 / sizes[:, None]) / 2)
-    distinct, where = np.unique(ranges, return_inverse=True)  # each p is a slow integral
-    return overall, scipy.stats.studentized_range.sf(distinct, len(groups), np.inf)[where]
 
 
 def holm(p: np.ndarray) -> np.ndarray:
@@ -40,7 +24,8 @@ def holm(p: np.ndarray) -> np.ndarray:
     [0.06, 0.03, 0.06]
     """
     p = np.asarray(p, float)
-    order, corrected = np.argsort(p), np.empty(len(p))
+    order = np.argsort(p)
+    corrected = np.empty(len(p))
     corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(corrected, 1)
 
@@ -68,7 +53,8 @@ def significance(per_user: pd.DataFrame) -> pd.DataFrame:
 
 def _resamples(size: int, seed: int) -> Iterator[np.ndarray]:
     """How often each of ``size`` values is drawn, for one batch of resamples after another."""
-    random, batch = np.random.default_rng(seed), max(1, 2_000_000 // size)
+    random = np.random.default_rng(seed)
+    batch = max(1, 2_000_000 // size)
     for start in range(0, RESAMPLES, batch):
         drawn = random.integers(size, size=(min(batch, RESAMPLES - start), size))
         yield np.array([np.bincount(row, minlength=size) for row in drawn], np.uint8)
@@ -99,12 +85,6 @@ def mean_interval(values: Any) -> tuple[float, float, float]:
     values = pd.Series(values, dtype=float).dropna()
     half = values.sem() * scipy.special.stdtrit(len(values) - 1, 1 - ALPHA / 2)
     return values.mean(), values.mean() - half, values.mean() + half
-
-
-def user_means(per_user: pd.DataFrame, metric: str, cutoff: int) -> pd.DataFrame:
-    """Users × algorithms. A user who recurs in several splits counts once, by their mean."""
-    rows = per_user[per_user["cutoff"] == cutoff]
-    return rows.groupby(["user", "algorithm"], sort=False)[metric].mean().unstack()
 
 
 def paired_difference(a: np.ndarray, b: np.ndarray, seed: int) -> dict[str, float]:

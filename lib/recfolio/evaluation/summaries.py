@@ -1,6 +1,6 @@
 """Means with intervals, and the one rule that says whether an algorithm beats another."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recfolio.evaluation._estimate import Estimator, by_user_alone
-from recfolio.evaluation.metric import Metric
-from recfolio.evaluation.results import Results
-from recfolio.evaluation.significance import ALPHA, DECIMALS, holm, mean_interval
+from recfolio.core.metric import Metric
+from recfolio.core.results import Results
+from recfolio.core.significance import ALPHA
+from recfolio.evaluation.estimate import Estimator
+from recfolio.evaluation.significance import DECIMALS, holm, mean_interval
 
 MARGIN = 0.05  # of the smaller mean. A smaller difference is too small to act on
+JACKKNIFE_PARTS = 20
 TEST_COLUMNS = ["cutoff", "metric", "algorithm_a", "algorithm_b", "users", "difference"]
 TEST_COLUMNS += ["low", "high", "p"]
 
@@ -23,11 +25,12 @@ def tested_values(
 ) -> pd.DataFrame:
     """The values whose mean a table shows, with a column for each algorithm.
 
-    There is a row for each ``user`` in each split, or for each ``split`` if the metric is one
-    of all the lists together, such as catalog coverage. Several fits on one split count as
-    splits. Ask for the index ``by_split`` and user if you will select or join rows.
+    There is a row for each ``user`` and, if there are several, each ``split``. Several fits on
+    one split count as splits. With ``by_split``, the index always starts with the split. A metric
+    of all the lists together, such as catalog coverage, has only a row for each ``split``.
     """
-    name, parts = metric if isinstance(metric, str) else metric.name, dict[Any, dict[int, Any]]()
+    name = metric if isinstance(metric, str) else metric.name
+    parts: dict[Hashable, dict[int, Any]] = {}
     if not any(name in run.shares.get(cutoff, {}) for run in results.measured.values()):
         for (split, key), run in results.measured.items():
             parts.setdefault(key, {})[split] = run.means[cutoff][name]
@@ -40,7 +43,9 @@ def tested_values(
         columns = [pd.concat(own, names=["split"]) for own in parts.values()]
     names = pd.Index(list(parts), dtype=object, tupleize_cols=False)
     table = pd.concat(columns, axis=1).set_axis(names, axis=1)
-    return table if by_split or table.index.nlevels == 1 else by_user_alone(table)
+    if by_split or table.index.nlevels == 1:
+        return table
+    return table.swaplevel() if len(table.index.unique("split")) > 1 else table.droplevel("split")
 
 
 def _fits(results: Results) -> int:
@@ -62,7 +67,8 @@ def decide(
     >>> decide(values)["verdict"].tolist()
     ['better']
     """
-    estimate, rows = Estimator(values), []
+    estimate = Estimator(values)
+    rows = []
     sizes = {name: abs(estimate(name).mean) for name in values}
     for a, b in list(pairs) or combinations(values, 2):
         users, gap, half, p = estimate(a, b)
@@ -91,7 +97,8 @@ def comparisons(results: Results, margin: float = MARGIN) -> pd.DataFrame:
     for cutoff in results.cutoffs:
         for metric in results.metrics:
             values = tested_values(results, metric, cutoff, by_split=True)
-            table, over = decide(values, (), metric.direction, margin), f"{values.index.names[-1]}s"
+            table = decide(values, (), metric.direction, margin)
+            over = f"{values.index.names[-1]}s"
             if over == "splits":
                 table = table[table["users"] > 1].assign(users=pd.NA)
             tables.append(table.assign(cutoff=cutoff, metric=metric.name, over=over))
@@ -101,34 +108,30 @@ def comparisons(results: Results, margin: float = MARGIN) -> pd.DataFrame:
     return table[[*first, *table.columns.drop(first)]]
 
 
-def intervals_over(results: Results) -> str:
-    """What the intervals of the means over users rest on."""
-    return "users" if any(run.shares for run in results.measured.values()) else "splits"
-
-
 def _whole_list_half(
-    results: Results, name: Any, metric: Metric, cutoff: int, half: float
+    results: Results, name: Hashable, metric: Metric, cutoff: int, half: float
 ) -> float:
     """Half the approximate interval of a metric of whole lists, given that over the splits."""
-    run, parts = next(run for (_, key), run in results.measured.items() if key == name), 20
+    run = next(run for (_, key), run in results.measured.items() if key == name)
     if run.lists is None or metric.overall or half > 0:
         return half
-    lists, split = run.lists.top(cutoff), results.split().widened(run.lists.items)
+    lists = run.lists.top(cutoff)
+    split = results.split().widened(run.lists.items)
 
     def value(ranked: np.ndarray) -> float:
         return metric.measure(replace(lists, ranked=ranked), split)[0]
 
     if len(results.splitters) == 1:  # a jackknife, which leaves out each part of the users in turn
-        part = np.random.default_rng(0).permutation(len(lists.users))[:, None] % parts
-        without = [value(np.where(part == at, -1, lists.ranked)) for at in range(parts)]
+        part = np.random.default_rng(0).permutation(len(lists.users))[:, None] % JACKKNIFE_PARTS
+        without = [value(np.where(part == at, -1, lists.ranked)) for at in range(JACKKNIFE_PARTS)]
         centre, _, high = mean_interval(without)
         mean, _, top = mean_interval([fit.means[cutoff][metric.name] for fit in run.fits])
-        half = np.hypot((high - centre) * (parts - 1), np.nan_to_num(top - mean))
+        half = np.hypot((high - centre) * (JACKKNIFE_PARTS - 1), np.nan_to_num(top - mean))
     # Lists that are alike for everyone hardly vary, and yet one item could be another.
-    swapped, counts = lists.ranked.copy(), lists.item_counts
-    swapped.flat[(swapped == counts.argmax()).argmax()] = np.where(
-        split.catalog, counts, np.inf
-    ).argmin()
+    commonest = lists.item_counts.argmax()
+    rarest = np.where(split.catalog, lists.item_counts, np.inf).argmin()
+    swapped = lists.ranked.copy()
+    swapped.flat[(swapped == commonest).argmax()] = rarest
     return np.fmax(half, abs(value(swapped) - value(lists.ranked)))
 
 
@@ -149,11 +152,13 @@ def intervals(results: Results) -> pd.DataFrame:
         for at in results.cutoffs
         for metric in results.metrics
     }
-    estimates, rows = {key: Estimator(table) for key, table in values.items()}, []
+    estimates = {key: Estimator(table) for key, table in values.items()}
+    rows = []
     for (name, cutoff), runs in results.summary.groupby(["algorithm", "cutoff"], sort=False):
         settings = " | ".join(runs["settings"].unique())
         for metric in results.metrics:
-            mean, half = runs[metric.name].mean(), estimates[cutoff, metric](name).half
+            mean = runs[metric.name].mean()
+            half = estimates[cutoff, metric](name).half
             if values[cutoff, metric].index.name == "split":
                 half = _whole_list_half(results, name, metric, cutoff, half)
             half = half if round(half, DECIMALS) else np.nan

@@ -1,1 +1,1 @@
-"""Files, named datasets and users' own code."""
+"""Files become tables, and tables become interactions or lists."""

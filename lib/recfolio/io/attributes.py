@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from recfolio.data import names
+from recfolio import column_names as names
 from recfolio.errors import RecfolioError, RecfolioWarning
 from recfolio.io import times, values
-from recfolio.io.columns import _NO_VALUE, column_for, find_header, spelt_like
+from recfolio.io.columns import NO_VALUE, column_for, find_header, spelt_like
 from recfolio.io.files import open_sheet
 from recfolio.io.sheet import Sheet
 from recfolio.settings import Reading
@@ -16,7 +16,8 @@ from recfolio.settings import Reading
 
 def _open(source: str, role: str, settings: Reading) -> tuple[Sheet, int, list[int]]:
     """The sheet, its column of ids, and the others."""
-    sheet, given = open_sheet(source, Reading(encoding=settings.encoding, layout="rows")), None
+    sheet = open_sheet(source, Reading(encoding=settings.encoding, layout="rows"))
+    given = None
     own = getattr(settings, f"{role}_column")
     if sheet.header is None and len(sheet.cells):
         given = next((cell for cell in sheet.cells.iloc[0] if names.match(cell, role)), None)
@@ -31,10 +32,10 @@ def _open(source: str, role: str, settings: Reading) -> tuple[Sheet, int, list[i
     return sheet, ids, others
 
 
-def _table(sheet: Sheet, ids: int, columns: dict[str, int], known: pd.Index | None) -> pd.DataFrame:
+def _table(sheet: Sheet, ids: int, columns: dict[str, int], known: pd.Index) -> pd.DataFrame:
     table = pd.DataFrame({name: sheet.cells[at] for name, at in columns.items()})
     index = pd.Index(sheet.cells[ids].array)
-    table = table.set_index(index if known is None else spelt_like(index, known))
+    table = table.set_index(spelt_like(index, known))
     return table[~table.index.duplicated()]
 
 
@@ -42,7 +43,8 @@ def _name_column(sheet: Sheet, candidates: list[int]) -> int | None:
     """One that is called a name or a title, or else one of text. Of equals, the most varied."""
 
     def rank(at: int) -> tuple[bool, bool, bool, int]:
-        title, cells = values.name_of(sheet, at), sheet.cells[at]
+        title = values.name_of(sheet, at)
+        cells = sheet.cells[at]
         is_named = title.endswith(("name", "title"))
         is_code = values.is_numeric(cells) or title.endswith(("id", "code", "no", "url"))
         return title not in ("name", "title"), is_code, not is_named, -cells.nunique() * is_named
@@ -51,11 +53,9 @@ def _name_column(sheet: Sheet, candidates: list[int]) -> int | None:
     return None if best is None or rank(best)[:2] == (True, True) else best
 
 
-def read_items(
-    source: str, settings: Reading | None = None, known: pd.Index | None = None
-) -> pd.DataFrame:
-    """Names, and genres or categories if there are any. Without a header, in that order."""
-    sheet, ids, others = _open(source, "item", settings := settings or Reading())
+def read_items(source: str, settings: Reading, known: pd.Index) -> tuple[pd.DataFrame, str]:
+    """Names and any genres or categories, in that order if there is no header, and a note."""
+    sheet, ids, others = _open(source, "item", settings)
     given = settings.category_column
     genres = column_for(sheet, "category", given)
     if (
@@ -74,10 +74,10 @@ def read_items(
         mark = " *, *" if table["genres"].str.contains(",").any() else " +"
         table["genres"] = table["genres"].str.replace(mark, "|", regex=True)
     titles = ("no column" if at is None else sheet.title(at) for at in (name, genres))
-    table.attrs["note"] = (
+    note = (
         "Names come from {} and categories from {}. name_column and category_column choose others."
     ).format(*titles)
-    return table
+    return table, note
 
 
 def _one_spelling(labels: pd.Series) -> pd.Series:
@@ -89,7 +89,7 @@ def _one_spelling(labels: pd.Series) -> pd.Series:
 
 def _plain(sheet: Sheet, column: int) -> pd.Series:
     """Dates as year-month-day and numbers with a point, and neither's gaps as text."""
-    cells = sheet.cells[column].str.normalize("NFKC").replace(_NO_VALUE, "")
+    cells = sheet.cells[column].str.normalize("NFKC").replace(NO_VALUE, "")
     filled = replace(sheet, cells=sheet.cells[cells != ""])
     if values.is_numeric(cells):
         odd = cells.str.contains("[, ']") & (numbers := values.as_numbers(cells)).notna()

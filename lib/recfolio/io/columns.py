@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from recfolio.data import names
+from recfolio import column_names as names
 from recfolio.io import layouts, values
 from recfolio.io.sheet import Sheet
 
 TOP_ROWS = 30
-_NO_VALUE = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"]
+NO_VALUE = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"]
 
 
 def _header_line(top: pd.DataFrame, given: set[str]) -> int | None:
@@ -34,7 +34,8 @@ def _looks_like_header(top: pd.DataFrame, given: set[str]) -> bool:
 
 def _drop_numbering(sheet: Sheet) -> None:
     """pandas writes 0,1,2 above a table whose columns have no names."""
-    first, rest = sheet.cells.iloc[0], sheet.cells.iloc[1:1000]
+    first = sheet.cells.iloc[0]
+    rest = sheet.cells.iloc[1:1000]
     numbers = first[first != ""]
     if (
         len(rest) == 0
@@ -169,7 +170,7 @@ def check_ids(sheet: Sheet, user: int, item: int) -> None:
 
 
 def skip_incomplete(sheet: Sheet, columns: Iterable[int | None]) -> None:
-    incomplete = sheet.cells[[at for at in columns if at is not None]].isin(_NO_VALUE).any(axis=1)
+    incomplete = sheet.cells[[at for at in columns if at is not None]].isin(NO_VALUE).any(axis=1)
     if incomplete.all():
         raise sheet.error("every row has an empty cell that is needed.")
     if incomplete.any():

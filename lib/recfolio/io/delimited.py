@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.csv
 
-from recfolio.data import names
+from recfolio import column_names as names
 from recfolio.errors import RecfolioError
 from recfolio.io import layouts
 from recfolio.io.sheet import Sheet

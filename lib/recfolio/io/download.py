@@ -10,7 +10,6 @@ from recfolio.locations import data_folder, user_data_folder
 GROUPLENS = "https://files.grouplens.org/datasets/"
 TIMEOUT_SECONDS = 10
 ATTEMPTS = 3
-BROKEN_TRANSFERS = ("ChunkedEncodingError", "ConnectionError", "ReadTimeout", "ValueError")
 
 
 def is_offline() -> bool:
@@ -23,17 +22,18 @@ def _writable_folder() -> Path:
     return folder if os.access(existing, os.W_OK) else user_data_folder()
 
 
-def _retrieve(url: str, sha256: str | None, target: Path, attempts: int = ATTEMPTS) -> Path:
+def _retrieve(url: str, sha256: str | None, target: Path) -> Path:
     import pooch
 
+    store = pooch.create(
+        target.parent,
+        base_url="",
+        registry={target.name: sha256},
+        urls={target.name: url},
+        retry_if_failed=ATTEMPTS - 1,
+    )
     downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)
-    try:
-        wanted = sha256 and f"sha256:{sha256}"
-        return Path(pooch.retrieve(url, wanted, target.name, target.parent, downloader=downloader))
-    except (OSError, ValueError) as error:
-        if attempts == 1 or type(error).__name__ not in BROKEN_TRANSFERS:
-            raise
-    return _retrieve(url, sha256, target, attempts - 1)
+    return Path(store.fetch(target.name, downloader=downloader))
 
 
 def download(

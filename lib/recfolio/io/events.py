@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from recfolio.data import names
+from recfolio import column_names as names
 from recfolio.errors import unknown
 from recfolio.io.columns import column_for
 from recfolio.io.sheet import Sheet

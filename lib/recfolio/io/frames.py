@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recfolio.data import names
+from recfolio import column_names as names
 from recfolio.io.sheet import Sheet
 
 LISTS = list, tuple, np.ndarray
@@ -85,5 +85,5 @@ def from_mapping(nested: Mapping[Any, Any], source: str, note: str) -> Sheet:
     if all(isinstance(own, Mapping) for own in nested.values()):
         frame["score"] = [list(own.values()) for own in nested.values()]
         # The order of a mapping's keys is no ranking, and may give the answer away.
-        return replace(from_frame(frame, source, note), _is_mapping=True)
+        return replace(from_frame(frame, source, note), is_mapping=True)
     return from_frame(frame, source, note)

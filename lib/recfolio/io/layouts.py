@@ -31,7 +31,8 @@ def _like_ids(cells: Sequence[str], items: Sequence[str]) -> bool:
 
 
 def _has_a_user_per_line(rows: Rows) -> bool:
-    widths, items = [len(row) for row in rows], [row[1] for row in rows if len(row) > 1]
+    widths = [len(row) for row in rows]
+    items = [row[1] for row in rows if len(row) > 1]
     if len(rows) < 2 or max(widths) < 3 or len({row[0] for row in rows}) < len(rows):
         return False
     if min(widths) < max(widths):

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from recfolio.algorithms.given import GivenLists
-from recfolio.data.interactions import Interactions
-from recfolio.data.topn import TopN
+from recfolio.core.interactions import Interactions
+from recfolio.core.lists import TopN
 from recfolio.errors import RecfolioError
 from recfolio.io import columns, layouts, times, values
 from recfolio.io.loading import file_label
-from recfolio.io.pairs import open_one_of_several, read_pairs, refuse_strangers  # noqa: F401
+from recfolio.io.pairs import open_one_of_several, refuse_strangers
 from recfolio.io.sheet import Sheet
 from recfolio.settings import Reading, Settings, combine
 
@@ -128,7 +128,8 @@ def _read(source: Any, given: Settings) -> tuple[pd.DataFrame, list[str]]:
         one_line_each = sheet.cells[0].is_unique and sheet.cells[1].str.contains("[ ,]").any()
         lists = 1 if one_line_each else None
     if lists is not None:
-        sheet, settings = columns.as_rows(sheet, settings.user_column, lists), Settings()
+        sheet = columns.as_rows(sheet, settings.user_column, lists)
+        settings = Settings()
     if trec := not sheet.header and sheet.cells.shape[1] == 6 and layouts.is_trec(sheet.cells):
         sheet.header, settings = ["user", "", "item", "", "score", "algorithm"], Settings()
     user, item = columns.id_columns(sheet, settings.user_column, settings.item_column)
@@ -170,7 +171,7 @@ def _read(source: Any, given: Settings) -> tuple[pd.DataFrame, list[str]]:
         if void.any():
             notes.append(f"rows of padding, or without a score, are no items: {void.sum():,}.")
             table = table[~void]
-    is_ranked = sheet.in_order and not sheet._is_mapping
+    is_ranked = sheet.in_order and not sheet.is_mapping
     places = table.drop_duplicates(list(table.columns.drop("score"))).drop(columns="item")
     if tied := places["user"][places.duplicated()].nunique():
         how = (

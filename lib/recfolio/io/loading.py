@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from recfolio.data.dataset import Dataset
-from recfolio.data.interactions import Interactions
+from recfolio.core.filters import Dataset
+from recfolio.core.interactions import Interactions
 from recfolio.errors import RecfolioWarning, Unavailable, unknown
 from recfolio.io.attributes import read_items, read_users
 from recfolio.io.files import open_sheet
 from recfolio.io.named import SOURCES, load_named
 from recfolio.io.ratings import read_dataset
-from recfolio.settings import Reading, _only, combine
+from recfolio.settings import Reading, combine, only_accepted
 
 
 def file_label(path: str | Path) -> str:
@@ -27,12 +27,14 @@ def file_label(path: str | Path) -> str:
 
 def described(dataset: Dataset, settings: Reading) -> Dataset:
     """With what ``items_file`` and ``users_file`` say."""
-    data, notes = dataset.interactions, list(dataset.notes)
+    data = dataset.interactions
+    notes = list(dataset.notes)
     if settings.items_file and not dataset.named:
-        dataset = replace(dataset, items=read_items(settings.items_file, settings, data.items))
+        items, columns_used = read_items(settings.items_file, settings, data.items)
+        dataset = replace(dataset, items=items)
         named = data.items.isin(dataset.items.index).sum()
         notes.append(f"The items file names {named:,} of the {len(data.items):,} items.")
-        notes.append(dataset.items.attrs.pop("note"))
+        notes.append(columns_used)
     if settings.users_file:
         dataset = replace(dataset, users=read_users(settings.users_file, settings, data.users))
         known = data.users.isin(dataset.users.index).sum()
@@ -59,7 +61,7 @@ def load(source: Any, settings: Reading | None = None, **parameters: Any) -> Dat
 
     A sparse matrix is users × items, and its ids are its row and column numbers.
     """
-    settings = combine(settings, _only(["reading"], parameters))
+    settings = combine(settings, only_accepted(["reading"], parameters))
     if isinstance(source, Dataset):
         return source
     dataset = described(_read(source, settings), settings)

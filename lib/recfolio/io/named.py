@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from recfolio.data.dataset import Dataset, Feedback
-from recfolio.data.interactions import Interactions
+from recfolio.core.filters import Dataset, Feedback
+from recfolio.core.interactions import Interactions
 from recfolio.errors import Unavailable
 from recfolio.io.download import GROUPLENS, download
 from recfolio.io.text import decode
@@ -29,7 +29,8 @@ RATING_COLUMNS = ["user", "item", "rating", "time"]
 def _table(raw: bytes, sep: str = "\t", **options: Any) -> pd.DataFrame:
     text, _ = decode(raw, "a file of it", errors="replace")  # a few names are damaged at source
     if sep == "::":
-        text, sep = text.replace("::", "\t"), "\t"
+        text = text.replace("::", "\t")
+        sep = "\t"
     quoting = csv.QUOTE_MINIMAL if sep == "," else csv.QUOTE_NONE
     options = {"sep": sep, "quoting": quoting, "dtype": str, "na_filter": False, **options}
     return pd.read_csv(io.BytesIO(text.encode()), **options)
@@ -102,6 +103,7 @@ class Source:
     sha256: str
     ratings: int
     read: Callable[[Member], Tables]
+    label: str = ""
     feedback: Feedback = "stars"
     site: str = GROUPLENS
     more_files: Mapping[str, str] = field(default_factory=dict)  # with their checksums
@@ -109,23 +111,29 @@ class Source:
     top_rating: float = 5
 
 
-def _source(read: Any, **entry: Any) -> Source:
-    own = (_lastfm, _hetrec_ml, _ml_100k, _citeulike, _coat)
-    if isinstance(read, str):
-        return Source(**entry, read=next(one for one in own if one.__name__ == f"_{read}"))
-    return Source(**entry, read=partial(_plain, **read))
+READERS = {
+    "lastfm": _lastfm,
+    "hetrec_ml": _hetrec_ml,
+    "ml_100k": _ml_100k,
+    "citeulike": _citeulike,
+    "coat": _coat,
+}
+
+
+def _source(read: str | dict[str, Any], **entry: Any) -> Source:
+    return Source(**entry, read=READERS[read] if isinstance(read, str) else partial(_plain, **read))
 
 
 _DECLARED = yaml.safe_load((shipped("data") / "datasets.yml").read_bytes())
 SOURCES = {name: _source(**entry) for name, entry in _DECLARED.items()}
 
 
-def _files(name: str) -> dict[str, str]:
+def downloads(name: str) -> dict[str, str]:
     return {SOURCES[name].archive: SOURCES[name].sha256, **SOURCES[name].more_files}
 
 
 def address(name: str) -> str:
-    return " and ".join(SOURCES[name].site + path for path in _files(name))
+    return " and ".join(SOURCES[name].site + path for path in downloads(name))
 
 
 def _copies(name: str) -> Iterator[Path]:
@@ -137,14 +145,14 @@ def _copies(name: str) -> Iterator[Path]:
                 folder / f for f in (archive.name, f"{name}/{archive.name}", archive.stem, name)
             )
             yield from (path for path in paths if path.is_file() or any(path.glob("*")))
-        elif all(any((folder / name).rglob(Path(path).name)) for path in _files(name)):
+        elif all(any((folder / name).rglob(Path(path).name)) for path in downloads(name)):
             yield folder / name
 
 
 def _fetch(name: str) -> Path:
     source = SOURCES[name]
     try:
-        for path, sha256 in _files(name).items():
+        for path, sha256 in downloads(name).items():
             place = None if source.site == GROUPLENS else f"{name}/{Path(path).name}"
             saved = download(name, path, sha256, source.site, place)
     except Unavailable as error:

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from recfolio.data import names
-from recfolio.data.interactions import Interactions
-from recfolio.data.splits import Split
+from recfolio import column_names as names
+from recfolio.core.interactions import Interactions
+from recfolio.core.splits import Split
 from recfolio.errors import RecfolioError
 from recfolio.io import layouts, values
 from recfolio.io.columns import find_header, spelt_like
@@ -28,7 +28,8 @@ def open_one_of_several(source: Any, settings: Reading) -> tuple[Sheet, Any]:
     sheet = open_sheet(source, settings)
     given = {role: name for role in ROLES if (name := getattr(settings, f"{role}_column", None))}
     find_header(sheet, given.values())
-    header, dropped = sheet.header or [], []
+    header = sheet.header or []
+    dropped = []
     for role, name in given.items():
         fits = sorted(filter(None, (names.match(title, role) for title in header)))
         if name.isdecimal():
@@ -45,7 +46,9 @@ def open_one_of_several(source: Any, settings: Reading) -> tuple[Sheet, Any]:
 def _read(source: Any, settings: Reading, part: str) -> tuple[Interactions, list[str], set[str]]:
     """The pairs, what there is to say about them, and the parameters that had no bearing."""
     if isinstance(source, Interactions):
-        data, label, notes = source, "", []
+        data = source
+        label = ""
+        notes = []
         unused = {"rating_column", "event_column", "events"}
     else:
         sheet, own = open_one_of_several(source, settings)
@@ -67,7 +70,9 @@ def _read(source: Any, settings: Reading, part: str) -> tuple[Interactions, list
             *rows.sheet.warnings,
             *(n for n in rows.sheet.notes if "left out" in n or "kept" in n),
         ]
-    worth, before, least = data.events.values, len(data), settings.min_rating
+    worth = data.events.values
+    before = len(data)
+    least = settings.min_rating
     if (worth == 1).all():
         return data, notes, unused | {"min_rating"}
     is_rating = names.match(label, "rating") == (0, True) or (not label and worth.max() >= 4)
@@ -93,10 +98,6 @@ def _read(source: Any, settings: Reading, part: str) -> tuple[Interactions, list
             "counts. Set min_rating to count only the likes."
         )
     return data.binary(), notes, unused
-
-
-def read_pairs(source: Any, settings: Reading) -> Interactions:
-    return _read(source, settings, "")[0]
 
 
 def refuse_strangers(role: str, ids: pd.Series, known: pd.Index, ours: str, theirs: str) -> None:

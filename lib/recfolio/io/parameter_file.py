@@ -8,7 +8,7 @@ import yaml
 from papermill.iorw import NoDatesSafeLoader
 
 from recfolio.errors import RecfolioError
-from recfolio.settings import Settings, _literal
+from recfolio.settings import Settings, literal
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -32,7 +32,7 @@ def _inner(value: Any, text: Any) -> Any:
         return list(map(_inner, value, text))
     if isinstance(value, dict):
         return dict(zip(value, map(_inner, value.values(), text.values()), strict=True))
-    return None if value is None else str(text) if isinstance(text, _Quoted) else _literal(text)
+    return None if value is None else str(text) if isinstance(text, _Quoted) else literal(text)
 
 
 def _as_typed(name: str, value: Any, text: Any) -> Any:

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from recfolio.data import names
-from recfolio.data.dataset import Dataset, Feedback
-from recfolio.data.interactions import Interactions
+from recfolio import column_names as names
+from recfolio.core.filters import Dataset, Feedback
+from recfolio.core.interactions import Interactions
 from recfolio.errors import RecfolioError
-from recfolio.io import _doubts, columns, layouts, times, values
-from recfolio.io.attributes import read_items  # noqa: F401  (released here)
+from recfolio.io import columns, doubts, layouts, times, values
 from recfolio.io.events import event_column, keep_events
 from recfolio.io.sheet import Sheet
 from recfolio.settings import Reading
@@ -50,7 +49,8 @@ def _check_order(sheet: Sheet, event: int | None) -> None:
 
 
 def _may_hold_ratings(sheet: Sheet, column: int, strict: bool) -> bool:
-    name, cells = values.name_of(sheet, column), sheet.cells[column]
+    name = values.name_of(sheet, column)
+    cells = sheet.cells[column]
     if not name or names.match(name, "rank"):
         return False
     if not strict:  # every rating counts anyway, so only a column of labels would matter
@@ -134,15 +134,18 @@ def read_rows(sheet: Sheet, settings: Reading, strict: bool = True) -> Rows:
                 f"it seems that {layouts.NOT_ROWS}. Set layout to user_per_line if "
                 f"{sheet.title(lists)} has several items in a cell, or else name the item_column."
             )
-        sheet, given = columns.as_rows(sheet, settings.user_column, lists), (None, None)
+        sheet = columns.as_rows(sheet, settings.user_column, lists)
+        given = (None, None)
     user, item = columns.id_columns(sheet, *given)
-    if settings.layout != "rows" and _doubts.holds_several_ids(sheet.cells[item]):
+    if settings.layout != "rows" and doubts.holds_several_ids(sheet.cells[item]):
         if settings.layout is None:
             raise sheet.error(
                 f"{sheet.title(item)} seems to hold several items in a cell. Set layout to "
                 "user_per_line if it does, or else to rows."
             )
-        sheet, user, item = layouts.from_lists(sheet, sheet.cells[user], sheet.cells[item]), 0, 1
+        sheet = layouts.from_lists(sheet, sheet.cells[user], sheet.cells[item])
+        user = 0
+        item = 1
     event = event_column(sheet, (user, item), settings)
     if strict and sheet.header is None and given == (None, None):
         _check_order(sheet, event)
@@ -172,10 +175,10 @@ def read_rows(sheet: Sheet, settings: Reading, strict: bool = True) -> Rows:
             sheet.warn(f"{_NO_TIMES}\n{error}")
     spare = [at for at in sheet.cells if at not in (user, item, rating, time, event)]
     if rating is None and settings.feedback is None:
-        _doubts.warn_of_unused_feedback(sheet, spare)
+        doubts.warn_of_unused_feedback(sheet, spare)
     if time is not None and seconds is not None:
-        _doubts.warn_of_stray_times(sheet, seconds)
-        _doubts.warn_of_finer_times(sheet, time, [] if settings.time_column else spare)
+        doubts.warn_of_stray_times(sheet, seconds)
+        doubts.warn_of_finer_times(sheet, time, [] if settings.time_column else spare)
     roles = {user: "user", item: "item", rating: "value", time: "time", event: "kind of event"}
     used = (
         f"{sheet.title(at)} is {'the ' + roles[at] if at in roles else 'ignored'}"
@@ -201,7 +204,7 @@ def _warn_of_odd_ids(sheet: Sheet, data: Interactions, by_position: bool) -> Non
             "and item_column to 1."
         )
     for role, ids in (("user", data.users), ("item", data.items)):
-        if len(marks := ids[ids.isin(columns._NO_VALUE)]):
+        if len(marks := ids[ids.isin(columns.NO_VALUE)]):
             sheet.warn(
                 f"{marks[0]!r} counts as one {role}, but may stand for a missing id. If it does, "
                 "set skip_incomplete to true."
@@ -212,14 +215,16 @@ def _warn_of_odd_ids(sheet: Sheet, data: Interactions, by_position: bool) -> Non
                 f"spell them alike.\nAn example is {alike[0]!a} and {alike[1]!a}."
             )
     busiest = data.users[data.user_counts.argmax()]
-    is_nobody = busiest.lower() in MISSING and busiest not in columns._NO_VALUE
+    is_nobody = busiest.lower() in MISSING and busiest not in columns.NO_VALUE
     if is_nobody and data.user_counts.max() > 2 * np.median(data.user_counts):
         sheet.warn(f"the busiest user is {busiest!r}. If that stands for nobody, remove its rows.")
 
 
 def read_dataset(sheet: Sheet, name: str, settings: Reading) -> Dataset:
     rows = read_rows(sheet, settings)
-    sheet, numbers, notes = rows.sheet, rows.values, rows.sheet.notes
+    sheet = rows.sheet
+    numbers = rows.values
+    notes = rows.sheet.notes
     feedback: Feedback = settings.feedback or "likes"
     if rows.rating is not None and settings.feedback is None:
         feedback = values.feedback_of(sheet, rows.rating, numbers, settings.min_rating is not None)
@@ -250,5 +255,6 @@ def read_dataset(sheet: Sheet, name: str, settings: Reading) -> Dataset:
             notes.append(f"Pairs of 0 or less, which are no likes and were dropped: {dislikes:,}.")
         data = data.passing(lambda value: value > 0)
         data = data.compact() if dislikes else data
-    warnings, preview = tuple(sheet.warnings), rows.preview()
+    warnings = tuple(sheet.warnings)
+    preview = rows.preview()
     return Dataset(name, data, feedback, notes=tuple(notes), warnings=warnings, preview=preview)

@@ -24,7 +24,7 @@ class Sheet:
     in_order: bool = False
     warnings: list[str] = field(default_factory=list)
     is_bare: bool = False  # no cell can hold white space, which spares two searches
-    _is_mapping: bool = False  # from a value for each item of each user
+    is_mapping: bool = False  # from a value for each item of each user
 
     def __post_init__(self) -> None:
         cells = self.cells
@@ -48,6 +48,7 @@ class Sheet:
         """Raise for the first bad row, if there is one. ``problem`` follows the cell's value."""
         if bad.any():
             first = int(bad.to_numpy().argmax())
-            line, value = int(bad.index[first]), self.cells[column].iloc[first]
+            line = int(bad.index[first])
+            value = self.cells[column].iloc[first]
             found = f"{value[:60]!r}" if value else "an empty cell"
             raise self.error(f"{self.title(column)} has {found}, {problem}", line)

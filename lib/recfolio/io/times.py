@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from recfolio.data.interactions import _as_seconds
+from recfolio.engine.pairs import as_seconds
 from recfolio.io.sheet import Sheet
 from recfolio.io.values import as_numbers, numbers
 
@@ -150,13 +150,13 @@ def seconds(sheet: Sheet, column: int, date_format: str | None) -> np.ndarray:
     if date_format is None and all(c.str.fullmatch(COMPACT).all() for c in (cells.head(), cells)):
         date_format = "%Y%m%d%H%M%S"[: len(cells.iloc[0]) - 2]
     if date_format or as_numbers(cells.head(1000)).isna().mean() > 0.5:
-        return _as_seconds(_dates(sheet, column, date_format))
+        return as_seconds(_dates(sheet, column, date_format))
     values = None
     with suppress(ValueError):  # much quicker, where the numbers are plain
         values = cells.astype("float64[pyarrow]").to_numpy(float)
     if values is None or not np.isfinite(values).all():
         values = numbers(sheet, column).to_numpy()
     if ((values > 20_000) & (values < 80_000)).all():  # a spreadsheet's days, 1954 to 2119
-        return _as_seconds(((values - SPREADSHEET_1970) * 86_400).round(3))
+        return as_seconds(((values - SPREADSHEET_1970) * 86_400).round(3))
     thousands = np.searchsorted([1e11, 1e14, 1e17], values, side="right")
-    return _as_seconds(values / np.array([1, 1e3, 1e6, 1e9])[thousands])
+    return as_seconds(values / np.array([1, 1e3, 1e6, 1e9])[thousands])

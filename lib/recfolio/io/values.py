@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from recfolio.data import names
-from recfolio.data.dataset import Feedback
+from recfolio import column_names as names
+from recfolio.core.filters import Feedback
 from recfolio.io.sheet import Sheet
 
 WORDS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -52,7 +52,8 @@ def numbers(sheet: Sheet, column: int, thousands: bool = False) -> pd.Series:
 
 def amounts(sheet: Sheet, column: int) -> pd.Series:
     """Ratings or counts. 1,234 is a thousand among whole numbers that are counts."""
-    distinct, name = pd.Series(sheet.cells[column].unique()), name_of(sheet, column)
+    distinct = pd.Series(sheet.cells[column].unique())
+    name = name_of(sheet, column)
     either = distinct.str.fullmatch(EITHER)
     others = as_numbers(distinct[~either])
     has_point = distinct[either].str.contains(".", regex=False).any()
@@ -63,7 +64,9 @@ def amounts(sheet: Sheet, column: int) -> pd.Series:
 
 def feedback_of(sheet: Sheet, column: int, values: pd.Series, has_threshold: bool) -> Feedback:
     """Tell stars, counts and likes apart, and refuse to guess where they cannot be."""
-    name, low, high = name_of(sheet, column), values.min(), values.max()
+    name = name_of(sheet, column)
+    low = values.min()
+    high = values.max()
     if names.match(name, "rating") == (0, True) and low >= 0 and 4 <= high <= 5:
         return "stars"
     middle = values.median()

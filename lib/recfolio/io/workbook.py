@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from recfolio.data import names
+from recfolio import column_names as names
 from recfolio.errors import RecfolioError
 from recfolio.io.frames import text_cells
 from recfolio.io.limits import check_size
@@ -16,7 +16,8 @@ CELL_BYTES = 100  # as Python objects
 
 def _cells_in_use(worksheet: Any, source: str) -> pd.DataFrame:
     worksheet.reset_dimensions()  # the stated ones may be wrong
-    rows, size = {}, 0
+    rows = {}
+    size = 0
     for number, row in enumerate(worksheet.iter_rows(values_only=True), 1):
         if row:
             rows[number] = {at: cell for at, cell in enumerate(row) if cell is not None}

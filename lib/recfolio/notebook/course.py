@@ -39,10 +39,12 @@ def _skip_what_needs_data(cells: list[Any]) -> None:
 def _as_assignment(cells: list[Any]) -> list[Any]:
     """One point for a number and two for a function. A person marks the investigation."""
     first = next(at for at, cell in enumerate(cells) if has_tag(cell, "answer"))
-    kept, number = cells[:first], 0
+    kept = cells[:first]
+    number = 0
     _skip_what_needs_data(kept)
     for cell in cells[first:]:
-        is_code, last = cell.cell_type == "code", kept[-1]
+        is_code = cell.cell_type == "code"
+        last = kept[-1]
         if has_tag(cell, "solution"):
             if last.cell_type == cell.cell_type == "code" and has_tag(last, "answer"):
                 last.source += f"\n### BEGIN SOLUTION\n{cell.source}\n### END SOLUTION"

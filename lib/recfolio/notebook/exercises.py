@@ -10,8 +10,6 @@ from contextlib import redirect_stderr, redirect_stdout
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 CASES = 40
 SALT = 4  # characters at the start of a key
 Inputs = Callable[[random.Random], tuple[Any, ...]]
@@ -21,27 +19,6 @@ def _report(is_right: bool, problem: str) -> None:
     if not is_right and "NBGRADER_EXECUTION" in os.environ:
         raise AssertionError(problem)
     print("Correct." if is_right else problem)
-
-
-def _same(answer: Any, expected: Any) -> bool:
-    try:
-        given, wanted = np.asarray(answer), np.asarray(expected)
-        if wanted.dtype.kind != "f":
-            return bool(given.tolist() == wanted.tolist())
-        return given.shape == wanted.shape and np.allclose(given, wanted, rtol=0.005, atol=1e-6)
-    except (TypeError, ValueError):
-        return False
-
-
-def check(answer: Any, expected: Any, hint: str) -> None:
-    """Say whether an answer is right, to half a percent. `verify` does not show the answer.
-
-    >>> check(0.333, 1 / 3, "Count the hits.")
-    Correct.
-    >>> check([1, 2], [2, 1], "Mind the order.")
-    Not yet. Mind the order.
-    """
-    _report(_same(answer, expected), "Not answered yet." if answer is None else f"Not yet. {hint}")
 
 
 def _plain(value: Any, decimals: int) -> Any:

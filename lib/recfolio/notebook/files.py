@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from recfolio.errors import RecfolioError, unknown
 from recfolio.locations import shipped
 from recfolio.notebook.parameters import annotations, assignments, kind_of, misspelt
-from recfolio.settings import FIRST_NAMES, Settings, expand
+from recfolio.settings import Settings, expand, is_valid
 
 KEPT = ("tags", "nbgrader", "jupyter")
 # papermill injects values after the cell tagged "parameters", so the folded ones stand before it.
@@ -57,17 +57,17 @@ def title(notebook: Any) -> str:
     return next(texts, "Notebook").partition("\n")[0].lstrip("# ")
 
 
-class _Reads(BaseModel, extra="forbid"):
+class Reads(BaseModel, extra="forbid"):
     default: list[str]
     prepare: Literal["bias", "comparative", "own"] | None = None
     always: bool = False
 
 
-class _About(BaseModel, extra="forbid"):
+class About(BaseModel, extra="forbid"):
     """What a notebook says of itself, under ``recfolio`` in its metadata: see development.md."""
 
     options: list[str] = []
-    reads: list[_Reads] = []
+    reads: list[Reads] = []
     algorithms: list[str] | None = None
     own_rows: list[str] | None = None
     least_splits: int = 1
@@ -77,7 +77,7 @@ class _About(BaseModel, extra="forbid"):
     on_request: bool = False
 
 
-def _code_hash(notebook: Any) -> str:
+def code_hash(notebook: Any) -> str:
     """Of the code before the exercises, less the parameters."""
     cells = takewhile(lambda cell: not has_tag(cell, "answer"), notebook.cells)
     code = (cell for cell in cells if cell.cell_type == "code")
@@ -87,13 +87,13 @@ def _code_hash(notebook: Any) -> str:
     return hashlib.sha256(repr(sources).encode()).hexdigest()[:16]
 
 
-def _about(notebook: Any) -> _About:
+def about_of(notebook: Any) -> About:
     """What it says of its own code no longer counts once that code has been edited."""
     try:
-        about = _About.model_validate(notebook.metadata.get("recfolio", {}))
+        about = About.model_validate(notebook.metadata.get("recfolio", {}))
     except ValidationError as error:
         raise RecfolioError(f"The notebook's recfolio metadata cannot be read: {error}") from None
-    return about if about.code in (None, _code_hash(notebook)) else _About(options=about.options)
+    return about if about.code in (None, code_hash(notebook)) else About(options=about.options)
 
 
 @dataclass(frozen=True)
@@ -113,31 +113,40 @@ class Declared:
         return self.defaults | self.injected
 
 
-def _source(notebook: Any, tags: tuple[str, ...] = _PARAMETERS) -> str:
+def parameters_source(notebook: Any, tags: tuple[str, ...] = _PARAMETERS) -> str:
     return "\n".join(cell.source for cell in notebook.cells if _tagged(cell, *tags))
+
+
+def _means_the_same(name: str, default: object) -> bool:
+    """Whether `Settings` takes this default for its parameter of that name, as it is."""
+    if not is_valid(name, default):
+        return False
+    return default in (None, Settings(**{name: default}).model_dump(mode="json")[name])
 
 
 def declared(path: Path) -> Declared:
     notebook = read(path)
     try:
         own, injected = (
-            {name: ast.literal_eval(v) for name, v in assignments(_source(notebook, tags)).items()}
+            {
+                name: ast.literal_eval(v)
+                for name, v in assignments(parameters_source(notebook, tags)).items()
+            }
             for tags in (_PARAMETERS, ("injected-parameters",))
         )
     except (SyntaxError, ValueError):
         raise RecfolioError(f"{path}: the parameters cell may hold only plain values.") from None
     rest = "\n".join(cell.source for cell in notebook.cells if not _tagged(cell, *_PARAMETERS))
-    # Copies from the second release name their options in their code.
-    older = re.findall(r"""Page\(\s*globals\(\),\s*more=\s*["']([\w\s]*)["']""", rest)
-    options = expand([*_about(notebook).options, *" ".join(older).split()])
+    options = expand(about_of(notebook).options)
     defaults = Settings().model_dump(mode="json", include=set(options)) | own
     unused = set(own) - set(Settings.model_fields) - set(re.findall(r"\w+", rest))
     for message in misspelt(unused, set(defaults) - unused):
         raise RecfolioError(f"{path.name}: {message}")
-    is_current = re.search(r"\b(rf|recfolio)\.Page\(|from recfolio import .*\bPage\b", rest)
-    checked = set(defaults) & set(Settings.model_fields if is_current else FIRST_NAMES)
+    checked = set(defaults) & set(Settings.model_fields)
+    if "recfolio" not in notebook.metadata:  # no copy, so a name may mean something else in it
+        checked = {name for name in checked if _means_the_same(name, defaults[name])}
     types = {name: kind_of(value) for name, value in own.items()}
-    types |= annotations(_source(notebook))
+    types |= annotations(parameters_source(notebook))
     kept = {name: value for name, value in injected.items() if name in defaults and name != "out"}
     return Declared(defaults, kept, checked, types)
 

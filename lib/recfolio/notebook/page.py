@@ -3,35 +3,34 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from recfolio.algorithms.base import Algorithm
-from recfolio.algorithms.given import GivenLists
-from recfolio.data.dataset import Dataset
-from recfolio.data.filters import Prepared
-from recfolio.data.interactions import positions
-from recfolio.data.splits import Splitter
+from recfolio.core.algorithm import Algorithm
+from recfolio.core.filters import Dataset
+from recfolio.core.metric import Metric
+from recfolio.core.results import Results
+from recfolio.core.splits import Splitter
+from recfolio.engine.pairs import positions
 from recfolio.errors import RecfolioError, unknown
-from recfolio.evaluation.metric import Metric
-from recfolio.evaluation.results import Results
-from recfolio.evaluation.trade_offs import Requirement
-from recfolio.io import code, tasks
-from recfolio.io.lists import named_files
+from recfolio.evaluation.requirement import Requirement
 from recfolio.io.loading import load, load_available
 from recfolio.io.named import address
-from recfolio.io.tasks import Task
 from recfolio.locations import STAGING
-from recfolio.notebook import _live
+from recfolio.notebook import live
 from recfolio.notebook.parameters import Parameters
-from recfolio.paper._departures import departure
+from recfolio.paper.departures import departure
 from recfolio.paper.protocols import StudyData, in_paper, prepare_by
 from recfolio.report import style
-from recfolio.report._sentences import worded
 from recfolio.report.command import recommend_command
-from recfolio.report.record import Record, _write_splits
-from recfolio.settings import Reading, Settings, Text
+from recfolio.report.exports import write_lists, write_split, write_splits
+from recfolio.report.recorder import Recorder
+from recfolio.settings import Reading, Settings
+from recfolio.study import aims, tasks
+from recfolio.study.entrants import entrants, refuse_unused
+from recfolio.study.tasks import Task
 from recfolio.tuning.choice import Entrant
 
 
@@ -52,34 +51,19 @@ def find_user(dataset: Dataset, typed: Any) -> str | None:
     return user
 
 
-class DataRecord(Record):
-    def _datasets(
-        self, wanted: Sequence[str], reading: Reading, optional: bool = False
-    ) -> list[Dataset]:
-        found, missing = load_available(wanted, lambda source: load(source, reading))
-        found = [dataset for dataset in found if not optional or dataset.source in wanted]
-        for dataset in found:
-            self._note_data(dataset, in_paper=in_paper(dataset))
-        # The runner has given the cause, with this machine's folders. Outputs stay free of them.
-        for name, reason in missing.items():
-            plain = worded("not_available", name, address(name))
-            self.skip({name: plain if STAGING in os.environ else reason})
-        return found
-
-
-class Page(DataRecord):
+class Page(Recorder):
     """Checks the parameters in a notebook's ``globals()``, and converts any that came as text.
 
     It always reads the notebook's own variables, and an option that the notebook does not set
-    has its default. ``more`` names parameters, or groups of them, to set to their defaults.
+    has its default.
     """
 
-    def __init__(self, namespace: MutableMapping[str, Any], more: str = "") -> None:
-        self._parameters = Parameters(namespace, more.split())
+    def __init__(self, namespace: MutableMapping[str, Any]) -> None:
+        self._parameters = Parameters(namespace)
         self._parameters.watch()
         self._shell = namespace.get("get_ipython", lambda: None)()
         if self._shell:
-            _live.watch(self._shell, self._parameters)
+            live.watch(self._shell, self._parameters)
         now = self._parameters.now
         super().__init__({name: getattr(now, name) for name in self._parameters.names})
 
@@ -89,7 +73,16 @@ class Page(DataRecord):
     def datasets(self, sources: Sequence[str], optional: bool = False) -> list[Dataset]:
         """Read each. If none can be had, `sample` stands in, unless they are ``optional``."""
         reading = Reading() if optional else self._parameters.now  # which is about the user's data
-        return self._datasets(Settings(data=sources).data, reading, optional)
+        wanted = Settings(data=sources).data
+        found, missing = load_available(wanted, lambda source: load(source, reading))
+        found = [dataset for dataset in found if not optional or dataset.source in wanted]
+        for dataset in found:
+            self._note_data(dataset, in_paper(dataset))
+        # The runner has given the cause, with this machine's folders. Outputs stay free of them.
+        for name, reason in missing.items():
+            remedy = f"Put {address(name)} in the data folder, under {name}/, to include it."
+            self.skip({name: f"Not available. {remedy}" if STAGING in os.environ else reason})
+        return found
 
     def prepare(
         self, dataset: Dataset, study: str = "bias", strict: bool = True, **changes: Any
@@ -102,53 +95,47 @@ class Page(DataRecord):
     ) -> str:
         """A sentence on why these results cannot be set beside the paper's, or "" if they can."""
         if said := departure(prepared, self._parameters.now, algorithms or {}):
-            self._record.setdefault("unlike_paper", []).append(prepared.name)
+            self.record.unlike_paper.append(prepared.name)
         return said
-
-    def task(self, prepared: Prepared, splitters: Sequence[Splitter]) -> Task:
-        """A dataset's splits, with the ``lists`` that the parameters name."""
-        return self._noted(tasks.divided_task(prepared, splitters, self._parameters.now))
 
     def tasks(self, sources: Sequence[str], splitters: Sequence[Splitter]) -> list[Task]:
         """The files ``train`` and ``test``, or else each dataset, filtered and split."""
-        if self._parameters.now.train or self._parameters.now.test:
-            return [self.given_task(single="splits" not in self._parameters.names)]
-        return [self.task(self.prepare(dataset), splitters) for dataset in self.datasets(sources)]
-
-    def given_task(self, single: bool = False) -> Task:
-        """The files ``train`` and ``test``, with the ``lists``."""
-        task = tasks.given_task(self._parameters.now, single)
-        self._note_data(task.dataset, in_paper=False)
-        return self._noted(task)
+        now = self._parameters.now
+        if now.train or now.test:
+            task = tasks.given_task(now, single="splits" not in self._parameters.names)
+            self._note_data(task.dataset, in_paper=False)
+            return [self._noted(task)]
+        prepared = map(self.prepare, self.datasets(sources))
+        return [self._noted(tasks.divided_task(one, splitters, now)) for one in prepared]
 
     def _noted(self, task: Task) -> Task:
         now = self._parameters.now
-        keys = list(code.entrants((*now.algorithms, *now.extra_algorithms)))
+        keys = list(entrants((*now.algorithms, *now.extra_algorithms)))
         tasks.refuse_same_names(task, keys)
-        self._record["lists"] = named_files(now.lists)
         self.say(task.method, task.notes)
         return task
 
     def objective(self, objective: Any, cutoffs: Sequence[int]) -> tuple[Metric, int]:
         """The metric that tuning aims at, and its cutoff."""
-        goal, cutoff = code.resolve_objective(objective, cutoffs)
+        goal, cutoff = aims.resolve_objective(objective, cutoffs)
         return self.metrics([goal])[0], cutoff
 
     def requirements(self, require: Iterable[str]) -> list[Requirement]:
-        found = code.resolve_requirements(require, self._parameters.now.extra_metrics)
+        found = aims.resolve_requirements(require, self._parameters.now.extra_metrics)
         style.introduce(one.metric for one in found)
         return found
 
     def command(self, task: Task, algorithm: Algorithm) -> str:
         """The `recfolio recommend` command for this algorithm, with the reading parameters."""
         command = recommend_command(task.dataset.source, algorithm, self._parameters.now)
-        self._record.setdefault("commands", {})[task.name] = command  # for the report's last part
+        self.record.commands[task.name] = command  # for the report's last part
+        self._save_record()
         return command
 
     def user(self, dataset: Dataset) -> str | None:
         return find_user(dataset, self._parameters.typed.get("user") or self._parameters.now.user)
 
-    def entrants(
+    def algorithms(
         self,
         *algorithms: Iterable[Any],
         at_random: bool = False,
@@ -159,12 +146,13 @@ class Page(DataRecord):
         A study that always splits ``at_random`` leaves out those that offer only seen items.
         """
         now = self._parameters.now
-        found = code.entrants(
-            (one for group in algorithms for one in group), (fixed or {}) | now.fixed
-        )
+        found = entrants((one for group in algorithms for one in group), (fixed or {}) | now.fixed)
         if STAGING not in os.environ:  # the runner checks them against all its notebooks
-            code.refuse_unused(now.hyperparameters, found)
+            refuse_unused(now.hyperparameters, found)
         style.introduce(one.algorithm for key, one in found.items() if key == one.algorithm.key)
+        parts = (part for one in found.values() for part in one.algorithm.parts())
+        needed = {str(Path(file).resolve()) for part in parts for file in part.files_needed()}
+        self.record.read = sorted(needed.union(self.record.read))
         for key in found:  # colours go by this order, and not by that of the drawing
             style.look(key)
         idle = [key for key, one in found.items() if at_random and one.algorithm.offers_seen]
@@ -172,22 +160,20 @@ class Page(DataRecord):
         self.skip(dict.fromkeys(idle, why), "the paper's random splits")
         return {key: one for key, one in found.items() if key not in idle}
 
-    algorithms = entrants
-
     def metrics(self, *metrics: Iterable[Any]) -> tuple[Metric, ...]:
         """Metrics from their names, ``FILE.py:FUNCTION`` or functions, ready for the tables."""
-        found = code.resolve_metrics(one for group in metrics for one in group)
+        found = aims.resolve_metrics(one for group in metrics for one in group)
         style.introduce(found)
         return found
 
-    def label(self, labels: Any, rows: Sequence[str], tasks: Sequence[Task]) -> None:
+    def label(self, labels: object, rows: Sequence[str], tasks: Sequence[Task]) -> None:
         """``labels`` maps names to what is printed. A name of both kinds means the dataset."""
         keys = {name: name for name in rows} | {t.name: ("dataset", t.name) for t in tasks}
-        style._labels.clear()
-        for name, text in code.convert("labels", labels or {}, dict[Text, Text]).items():
+        given = Settings(labels=labels).labels or {}
+        for name in given:
             if name not in keys:
                 raise unknown("name in labels:", name, keys)
-            style._labels[keys[name]] = text
+        style.set_labels({keys[name]: text for name, text in given.items()})
 
     def explore(
         self, label: str, values: Sequence[Any], three: Sequence[Any], list_at: Callable[[Any], Any]
@@ -198,7 +184,7 @@ class Page(DataRecord):
             columns = {f"{label}: {value}": pd.Series(list(list_at(value))) for value in chosen}
             self.show(pd.DataFrame(columns), "")
 
-        if not (_live.is_live(self._shell) and find_spec("ipywidgets")):
+        if not (live.is_live(self._shell) and find_spec("ipywidgets")):
             return show(*three)
         from ipywidgets import Dropdown, SelectionSlider, interact
 
@@ -213,7 +199,7 @@ class Page(DataRecord):
         """
         if not self._out:
             return
-        ours = (k for k, one in results.algorithms[0].items() if not isinstance(one, GivenLists))
-        self._export(name, results.split(), {key: results.lists(key) for key in ours})
+        write_split(results.split(), self._out / "splits" / name)
+        write_lists(results, self._out / "lists" / name)
         splits = map(results.split, range(len(validations)))
-        _write_splits(splits, validations, self._out / "splits" / name)
+        write_splits(splits, validations, self._out / "splits" / name)

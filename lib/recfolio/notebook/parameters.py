@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from recfolio.errors import RecfolioError, unknown
-from recfolio.settings import Listed, Settings, _literal, expand
+from recfolio.settings import Listed, Settings, is_valid, literal
 
 INJECTED = "# Parameters\n"  # how papermill's cell begins
 DECLARED = "_recfolio_parameters"
@@ -28,7 +28,7 @@ def assignments(source: str) -> dict[str, ast.expr]:
 def kind_of(default: Any) -> Any:
     """The type that text is converted to, for a notebook's own parameter with this default."""
     if default is None:
-        return Annotated[Any, BeforeValidator(_literal)]
+        return Annotated[Any, BeforeValidator(literal)]
     if isinstance(default, list | tuple):
         inner: Any = kind_of(default[0] if default else None)
         return Annotated[list[inner], Listed]
@@ -72,8 +72,9 @@ def refuse_unknown_injected(history: list[str], accepted: Iterable[str] = ()) ->
 
 def misspelt(names: Iterable[str], known: Iterable[str]) -> list[str]:
     """A message for each name that is nearly a parameter's."""
-    known, messages = list(known), []
-    for name in (name for name in names if name not in (*known, "seeds")):
+    known = list(known)
+    messages = []
+    for name in (name for name in names if name not in known):
         if near := get_close_matches(name, known, 1, cutoff=0.75):
             messages.append(f"{name!r} is no parameter of this notebook. Did you mean {near[0]!r}?")
     return messages
@@ -82,14 +83,11 @@ def misspelt(names: Iterable[str], known: Iterable[str]) -> list[str]:
 class Parameters:
     """The live values of the parameters in a notebook's ``globals()``.
 
-    They are the known names that were set when it was first made or in a parameters cell since,
-    and those in ``more``.
+    They are the known names that were set when it was first made or in a parameters cell since.
     """
 
-    def __init__(self, namespace: MutableMapping[str, Any], more: Iterable[str]) -> None:
-        self._namespace, defaults = namespace, Settings()
-        for name in expand(more):
-            namespace.setdefault(name, getattr(defaults, name))
+    def __init__(self, namespace: MutableMapping[str, Any]) -> None:
+        self._namespace = namespace
         present = [name for name in Settings.model_fields if name in namespace]
         self.names: list[str] = namespace.setdefault(DECLARED, present)
         history = namespace.get("In", [])
@@ -108,16 +106,18 @@ class Parameters:
         """A reader's own variable may have a parameter's name. That parameter then stays put."""
         for name in self.names:
             if (value := self._namespace.get(name)) is not self._seen.get(name):
-                self._seen[name], kept = value, self._kept.get(name)
-                try:
-                    Settings(**{name: value})
+                self._seen[name] = value
+                if is_valid(name, value):
                     self._kept[name] = value
-                except (RecfolioError, TypeError):
-                    said = f"Your variable {name} hides a parameter, which the page keeps at"
-                    print(f"{said} {kept!r}. Give yours another name.", file=sys.stderr)
+                else:
+                    print(
+                        f"Your variable {name} hides a parameter, which the page keeps at "
+                        f"{self._kept.get(name)!r}. Give yours another name.",
+                        file=sys.stderr,
+                    )
         return self._kept
 
-    def _texts(self) -> dict[str, str]:
+    def texts(self) -> dict[str, str]:
         own = {name: self._namespace.get(name) for name in self._own}
         return {name: repr(value) for name, value in (own | self._values()).items()}
 
@@ -133,7 +133,8 @@ class Parameters:
             print(message, file=sys.stderr)
         for name in literals & set(self.names):  # typed as a parameter, so a bad value is an error
             self._seen[name] = self._kept[name] = self._namespace[name]
-        self.typed, checked = dict(self._values()), self.now
+        self.typed = dict(self._values())
+        checked = self.now
         for name in (name for name in self.names if self._seen.get(name) is self._kept.get(name)):
             value = list(value) if isinstance(value := getattr(checked, name), tuple) else value
             self._namespace[name] = self._seen[name] = self._kept[name] = value

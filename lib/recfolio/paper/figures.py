@@ -7,12 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recfolio.paper.printed import published
-from recfolio.report import style
 from recfolio.report.style import NEUTRAL, dataset_name, label_of, look, panels, shared_legend
 
 PAPER_CROSSES: dict[str, Any] = {"linestyle": "", "marker": "x", "markersize": 6, "zorder": 3}
-PAPER_LINE: dict[str, Any] = {"linewidth": 6, "alpha": 0.22, "solid_capstyle": "round", "zorder": 1}
-PARTS, PART_MEASURES = style._DECLARED["parts"], style._DECLARED["part_measures"]
+# The two parts of UKNN's list, and what is measured of each.
+PARTS = {
+    "unique": {"label": "Unique to UKNN", "color": "#7B3294", "marker": "o", "mfc": "white"},
+    "common": {"label": "In common with IKNN", "color": "#8C6D31", "marker": "s", "mfc": "white"},
+}
+PART_MEASURES = {
+    "items": "Items of UKNN's list, by who offers them",
+    "precision": "Unique and common precision",
+    "hit_share": "Hit share: how many of them are hits",
+}
 
 
 def draw_figure2(table: pd.DataFrame, with_paper: bool = True) -> Figure:

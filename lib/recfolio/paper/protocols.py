@@ -7,23 +7,17 @@ from typing import Any
 
 import pandas as pd
 
-from recfolio.algorithms.catalog import is_built_in
-from recfolio.data import filters as keep
-from recfolio.data.dataset import Dataset
-from recfolio.data.filters import Filter, Prepared, own_filters
-from recfolio.data.splits import PerUserSplit, Splitter, TimeSplit, splitter
+from recfolio.core.filters import Dataset, Filter, ItemsWith, Likes, Prepared, Ratings, UsersWith
+from recfolio.core.splits import PerUserSplit, Splitter
+from recfolio.data.filters import Core, own_filters
+from recfolio.data.splits import TimeSplit, splitter
+from recfolio.engine.own_code import is_ours
 from recfolio.errors import unknown
 from recfolio.paper.printed import printed_hyperparameters
 from recfolio.settings import Settings
 from recfolio.tuning.choice import Entrant
 
 PAPER_DATA = {"bias": ("lastfm", "hetrec-ml"), "comparative": ("ml-1m",)}
-USUAL_DATA = {
-    "tutorial": ("ml-latest-small",),
-    "bias": ("lastfm", "hetrec-ml", "ml-1m"),
-    "comparative": ("ml-1m",),
-    "time": ("ml-100k",),
-}
 PROTOCOLS = ("as_run", "as_written")
 
 
@@ -58,9 +52,12 @@ class ItemsWithTags:
     def __call__(self, prepared: Prepared) -> Prepared:
         if "tags" not in prepared.dataset.items:
             return prepared.noted("The tag filter is skipped: the data has no tags.")
-        data, step = prepared.interactions, f"items with ≥ {self.tags} tag assignments"
+        data = prepared.interactions
+        step = f"items with ≥ {self.tags} tag assignments"
         tagged = prepared.dataset.items["tags"].reindex(data.items).to_numpy() >= self.tags
-        return prepared.keep(tagged[data.matrix.indices], step, "Use the protocol as_run.")
+        keep = tagged[data.matrix.indices]
+        left = data if keep.all() else data.select(keep).compact()
+        return prepared.step(left, step, "Use the protocol as_run.")
 
 
 def recipe(
@@ -78,20 +75,20 @@ def recipe(
     if study == "bias" and core:  # in place of the paper's limits
         return own_filters(min_rating, min_user_items, min_item_users, core)
     if study == "bias":
-        users = keep.UsersWith(min_user_items or 12, "Lower min_user_items.")
+        users = UsersWith(min_user_items or 12, "Lower min_user_items.")
         if as_run:
-            again = keep.UsersWith(min(users.items, 10))
-            return [keep.Likes(min_rating), users, keep.ItemsWith(min_item_users or 2), again]
-        items = keep.ItemsWith(min_item_users or 1)
-        return [keep.Likes(min_rating), ItemsWithTags(5), items, users]
+            again = UsersWith(min(users.items, 10))
+            return [Likes(min_rating), users, ItemsWith(min_item_users or 2), again]
+        items = ItemsWith(min_item_users or 1)
+        return [Likes(min_rating), ItemsWithTags(5), items, users]
     on_ratings = as_run and dataset.feedback == "stars"
     least = max(min_user_items or test_items + (3 if on_ratings else 2), test_items + 1)
     liked = dataset.top_rating if min_rating is None else min_rating
     return [
-        keep.Ratings(liked) if on_ratings else keep.Likes(min_rating),
-        *([keep.Core(core)] if core else []),
-        keep.UsersWith(least, "Lower min_rating, test_items or min_user_items."),
-        keep.ItemsWith(min_item_users or (2 if on_ratings else 1)),
+        Ratings(liked) if on_ratings else Likes(min_rating),
+        *([Core(core)] if core else []),
+        UsersWith(least, "Lower min_rating, test_items or min_user_items."),
+        ItemsWith(min_item_users or (2 if on_ratings else 1)),
     ]
 
 
@@ -150,7 +147,8 @@ def prepare_by(dataset: Dataset, study: str, settings: Settings, strict: bool = 
 
 
 def _splitter(settings: Settings, repeat: int = 0) -> Splitter:
-    sizes, seed = (settings.test_fraction, settings.test_items), settings.seed + repeat
+    sizes = settings.test_fraction, settings.test_items
+    seed = settings.seed + repeat
     return splitter(settings.split, *sizes, seed, settings.test_from, settings.repeats)
 
 
@@ -158,8 +156,9 @@ def splitter_by(prepared: StudyData, settings: Settings, repeat: int = 0) -> Spl
     """The analysis' split. Repeat r uses the seed ``seed + r``."""
     if prepared.study == "comparative":
         return PerUserSplit(settings.test_items, settings.seed + repeat, prepared.liked_from)
-    is_dated = isinstance(prepared.split_by, TimeSplit)
-    return prepared.split_by if is_dated else _splitter(settings, repeat)
+    if isinstance(prepared.split_by, TimeSplit):  # the filters have given it its date
+        return prepared.split_by
+    return _splitter(settings, repeat)
 
 
 def with_presets(
@@ -175,7 +174,8 @@ def with_presets(
     ``printed`` takes the place of the paper's values, by dataset and then by algorithm.
     """
     similar = "hetrec-ml" if prepared.dataset.feedback == "stars" else "lastfm"
-    in_table2, settled = prepared.is_paper_data and prepared.name == similar, dict(entrants)
+    in_table2 = prepared.is_paper_data and prepared.name == similar
+    settled = dict(entrants)
     source = prepared.name if prepared.name in (printed or {}) else similar
     for key, entrant in entrants.items():
         papers = printed_hyperparameters(similar, key)
@@ -183,7 +183,7 @@ def with_presets(
         is_own = key == "iknn" or in_table2 or source != similar
         if (
             values
-            and is_built_in(entrant.algorithm)
+            and is_ours(entrant.algorithm)
             and (key == "iknn" or tune is False or (is_own and not tune))
         ):
             origin = "the paper" if key == "iknn" or in_table2 else f"the paper, for {similar}"

@@ -6,12 +6,12 @@ from itertools import product
 
 import pandas as pd
 
-from recfolio.data.dataset import Dataset
-from recfolio.evaluation.results import Results
-from recfolio.evaluation.significance import mean_interval, paired_tests, significance
+from recfolio.core.filters import Dataset
+from recfolio.core.results import Results
+from recfolio.evaluation.significance import paired_tests, significance
 from recfolio.io.named import SOURCES
 from recfolio.paper import tables
-from recfolio.paper.claims import CLAIMS, KNNS, UNTESTABLE, Evidence, _iknn_trade_off
+from recfolio.paper.claims import CLAIMS, UNTESTABLE, Evidence, iknn_trade_off
 from recfolio.paper.printed import ALGORITHMS
 from recfolio.paper.protocols import Source, StudyData, source_label
 from recfolio.paper.verdicts import judge, untested
@@ -54,7 +54,8 @@ def replication(
     unlike_paper: Mapping[str, str] | None = None,
 ) -> Replication:
     """Gather both analyses over their splits. The paired tests are on the first split."""
-    repeats, skipped = range(len(results.splitters)), dict(skipped or {})
+    repeats = range(len(results.splitters))
+    skipped = dict(skipped or {})
     if comparative.problem:
         skipped["comparative analysis"] = comparative.problem
     curves = [comparative.labelled(tables.figure2(sweep, at)) for at in repeats] if sweep else []
@@ -62,7 +63,6 @@ def replication(
     for at in repeats:
         # Tukey-Kramer depends on the number of groups, and the claims are about four.
         four = results.users(at).loc[lambda users: users["algorithm"].isin(ALGORITHMS)]
-        f1 = {key: users["f1"].to_numpy() for key, users in four.groupby("algorithm")}
         evidence.append(
             Evidence(
                 dataset=bias.name,
@@ -73,7 +73,6 @@ def replication(
                 significance=significance(four),
                 figure1=tables.figure1(results, at),
                 figure2=curves[at] if curves else None,
-                f1_gaps={key: mean_interval(f1["wmf"] - f1[key]) for key in KNNS},
                 iknn_curve=iknn_sweep.table(at) if iknn_sweep else None,
             )
         )
@@ -110,7 +109,7 @@ def _verdicts(replications: Sequence[Replication]) -> Iterator[dict[str, object]
         stated = {"statement": claim.statement, "test": claim.test, "margin_is": claim.margin}
         for run in replications:
             # IKNN's k is varied on the splits of the bias analysis, whichever the claim is from.
-            used = "bias" if claim.check is _iknn_trade_off else claim.study
+            used = "bias" if claim is iknn_trade_off else claim.study
             why = run.unlike_paper.get(used)
             row = untested(why) if why else judge(claim, run.evidence)
             source = source_label(run.prepared.dataset, claim.study)

@@ -6,10 +6,11 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 
-from recfolio.evaluation.results import Results
+from recfolio.core.results import Results
+from recfolio.evaluation.catalog import in_usual_order
 from recfolio.paper.printed import METRICS, published
 from recfolio.paper.protocols import StudyData
-from recfolio.report.tables import MARK_LETTERS, in_usual_order, number, wide
+from recfolio.report.tables import MARK_LETTERS, number
 
 TOP_ITEMS = 60
 PRIVATE = "the paper (private data: cannot be rerun)"
@@ -59,7 +60,8 @@ def table2(results: Results, split: int = 0) -> pd.DataFrame:
 
 def _groups(pairs: np.ndarray) -> list[set[str]]:
     """The pairs, joined into groups in which every two are a pair."""
-    linked, groups = {frozenset(pair) for pair in pairs}, list[set[str]]()
+    linked = {frozenset(pair) for pair in pairs}
+    groups = list[set[str]]()
     for group in map(set, pairs):
         if not any(group <= earlier for earlier in groups):
             for other in dict.fromkeys(pairs.ravel()):
@@ -88,7 +90,8 @@ def figure1(results: Results, split: int = 0) -> pd.DataFrame:
     """For the most popular training items, the share of all users whose list has each."""
     train = results.split(split).train
     top = np.argsort(-train.item_counts, kind="stable")[:TOP_ITEMS]
-    items, tables = pd.DataFrame({"rank": np.arange(1, len(top) + 1), "item": train.items[top]}), []
+    items = pd.DataFrame({"rank": np.arange(1, len(top) + 1), "item": train.items[top]})
+    tables = []
     for name in results.algorithms[split]:
         frequency = results.lists(name, split).item_counts[top] / len(train.users)
         tables.append(pd.DataFrame({"algorithm": name, **items, "frequency": frequency}))
@@ -113,25 +116,7 @@ def figure2(results: Results, split: int = 0) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def differences(beside: pd.DataFrame, key: str) -> pd.DataFrame:
-    """Cells that read "ours / the paper's (the difference)"."""
-    values = beside[["ours", "paper", "difference_pct"]].to_numpy()
-    cells = [f"{number(ours)} / {number(paper)} ({pct:+z.1f}%)" for ours, paper, pct in values]
-    table = wide(beside, ["dataset", "metric"], key, pd.Series(cells, beside.index))
-    return table.rename(columns=lambda name: name if isinstance(name, str) else f"{key} = {name}")
-
-
 def three_ks(table: pd.DataFrame) -> pd.DataFrame:
     """The rows for the smallest, the middle and the largest k."""
     ks = sorted(table["k"].unique())
     return table[table["k"].isin([ks[0], ks[(len(ks) - 1) // 2], ks[-1]])]
-
-
-def figure2_shown(curves: pd.DataFrame) -> pd.DataFrame:
-    labels = ["dataset", "protocol", "source", "k"]
-    series = [
-        name for name in curves if name not in (*labels, "short_lists") and "_against_" not in name
-    ]
-    long = three_ks(curves).melt(labels, series, "metric").dropna(subset="value")
-    long["column"] = long["protocol"] + ", k = " + long["k"].astype(str)
-    return wide(long, ["dataset", "metric", "source"], "column", long["value"])

@@ -30,12 +30,15 @@ def judge(claim: Claim, splits: Sequence[Evidence]) -> dict[str, Any]:
     numbers = pd.DataFrame([{claim.margin: run.margin, **run.facts} for run in outcomes])
     if not np.isfinite(numbers.to_numpy(float)).all():
         return untested("A number that it needs is undefined here, as when no list has a hit.")
-    total, directed = len(outcomes), sum(bool(run.right_direction) for run in outcomes)
+    total = len(outcomes)
+    directed = sum(bool(run.right_direction) for run in outcomes)
     passed = sum(bool(run.right_direction and run.right_number) for run in outcomes)
     verdict = finding = HOLDS if passed / total >= AGREEMENT else UNRESOLVED
     if (total - passed) / total >= AGREEMENT:
-        verdict, finding = FAILS, MISSED if 2 * directed > total else REVERSED
-    means, margin = numbers.mean(), numbers[claim.margin].mean()
+        verdict = FAILS
+        finding = MISSED if 2 * directed > total else REVERSED
+    means = numbers.mean()
+    margin = numbers[claim.margin].mean()
     shown = "; ".join(f"{name}: {value:.3g}" for name, value in means.items())
     return {
         "verdict": verdict,

@@ -54,7 +54,8 @@ def factorisation() -> Figure:
     figure.set_figwidth(8.5)
     users, sizes, movies = np.linalg.svd(STARS)
     signs = np.sign(users[0, :2])  # which the solver is free to choose
-    P, Q = (users[:, :2] * sizes[:2] * signs).round(1), (movies[:2] * signs[:, None]).round(1)
+    P = (users[:, :2] * sizes[:2] * signs).round(1)
+    Q = (movies[:2] * signs[:, None]).round(1)
     fills = np.where(STARS == 0, BLANK, KNOWN)
     fills[0, 3] = HIDDEN
     _grid(ax, fills, np.where(STARS == 0, "", STARS.astype(str)))

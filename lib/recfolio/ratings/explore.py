@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from recfolio.data.dataset import Dataset
-from recfolio.data.interactions import Interactions
+from recfolio.core.filters import Dataset
 from recfolio.errors import RecfolioError
 
 
@@ -24,14 +23,3 @@ def movie_table(dataset: Dataset) -> pd.DataFrame:
     years = titles.str.extract(r"\((\d{4})\)\s*$", expand=False).astype("Int64")
     genres = genres.map(lambda text: text.split("|") if text else [])
     return pd.DataFrame({"title": titles, "year": years, "genres": genres})
-
-
-def bayesian_average(ratings: Interactions) -> pd.DataFrame:
-    """Each movie's ``count``, ``mean`` and ``bayesian`` average (C·m + sum) / (C + count).
-
-    C is the mean count and m the mean of the movies' means.
-    """
-    movies = ratings.to_frame().groupby("item")["rating"].agg(["count", "mean"])
-    weight, prior = movies["count"].mean(), movies["mean"].mean()
-    total = movies["count"] * movies["mean"]
-    return movies.assign(bayesian=(weight * prior + total) / (weight + movies["count"]))

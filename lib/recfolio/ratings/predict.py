@@ -8,18 +8,21 @@ import pandas as pd
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 
-from recfolio.algorithms.base import Algorithm, Model
-from recfolio.algorithms.ranking import BLOCK_CELLS, ScoreBlock, rank_blocks
-from recfolio.compute.threads import serial_blas
-from recfolio.data.interactions import Interactions
-from recfolio.data.splits import Split
+from recfolio.core.algorithm import Algorithm, Model
+from recfolio.core.interactions import Interactions
+from recfolio.core.splits import Split
+from recfolio.engine.ranking import BLOCK_CELLS, rank_blocks
+from recfolio.engine.scores import ScoreBlock
+from recfolio.engine.threads import serial_blas
 from recfolio.errors import RecfolioError
-from recfolio.evaluation.accuracy import precision, recall
+from recfolio.evaluation.catalog import METRICS
 
 
 def biases(ratings: Interactions, damping: float = 5) -> tuple[float, np.ndarray, np.ndarray]:
     """μ, each user's b_u and each movie's b_i. Damping pulls a bias with few ratings towards 0."""
-    rows, columns, stars = ratings.rows, ratings.matrix.indices, ratings.matrix.data.astype(float)
+    rows = ratings.rows
+    columns = ratings.matrix.indices
+    stars = ratings.matrix.data.astype(float)
     users, movies = ratings.matrix.shape
     mean = stars.mean()
     movie = np.bincount(columns, stars - mean, movies) / (ratings.item_counts + damping)
@@ -76,7 +79,8 @@ class RatingKNN(Algorithm):
 
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         baseline, residuals = _baseline(train)
-        by_movie, size = residuals.T.tocsr(), len(train.items)
+        by_movie = residuals.T.tocsr()
+        size = len(train.items)
         norms = np.sqrt(by_movie.power(2).sum(axis=1))
 
         def cosines(movies: np.ndarray) -> np.ndarray:
@@ -86,7 +90,8 @@ class RatingKNN(Algorithm):
 
         itself = sparse.eye_array(size, format="csr")
         nearest = rank_blocks(cosines, itself, np.arange(size), self.k, seed)
-        weights, rated = nearest.to_matrix(nearest.scores, size).T.tocsr(), train.binary().matrix
+        weights = nearest.to_matrix(nearest.scores, size).T.tocsr()
+        rated = train.binary().matrix
 
         def predict(users: np.ndarray) -> np.ndarray:
             pull, weight = ((matrix[users] @ weights).toarray() for matrix in (residuals, rated))
@@ -111,7 +116,8 @@ class SVD(Algorithm):
 def rmse(model: Model, test: Interactions) -> float:
     """The root mean squared error on the test cells, with predictions kept within the scale."""
     assert callable(model.scorer)
-    scale, squared = (model.train.matrix.data.min(), model.train.matrix.data.max()), 0.0
+    scale = (model.train.matrix.data.min(), model.train.matrix.data.max())
+    squared = 0.0
     blocks = 1 + len(test.users) * len(test.items) // BLOCK_CELLS
     for users in np.array_split(np.arange(len(test.users)), blocks):
         cells = test.matrix[users].tocoo()
@@ -129,6 +135,6 @@ def compare_predictors(
     for name, predictor in predictors.items():
         model = predictor.fit(split.train, seed)
         lists = model.recommend(n)
-        ranking = {metric.name: metric.measure(lists, liked)[0] for metric in (precision, recall)}
+        ranking = {key: METRICS[key].measure(lists, liked)[0] for key in ("precision", "recall")}
         rows.append({"predictor": name, "rmse": rmse(model, split.test), **ranking})
     return pd.DataFrame(rows)

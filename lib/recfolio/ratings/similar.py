@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from recfolio.data.interactions import Interactions
+from recfolio.core.equations import ratio
+from recfolio.core.interactions import Interactions
 from recfolio.errors import RecfolioError, unknown
-from recfolio.evaluation.metric import ratio
 
 DISTANCES = ("cosine", "euclidean", "manhattan")
 CENTRES = ("all", "rated", "none")
@@ -28,7 +28,9 @@ def distances_from(ratings: Interactions, movie: str, distance: str, centre: str
         raise unknown("centre", centre, CENTRES)
     if movie not in ratings.items:
         raise RecfolioError(f"Nobody has rated movie {movie}. Compare it by genres instead.")
-    users, columns, count = ratings.rows, ratings.matrix.indices, len(ratings.items)
+    users = ratings.rows
+    columns = ratings.matrix.indices
+    count = len(ratings.items)
     means = ratio(np.bincount(columns, ratings.matrix.data, count), ratings.item_counts, 0.0)
     stored = ratings.matrix.data - (centre != "none") * means[columns]
     blank = -means * (centre == "all")

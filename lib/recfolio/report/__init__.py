@@ -1,1 +1,1 @@
-"""Figures, tables, rendered sentences and HTML."""
+"""Results become tables, figures, advice and pages."""

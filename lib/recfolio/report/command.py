@@ -1,4 +1,4 @@
-"""The command that makes an algorithm's lists for all users."""
+"""The command that makes an algorithm's lists for all users, and paths as a report shows them."""
 
 import os
 import re
@@ -8,15 +8,19 @@ from collections.abc import Iterator
 from dataclasses import fields
 from typing import Any
 
-from recfolio.algorithms.base import Algorithm
-from recfolio.algorithms.catalog import built_in
+from recfolio.algorithms.catalog import BUILT_IN
+from recfolio.core.algorithm import Algorithm
 from recfolio.settings import Reading, Settings
+
+# Any NAME=, and then the folders of a path that is absolute or ends in a file's extension.
+FOLDERS = re.compile(r"^([^=/\\]*=)?(?=[/~]|\w:[/\\]|.*\.\w+(?::\w+)?$).*[/\\](?=[^/\\]+$)")
 
 
 def _reference(algorithm: Algorithm, settings: Settings) -> str:
-    if type(algorithm) in built_in().values():
+    if type(algorithm) in BUILT_IN.values():
         return algorithm.key
-    name, given = type(algorithm).__name__, (*settings.algorithms, *settings.extra_algorithms)
+    name = type(algorithm).__name__
+    given = (*settings.algorithms, *settings.extra_algorithms)
     typed = (one for one in given if isinstance(one, str) and one.endswith(f":{name}"))
     return re.sub(r"^[\w-]+=", "", next(typed, f"FILE.py:{name}"))
 
@@ -34,17 +38,40 @@ def _hyperparameters(algorithm: Algorithm, settings: Settings) -> Iterator[tuple
 
 
 def recommend_command(source: str, algorithm: Algorithm, settings: Settings) -> str:
-    usual, names = Settings(), (*Reading.model_fields, "repeats", "seed")
+    usual = Settings()
+    names = (*Reading.model_fields, "repeats", "seed")
     changed = (name for name in names if getattr(settings, name) != getattr(usual, name))
     given = {name: getattr(settings, name) for name in changed if name != "users_file"}
     if settings.events:
         given["events"] = ",".join(settings.events)
     if settings.train:  # every rating of a ready file counts
-        source, given = settings.train[0], {"min_rating": 0.001} | given
+        source = settings.train[0]
+        given = {"min_rating": 0.001} | given
     else:  # the same catalog as in the study
         given["min_item_users"] = settings.min_item_users or settings.core or 2
     words = ["recfolio", "recommend", source or "DATA", "-n", str(settings.n)]
     words += ["--algorithm", _reference(algorithm, settings)]
     for name, value in (*_hyperparameters(algorithm, settings), *given.items()):
         words += ["-p", name, str(value)]
+    return _quoted(words)
+
+
+def _quoted(words: list[str]) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def without_folders(value: Any) -> Any:
+    """A parameter's value with each file by its name alone, also in NAME=FILE.py:CLASS."""
+    if isinstance(value, dict):
+        return {name: without_folders(part) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(without_folders, value))
+    return FOLDERS.sub(r"\1", value) if isinstance(value, str) else value
+
+
+def command_without_folders(command: str) -> str:
+    try:
+        words = shlex.split(command, posix=os.name != "nt")
+    except ValueError:  # it was quoted on another system
+        words = command.split()
+    return _quoted([without_folders(word.strip('"')) for word in words])

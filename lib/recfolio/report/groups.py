@@ -20,9 +20,11 @@ def _points(ax: Axes, rows: pd.DataFrame, by: str, labels: pd.Series) -> None:
     keys = list(rows["algorithm"].unique())
     shifts = np.linspace(-0.4, 0.4, len(keys) + 2)[1:-1]
     for key, shift in zip(keys, shifts, strict=True):
-        part, style = rows[rows["algorithm"] == key], look(key)
+        part = rows[rows["algorithm"] == key]
+        style = look(key)
         hollow: dict[str, Any] = style | {"mfc": "white", "label": None}
-        y, small = labels.index.get_indexer(part[by]) + shift, part["too_small"].to_numpy(bool)
+        y = labels.index.get_indexer(part[by]) + shift
+        small = part["too_small"].to_numpy(bool)
         ax.hlines(y, part["low"], part["high"], style["color"], lw=1)
         ax.plot(part["mean"][small], y[small], ls="", **hollow)
         ax.plot(part["mean"][~small], y[~small], ls="", **style)
@@ -46,7 +48,8 @@ def draw_groups(table: pd.DataFrame, label: str, zero: bool = False) -> Figure:
         figure.text(0.5, 0.5, "There are too few users to divide into groups.", ha="center")
         return figure
     parts = table.groupby(["dataset", "grouping"], sort=False)
-    height, across = _height(parts["group"].nunique().max(), table), min(ACROSS, len(parts))
+    height = _height(parts["group"].nunique().max(), table)
+    across = min(ACROSS, len(parts))
     figure, axes = panels(-(-len(parts) // across), across, height)
     for ax, ((dataset, grouping), rows) in zip(axes.flat, parts, strict=False):
         sizes = rows.groupby("group", sort=False)["users"].max()

@@ -2,23 +2,25 @@
 
 import base64
 import copy
-import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import jinja2
 from markupsafe import Markup, escape
 
+from recfolio.report.command import without_folders
+from recfolio.report.record import Block, Record
 from recfolio.report.words import listed
 
-Record = dict[str, Any]
 PERSONAL_FILES: tuple[str, ...] = ("splits/", "lists/", "rerun/", "tables/study_per_user.csv")
 PERSONAL_FILES += ("tables/example_lists.csv", "tables/before_and_after.csv")
 PERSONAL_PARAMETERS = ("user", "favourites")
 # The page shows its links to other files only if it finds this style sheet beside it.
-_BESIDE = {"index-links.css": "html .beside { display: revert; }\n"}
+BESIDE = {"index-links.css": "html .beside { display: revert; }\n"}
+LARGEST_TABLE = 200_000  # bytes, for one that can be saved from the page
 FORMULA = re.compile(r"(`+)[^`]*\1|\$\$(?P<block>.+?)\$\$|\$(?P<inline>[^$\n]+)\$", re.DOTALL)
 NOTEBOOK_LINK = re.compile(r"\[([^\]]+)\]\((\w+)\.ipynb\)")
 
@@ -50,9 +52,7 @@ def _mathml(found: re.Match[str]) -> str:
     return mathml.replace("_", "&#95;").replace("*", "&#42;")
 
 
-def notebook_page(
-    notebook: Any, title: str, beside: Collection[str] = (), record: Record | None = None
-) -> str:
+def notebook_page(notebook: Any, record: Record, beside: Collection[str] = ()) -> str:
     """``beside`` names the other notebooks that have a page. ``record`` has the findings."""
 
     def link(found: re.Match[str]) -> str:
@@ -69,10 +69,15 @@ def notebook_page(
     exporter = HTMLExporter(template_name="basic", raw_template=cells.read_text("utf-8"))
     exporter.log.setLevel("ERROR")
     body, _ = exporter.from_notebook_node(notebook)
+    before, _, rest = body.partition("<!--opening")
+    is_answered, _, after = rest.partition("-->")  # by the published run's own "In short"
+    summary = [] if record.advice else record.summary[1:]
+    findings = [*record.advice, *record.verdict, *summary, *record.findings]
     return TEMPLATES.get_template("notebook.html").render(
-        title=title,
-        body=body,
-        record=record or {},
+        title=record.title,
+        before=before,
+        findings=[] if is_answered else findings,
+        after=after,
         headings=re.findall(r'<h2 id="([^"]+)">(.*?)<a class="anchor', body),
         highlighting=HtmlFormatter().get_style_defs(".highlight"),
     )
@@ -80,50 +85,75 @@ def notebook_page(
 
 def _place(record: Record) -> tuple[bool, bool, str]:
     """A notebook with a title or a summary opens the report."""
-    return not record["parameters"].get("title"), not record.get("summary"), record["name"]
+    return not record.parameters.get("title"), not record.summary, record.name
 
 
-def _without_folders(record: Record) -> Record:
-    """The record as it is shown, without the folders of the files that its parameters name."""
-    shown = {key: value for key, value in record.items() if key not in ("files", "blocks", "runs")}
-    named = json.dumps([record["parameters"] | {"title": None}, record.get("inputs", {})])
-    paths = re.findall(r"""(?<=["=])([^"=]*(?:/|\\\\))([^"/\\]+\.\w+)(?=[":])""", named)
-    text = json.dumps(shown)
-    for folder, file in sorted(set(paths), key=lambda path: -len(path[0])):
-        # Only before that file's name, since a folder may be called 1 or a.
-        pattern = f"{re.escape(folder)}(?={re.escape(file)})"
-        text = re.sub(re.sub(r"\\\{(split|dataset)\\\}", r"[\\w.{}-]+", pattern), "", text)
-    return record | json.loads(text)
+def _shown_parameters(record: Record) -> dict[str, str]:
+    """Those that the user set, less any that is about one person."""
+    shown = {}
+    for name, value in (record.parameters if record.given is None else record.given).items():
+        if value not in (None, [], (), {}) and name not in PERSONAL_PARAMETERS:
+            value = value if name in ("title", "labels") else without_folders(value)
+            shown[name] = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return shown
 
 
-def index_page(manifest: Record, locate: Callable[[Record, str], Path] | None = None) -> str:
-    """``locate`` says where one of a record's files is just now."""
+@dataclass(frozen=True)
+class Embedded:
+    """A block with the content of its file, in base 64, unless that is a large table."""
 
-    def inside(record: Record, block: Record) -> Record:
-        """With its figure, or its table if that is small."""
-        path = locate(record, block["files"][0]) if locate else Path(block["files"][0])
-        fits = path.is_file() and (path.suffix == ".png" or path.stat().st_size < 200_000)
-        return block | {"inside": base64.b64encode(path.read_bytes() if fits else b"").decode()}
+    block: Block
+    content: str
 
-    sections = []
-    for record in map(_without_folders, sorted(manifest["notebooks"].values(), key=_place)):
-        public = (b for b in record["blocks"] if not b["files"][0].startswith(PERSONAL_FILES))
-        given = (record["given"] if "given" in record else record["parameters"]).items()
-        given = {k: v for k, v in given if v not in (None, [], {}) and k not in PERSONAL_PARAMETERS}
-        sections.append(record | {"blocks": [inside(record, b) for b in public], "given": given})
 
-    lead: Record = next((s for s in sections if s.get("summary")), sections[0] if sections else {})
-    title = (
-        lead.get("report_title") or f"Recommenders on {listed(lead.get('data') or ['your data'])}"
-    )
-    opening = [block for block in lead.get("blocks", ()) if block.get("lead")]
-    warnings = (text.partition("\n")[0] for s in sections for text in s.get("warnings", ()))
-    files = [file for record in sections for file in record["files"]]
+@dataclass(frozen=True)
+class Section:
+    """A notebook's part of the report. The one that leads has its opening on the first screen."""
+
+    record: Record
+    sentences: list[str]
+    blocks: list[Embedded]
+    parameters: dict[str, str]
+
+
+def _advice_line(sentence: str) -> tuple[str, str]:
+    """The topic of a line such as "Gain: …", if it has one, and the rest."""
+    topic, colon, rest = sentence.partition(": ")
+    return (topic, rest) if colon and topic.startswith(("Gain", "Cost", "Who ")) else ("", sentence)
+
+
+def index_page(records: Iterable[Record], locate: Callable[[str], Path]) -> str:
+    """``locate`` says where one of the records' files is just now."""
+
+    def embedded(block: Block) -> Embedded:
+        path = locate(block.files[0])
+        fits = path.is_file() and (path.suffix == ".png" or path.stat().st_size < LARGEST_TABLE)
+        return Embedded(block, base64.b64encode(path.read_bytes() if fits else b"").decode())
+
+    records = sorted(records, key=_place)
+    lead = next((record for record in records if record.summary), records[0])
+    sections, opening = [], []
+    for record in records:
+        blocks = [embedded(b) for b in record.blocks if not b.files[0].startswith(PERSONAL_FILES)]
+        sentences = [*record.advice, *record.summary, *record.choice, *record.findings]
+        if record is lead:
+            sentences = record.findings if record.summary else []
+            opening = [one for one in blocks if one.block.lead]
+            blocks = [one for one in blocks if not one.block.lead]
+        sections.append(Section(record, sentences, blocks, _shown_parameters(record)))
+
+    title = lead.report_title or f"Recommenders on {listed(lead.data or ['your data'])}"
+    verdicts = [text for record in records if record is not lead for text in record.verdict]
+    files = [file for record in records for file in record.files]
+    personal = [name for name in PERSONAL_FILES if any(file.startswith(name) for file in files)]
+    personal.append("runs/" if any(record.runs for record in records) else "notebooks/")
     return TEMPLATES.get_template("index.html").render(
-        title=f"{title} ({lead['in_sweep']})" if lead.get("in_sweep") else title,
+        title=f"{title} ({lead.in_sweep})" if lead.in_sweep else title,
         lead=lead,
-        warnings=dict.fromkeys(warnings),
-        opening=sorted(opening, key=lambda block: -block["lead"]),
+        advice=map(_advice_line, lead.advice),
+        warnings=dict.fromkeys(text for record in records for text in record.warnings),
+        summary=[*(lead.summary or lead.findings), *verdicts],
+        opening=sorted(opening, key=lambda one: -one.block.lead),
         sections=sections,
-        personal=[name for name in PERSONAL_FILES if any(f.startswith(name) for f in files)],
+        personal=personal,
     )

@@ -11,11 +11,12 @@ SCREEN_DPI = 90
 _PALETTE = PIL.Image.Quantize.MAXCOVERAGE
 
 
-def render(figure: Figure, path: Path | None = None, scale: int = 1) -> bytes:
-    """A PNG for the screen, at a ``scale`` of 1 or 2. A ``path`` gets one too, and a PDF."""
+def render(figure: Figure, path: Path | None = None) -> bytes:
+    """A PNG at twice the screen's resolution. A ``path`` gets one too, and a PDF."""
     if engine := figure.get_layout_engine():
         engine.execute(figure)
-    drawn, screen = path or io.BytesIO(), io.BytesIO()
+    drawn = path or io.BytesIO()
+    screen = io.BytesIO()
     with rc_context({"figure.constrained_layout.use": False}):  # or each save lays it out again
         figure.set_layout_engine(None)
         if path:
@@ -23,5 +24,5 @@ def render(figure: Figure, path: Path | None = None, scale: int = 1) -> bytes:
             figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
         figure.savefig(drawn, dpi=2 * SCREEN_DPI)
     with PIL.Image.open(drawn) as sharp:  # a palette keeps the notebooks small
-        sharp.convert("RGB").reduce(2 // scale).quantize(method=_PALETTE).save(screen, "png")
+        sharp.convert("RGB").quantize(method=_PALETTE).save(screen, "png")
     return screen.getvalue()

@@ -1,4 +1,4 @@
-"""A study as it goes into a paper: its table, its figure and its paragraph of method."""
+"""A study as it goes into a paper: its table with its caption, and what tuning chose."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -6,20 +6,26 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from recfolio.evaluation.metric import Metric
+from recfolio.core.metric import Metric
 from recfolio.evaluation.significance import DECIMALS
-from recfolio.report._sentences import worded
+from recfolio.report.latex import study_table
 from recfolio.report.style import dataset_name, label_of, look, name_of, panels
-from recfolio.report.tables import Bold, _typeset, number, wide
+from recfolio.report.tables import Bold, number, wide
+from recfolio.report.words import listed, names_of, paragraph
 from recfolio.tuning.choice import Choices
 
-MARKS = worded("marks")
 KEYS = ["dataset", "cutoff", "metric"]
-_MOST_COLUMNS = 6  # of numbers with intervals, across a page
+MOST_COLUMNS = 6  # of numbers with intervals, across a page
+STANDINGS = {
+    "differs": "It is clearly better than {}.",
+    "tied": "It ties with {}: any difference is too small to matter.",
+    "tested and not differs and not tied": "The data cannot tell it from {}.",
+}
 
 
-def _standing(means: pd.DataFrame, tests: pd.DataFrame, direction: int) -> pd.DataFrame:
-    names, a, b = means["algorithm"], tests["algorithm_a"], tests["algorithm_b"]
+def standing_of(means: pd.DataFrame, tests: pd.DataFrame, direction: int) -> pd.DataFrame:
+    names = means["algorithm"]
+    a, b = tests["algorithm_a"], tests["algorithm_b"]
     losers = b.where(tests["difference"] * direction > 0, a)[tests["significant"].astype(bool)]
     merit = (means["mean"] * direction).round(DECIMALS).mask(names.isin(losers))
     best = merit == merit.max()
@@ -28,7 +34,7 @@ def _standing(means: pd.DataFrame, tests: pd.DataFrame, direction: int) -> pd.Da
     def named_in(rows: pd.DataFrame) -> pd.Series:
         return names.isin([*rows["algorithm_a"], *rows["algorithm_b"]]) & ~best
 
-    tied = named_in(ours[ours["tie"]]) if "tie" in ours else False
+    tied = named_in(ours[ours["tie"]])
     differs = names.isin(losers[losers.index.isin(ours.index)])
     return means.assign(best=best, tested=named_in(ours), differs=differs, tied=tied)
 
@@ -42,21 +48,22 @@ def standings(means: pd.DataFrame, tests: pd.DataFrame, metrics: Sequence[Metric
     means = means[means["metric"].isin(directions)].reset_index(drop=True)
     tests = tests.reset_index(drop=True)
     return pd.concat(
-        _standing(rows, tests[(tests[KEYS] == list(key)).all(axis=1)], directions[key[2]])
+        standing_of(rows, tests[(tests[KEYS] == list(key)).all(axis=1)], directions[key[2]])
         for key, rows in means.groupby(KEYS)
     ).sort_index()
 
 
 def _half(row: Any) -> str:
+    """Half of a row's interval, with as many decimals as its mean is shown with."""
     return f"{(row.high - row.low) / 2:.{len(number(row.mean).partition('.')[2])}f}"
 
 
-def marked(standing: pd.DataFrame, cutoff: int, with_intervals: bool = True) -> pd.DataFrame:
-    """A row for each algorithm and a column for each metric, with the `MARKS`."""
+def marked(standing: pd.DataFrame, cutoff: int) -> pd.DataFrame:
+    """A row for each algorithm and a column for each metric, with the marks of `caption`."""
 
     def cell(row: Any) -> Any:
         text = number(row.mean) + ("†" if row.differs else "")
-        if with_intervals and row.high == row.high:
+        if pd.notna(row.high):
             text += f" ± {_half(row)}"
         return Bold(text) if row.best else text
 
@@ -66,8 +73,71 @@ def marked(standing: pd.DataFrame, cutoff: int, with_intervals: bool = True) -> 
     return table if table["dataset"].nunique() > 1 else table.drop(columns="dataset")
 
 
+def uncertainty(splits: int, fits: int) -> str:
+    """What the intervals and the tests rest on."""
+    opening = "Intervals and tests allow for the variation between users"
+    if splits > 1:
+        return (
+            f"{opening}, and for that between the {splits} splits, each with a seed of its own. "
+            "Any metric of all the lists together, such as catalog coverage, varies only between "
+            "splits, so its interval is approximate."
+        )
+    seeds = (
+        f", and for that between {fits} seeds for each algorithm that depends on its seed."
+        if fits > 1
+        else ". Each algorithm was fitted once, so a verdict is about these fitted models."
+    )
+    return (
+        f"There is one split. {opening}{seeds} A metric of all the lists together, such as catalog "
+        "coverage, is not tested, and its interval is approximate: it comes from leaving out a "
+        "twentieth of the users at a time."
+    )
+
+
+def _improvement_note(rows: pd.DataFrame) -> str:
+    if rows["best_baseline"].isna().all():
+        return ""
+    significant = rows.dropna(subset="holm_p")["significant"]
+    variants = " and is never one of its own variants" if rows["has_variants"].any() else ""
+    return paragraph(
+        f"Improvement is that of {name_of(rows['ours'].dropna().iloc[0])} over the best baseline,",
+        f"which is underlined{variants}.",
+        "* marks a significant difference." if significant.any() else "",
+        "" if significant.all() else "n.s. means not significant.",
+    )
+
+
+def _caption(rows: pd.DataFrame, metrics: Sequence[Metric], for_paper: bool) -> str:
+    cases = rows[["splits", "fits"]].drop_duplicates().to_numpy(int)
+    splits = cases[:, 0].max()
+    tested = set(rows["metric"][rows["tested"]])
+    has_dagger = rows["differs"].any()
+
+    lengths = listed(rows["cutoff"].unique())
+    datasets = listed(map(dataset_name, rows["dataset"].unique()))
+    means = f", as means of {splits} splits" if for_paper and splits > 1 else ""
+    marks = ", and nothing is clearly worse than it" if tested else ""
+    if has_dagger:
+        marks = (
+            ", and † marks what is clearly worse than it, by a t-test with Holm's correction "
+            "at 0.05"
+        )
+    said = [f"Results for lists of {lengths} items on {datasets}{means}."]
+    said.append(f"The best is in bold{marks}.")
+    if rows["high"].notna().any():
+        said.append("± gives the 95% interval.")
+    if splits > 1 and has_dagger:
+        said.append("A large gap can lack a † if it varies much between the splits.")
+    said += [_improvement_note(rows)] if for_paper else [uncertainty(*case) for case in cases]
+    if untested := [metric.label for metric in metrics if metric.name not in tested]:
+        said.append(f"There is no test for {listed(untested)}.")
+    if lower := [metric.label for metric in metrics if not metric.higher_is_better]:
+        said.append(f"Lower is better for {listed(lower)}.")
+    return paragraph(*said)
+
+
 def caption(standing: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> str:
-    return worded("study_caption", standing[standing["cutoff"] == cutoff], metrics)
+    return _caption(standing[standing["cutoff"] == cutoff], metrics, for_paper=False)
 
 
 def latex(
@@ -77,36 +147,27 @@ def latex(
     cells = standing.assign(half=list(map(_half, standing.itertuples())), best_baseline=None)
     if gains is not None and len(gains):
         cells = cells.drop(columns="best_baseline").merge(gains, "left", KEYS)
-    across = max(1, _MOST_COLUMNS // standing["cutoff"].nunique())
+    across = max(1, MOST_COLUMNS // standing["cutoff"].nunique())
     parts = [metrics[at : at + across] for at in range(0, len(metrics), across)]
-    return _typeset("studies", cells, parts, worded)
+    tables = []
+    for at, part in enumerate(parts):
+        rows = cells[cells["metric"].isin([metric.name for metric in part])]
+        tables.append(study_table(rows, part, _caption(rows, part, for_paper=True), at) + "\n")
+    return "".join(tables)
 
 
 def headline(standing: pd.DataFrame, goal: Metric, cutoff: int) -> Iterator[str]:
     rows = standing[(standing["metric"] == goal.name) & (standing["cutoff"] == cutoff)]
     for name, part in rows.groupby("dataset", sort=False):
-        yield worded("headline", name, goal, cutoff, part)
-
-
-def draw_means(means: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> Figure:
-    """A panel for each dataset and metric, with a point and an interval for each algorithm."""
-    datasets = means[means["cutoff"] == cutoff].groupby("dataset", sort=False)
-    across = min(2, len(metrics))
-    down, keys = -(-len(metrics) // across), list(means["algorithm"].unique())
-    figure, axes = panels(down * len(datasets), across, 0.8 + 0.24 * len(keys), sharey=True)
-    for block, (name, rows) in zip(axes.reshape(len(datasets), -1), datasets, strict=True):
-        for ax, metric in zip(block, metrics, strict=False):
-            for row in rows[rows["metric"] == metric.name].itertuples():
-                style, at = look(row.algorithm), keys.index(row.algorithm)
-                ax.plot([row.low, row.high], [at, at], color=style["color"])
-                ax.plot(row.mean, at, **style)
-            better = "higher" if metric.higher_is_better else "lower"
-            ax.set(title=f"{metric.label}, {dataset_name(name)}", xlabel=f"{better} is better")
-        for ax in block[len(metrics) :]:
-            ax.set_visible(False)
-    axes[0, 0].set_yticks(range(len(keys)), map(name_of, keys))
-    axes[0, 0].set_ylim(len(keys) - 0.5, -0.5)
-    return figure
+        best = part.query("best")
+        said = [
+            f"On {dataset_name(name)}, the best {goal.label} at {cutoff} is that of",
+            f"{names_of(best['algorithm'])}: {number(best['mean'].max())}.",
+        ]
+        for condition, form in STANDINGS.items():
+            if len(others := part.query(condition)):
+                said.append(form.format(names_of(others["algorithm"])))
+        yield paragraph(*said)
 
 
 def chosen(choices: Sequence[Choices]) -> pd.DataFrame:
@@ -135,16 +196,3 @@ def draw_search(trials: pd.DataFrame, goal: Metric) -> Figure:
     figure.supxlabel("Trials", fontsize="medium")
     figure.supylabel(f"Best {label_of(goal.name)} on validation data", fontsize="medium")
     return figure
-
-
-def method(
-    task: Any,
-    choices: Sequence[Choices],
-    goal: Metric,
-    cutoff: int,
-    trials: int,
-    seed: int,
-    fits: int = 1,
-) -> str:
-    """What a reader needs to run the study of one dataset again."""
-    return worded("method", task, choices, goal, cutoff, trials, seed, fits)

@@ -4,31 +4,67 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import yaml
 
-from recfolio.algorithms.base import Algorithm
-from recfolio.algorithms.catalog import built_in
-from recfolio.evaluation.metric import METRICS, Metric
-from recfolio.locations import shipped
+from recfolio.algorithms.catalog import BUILT_IN
+from recfolio.core.algorithm import Algorithm
+from recfolio.core.metric import Metric
+from recfolio.evaluation.catalog import METRICS
+from recfolio.io.named import SOURCES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_DECLARED = yaml.safe_load((shipped("data") / "looks.yml").read_bytes())
-LOOKS = {key: tuple(pair) for key, pair in _DECLARED["algorithms"].items()}
-SPARE_COLOURS, COLUMNS = _DECLARED["spare_colours"], _DECLARED["columns"]
+# A colour and a marker for each algorithm: Okabe and Ito's palette, which colour-blind readers
+# can tell apart, and then Paul Tol's.
+LOOKS = {
+    "popular": ("#000000", "s"),
+    "uknn": ("#0072B2", "o"),
+    "iknn": ("#E69F00", "^"),
+    "wmf": ("#009E73", "D"),
+    "random": ("#999999", "x"),
+    "ease": ("#D55E00", "v"),
+    "rp3beta": ("#CC79A7", "P"),
+    "ensemble": ("#56B4E9", "*"),
+    "recent": ("#B2182B", "X"),
+    "slim": ("#8C510A", "h"),
+    "bpr": ("#7B3294", "<"),
+    "popularity": ("#CC3311", "1"),
+    "mmr": ("#004488", "+"),
+    "calibration": ("#228833", "2"),
+}
+# For users' own algorithms, in turn.
+SPARE_COLOURS = (
+    *("#882255", "#332288", "#999933", "#44AA99", "#AA4499"),
+    *("#661100", "#6699CC", "#117733", "#DDCC77"),
+)
 SPARE_MARKERS = "Xp>d8H"
-_CJK_FONTS = re.compile("|".join(_DECLARED["cjk_fonts"]))
 NEUTRAL = "#5B6B7A"
-# Released, and no longer used:
-ALGORITHMS = {key: (built_in()[key].label, *LOOKS[key]) for key in list(LOOKS)[:8]}
-OTHER_COLOURS, OTHER_MARKERS = tuple(SPARE_COLOURS[:5]), tuple("Xp<>hd8")
+# The headings that do not follow from a column's name.
+COLUMNS = {
+    "rmse": "RMSE",
+    "difference_pct": "Difference (%)",
+    "best_f1": "F-1 at the best",
+    "paper_f1": "F-1 at the paper's",
+    "gap": "Difference (95% interval)",
+    "holm_p": "Paired p",
+    "settings": "Hyperparameters",
+    "algorithm_a": "First",
+    "algorithm_b": "Second",
+    "accuracy_if_reranked": "Accuracy if re-ranked",
+    "k": "k",
+    "p": "p",
+}
+# Matplotlib falls back on these fonts for Chinese, Japanese and Korean.
+_CJK_FONTS = re.compile(
+    "Noto Sans (CJK|SC|JP|KR)|Source Han Sans|WenQuanYi|Droid Sans Fallback|Arial Unicode"
+    "|Microsoft YaHei|Yu Gothic|Malgun Gothic|PingFang|Hiragino Sans|Apple SD Gothic"
+)
 
 _own_algorithms: dict[str, type[Algorithm]] = {}
 _own_metrics: dict[str, Metric] = {}
@@ -36,7 +72,7 @@ _without_look: dict[Any, int] = {}
 _labels: dict[Any, str] = {}
 
 
-def _forget() -> None:
+def forget() -> None:
     """What earlier notebooks in this kernel have drawn must not colour the next one."""
     for known in (_own_algorithms, _own_metrics, _without_look, _labels):
         known.clear()
@@ -51,11 +87,17 @@ def introduce(declared: Iterable[Algorithm | Metric]) -> None:
             _own_algorithms[item.key] = type(item)
 
 
+def set_labels(labels: Mapping[Any, str]) -> None:
+    """What to print for a row, by its key, or for a dataset, by ``("dataset", its name)``."""
+    _labels.clear()
+    _labels.update(labels)
+
+
 def algorithm_of(key: Any) -> type[Algorithm] | None:
-    return built_in().get(key) or _own_algorithms.get(key)
+    return BUILT_IN.get(key) or _own_algorithms.get(key)
 
 
-def _is_algorithm(key: Any) -> bool:
+def is_algorithm(key: Any) -> bool:
     return bool(algorithm_of(key)) or key in _without_look
 
 
@@ -70,15 +112,17 @@ def _declared_label(kind: type | None) -> str | None:
 
 def name_of(key: Any) -> str:
     """The label of an algorithm. One that shares one has its key too."""
-    label, kinds = _declared_label(algorithm_of(key)), (_own_algorithms | built_in()).values()
-    if label and key not in built_in() and list(map(_declared_label, kinds)).count(label) > 1:
+    label = _declared_label(algorithm_of(key))
+    kinds = (_own_algorithms | BUILT_IN).values()
+    if label and key not in BUILT_IN and list(map(_declared_label, kinds)).count(label) > 1:
         label = f"{label} ({key})"
     return _labels.get(key) or label or str(key)
 
 
 def dataset_name(key: Any) -> str:
     """What is printed for a dataset, which may have the same key as an algorithm."""
-    return _labels.get(("dataset", key)) or _DECLARED["datasets"].get(key) or str(key)
+    usual = SOURCES[key].label if key in SOURCES else ""
+    return _labels.get(("dataset", key)) or usual or str(key)
 
 
 def label_of(column: str) -> str:
@@ -89,7 +133,7 @@ def label_of(column: str) -> str:
     first, _, rest = column.partition("_")
     if algorithm_of(column):
         return name_of(column)
-    if first in built_in() and first != "popularity":
+    if first in BUILT_IN and first != "popularity":
         return f"{name_of(first)} {label_of(rest).lower()}".strip()
     if not column.isidentifier() or not column.islower():
         return column

@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from recfolio.evaluation.metric import METRICS
-from recfolio.report._sentences import worded
+from recfolio.evaluation.catalog import METRICS
 from recfolio.report.style import NEUTRAL, label_of, look, name_of, panels, shared_legend
 from recfolio.report.tables import number
 from recfolio.report.words import listed
@@ -42,7 +41,7 @@ def _main_table(tables: Mapping[str, pd.DataFrame], varied: Sequence[str]) -> tu
     return next(((file, table) for file, table in found if len(table)), ("", None))
 
 
-def _findings(tables: Mapping[str, pd.DataFrame], varied: Sequence[str]) -> Iterator[str]:
+def findings(tables: Mapping[str, pd.DataFrame], varied: Sequence[str]) -> Iterator[str]:
     """How far the first metric of the main table moves, for each algorithm."""
     if (table := _main_table(tables, varied)[1]) is not None:
         rows = table[table["metric"] == table["metric"].iloc[0]]
@@ -65,7 +64,8 @@ def draw_movement(
         return None
     if {"data", "test"} & set(varied):
         table = table.assign(dataset="")
-    metrics, datasets = table["metric"].unique(), table.groupby("dataset", sort=False)
+    metrics = table["metric"].unique()
+    datasets = table.groupby("dataset", sort=False)
     figure, axes = panels(len(datasets) * len(varied), len(metrics), height=2.6)
     figure.set_figwidth(max(6.4, 2.9 * len(metrics)))
     parts = ((dataset, rows, name) for dataset, rows in datasets for name in varied)
@@ -80,4 +80,8 @@ def draw_movement(
             ax.set_xticks(range(len(places)), [value[-24:] for value in places])
             ax.set(title=dataset, xlabel=name, ylabel=label_of(metric))
     shared_legend(figure)
-    return figure, worded("movement", file)
+    caption = (
+        f"How {file} moves. A line is the mean of the faint points, which are its rows for that "
+        "value, whatever else was varied."
+    )
+    return figure, caption

@@ -9,14 +9,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recfolio.report._sentences import TEXTS
 from recfolio.report.glossary import meaning_of
-from recfolio.report.style import _DECLARED, dataset_name, label_of, name_of
+from recfolio.report.style import dataset_name, label_of, name_of
 
 ALGORITHM_COLUMNS = ("algorithm", "algorithm_a", "algorithm_b")
-FIRST_COLUMNS = tuple(_DECLARED["first_columns"])
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-LATEX = _DECLARED["latex"] | {mark: f"\\{mark}" for mark in "&%$#_{}"}
+LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "≥": r"$\geq$",
+    "±": r"$\pm$",
+    "−": "-",
+    "†": r"$^\dagger$",
+    "↓": r"$\downarrow$",
+}
 MARK_LETTERS = dict(zip("ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ", "abcdefghijklmnoprstuvwxyz", strict=True))
 LATEX |= {mark: f"\\textsuperscript{{{letter}}}" for mark, letter in MARK_LETTERS.items()}
 
@@ -38,7 +50,7 @@ def number(value: Any) -> str:
     return f"{value:,.{decimals}f}"
 
 
-def _p_value(p: float, name: str = "") -> str:
+def p_value(p: float, name: str = "") -> str:
     """Such as "0.041" and "< 0.001", or with a name "p = 0.041" and "p < 0.001"."""
     if not (isinstance(p, float) and p >= 0):
         return number(p)
@@ -59,13 +71,9 @@ def as_latex(text: str) -> str:
     return text.translate(str.maketrans(LATEX))
 
 
-_TEX = TEXTS.overlay("<%", "%>", "<<", ">>", "<#", "#>", line_statement_prefix="%%")
-TEXTS.filters |= {"tex": as_latex, "number": number, "p_value": _p_value}
-
-
-def _typeset(layout: str, *parts: Any) -> str:
-    """One macro of ``tables.tex``."""
-    return str(getattr(_TEX.get_template("tables.tex").module, layout)(*parts))
+def stacked(heading: str) -> str:
+    """A heading in LaTeX, with each word on a line of its own."""
+    return r"\shortstack{" + r"\\".join(map(as_latex, heading.split())) + "}"
 
 
 @dataclass(frozen=True)
@@ -85,7 +93,7 @@ class View:
         if any(table.index.names):
             table = table.reset_index()
         shown = {"metric": label_of, **dict.fromkeys(ALGORITHM_COLUMNS, name_of)}
-        forms = shown | {name: _p_value for name in table if re.search("(^|[ _])p$", str(name))}
+        forms = shown | {name: p_value for name in table if re.search("(^|[ _])p$", str(name))}
         forms["dataset"] = dataset_name
         columns = [[forms.get(name, number)(v) for v in cells] for name, cells in table.items()]
         numeric = [
@@ -105,27 +113,38 @@ class View:
             f"{self.caption}\n{pd.DataFrame(self.rows, columns=self.header).to_string(index=False)}"
         )
 
-    def to_latex(self, fit: bool = True, label: str = "") -> str:
-        """A ``table`` for a document that loads booktabs, and graphicx to ``fit`` the line."""
-        return _typeset("plain", self, re.sub(r"^Table \d\. ", "", self.caption), fit, label)
+    def to_latex(self) -> str:
+        """A ``table`` that fits the line, for a document that loads booktabs and graphicx."""
 
+        def cell(row: int, column: int) -> str:
+            text = as_latex(self.rows[row][column])
+            return rf"\textbf{{{text}}}" if [row, column] in self.bold else text
 
-def provenance(table: pd.DataFrame) -> str:
-    """A sentence for each dataset in the table that is not the paper's."""
-    pairs = table.reindex(columns=["dataset", "source"]).dropna().drop_duplicates().to_numpy()
-    return " ".join(f"{name} is {source}." for name, source in pairs if source.startswith("not"))
+        caption = re.sub(r"^Table \d\. ", "", self.caption)
+        alignment = "".join("r" if is_number else "l" for is_number in self.numeric)
+        columns = range(len(self.header))
+        lines = [
+            r"\begin{table}",
+            rf"\caption{{{as_latex(caption)}}}",
+            r"\resizebox{\linewidth}{!}{%",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+            " & ".join(map(stacked, self.header)) + r" \\ \midrule",
+            *(
+                " & ".join(cell(row, at) for at in columns) + r" \\"
+                for row in range(len(self.rows))
+            ),
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
 
 
 def interval(table: pd.DataFrame, middle: str = "difference", form: str = "{:+.4f}") -> list[str]:
     """Cells such as "+0.0116 (+0.0076 to +0.0155)", from the columns ``low`` and ``high``."""
     form = f"{form} ({form} to {form})".replace("+.", "+z.")  # z: never a negative zero
     return [form.format(*row) for row in table[[middle, "low", "high"]].to_numpy()]
-
-
-def in_usual_order(summary: pd.DataFrame) -> pd.DataFrame:
-    """A summary with the columns of Table 2 first, as every release has saved them."""
-    first = [name for name in FIRST_COLUMNS if name in summary]
-    return summary[[*first, *summary.columns.drop(first)]]
 
 
 def by_dataset(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

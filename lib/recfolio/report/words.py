@@ -2,13 +2,28 @@
 
 from collections.abc import Iterable
 
-from recfolio.data.filters import Prepared
-from recfolio.report.style import label_of
+from recfolio.core.filters import Prepared
+from recfolio.report.style import label_of, name_of
 
 
 def listed(words: Iterable[object]) -> str:
     *others, last = [str(word) for word in words] or ["none"]
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def paragraph(*parts: str) -> str:
+    """The parts that are not empty, with single spaces."""
+    return " ".join(" ".join(parts).split())
+
+
+def series(phrases: Iterable[str], mark: str = ",") -> str:
+    """As `listed`, for phrases so long that the "and" needs a mark before it too."""
+    *others, last = phrases
+    return f"{mark} ".join([*others, f"and {last}"]) if others else last
+
+
+def names_of(keys: Iterable[object]) -> str:
+    return listed(map(name_of, keys))
 
 
 def metric_name(metric: str) -> str:

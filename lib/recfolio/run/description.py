@@ -5,16 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recfolio.data.dataset import Dataset
-from recfolio.data.filters import Likes, apply_filters
+from recfolio.core.filters import Dataset, Likes, apply_filters
 from recfolio.errors import RecfolioError
 from recfolio.paper.protocols import prepare_by, splitter_by
-from recfolio.report._sentences import TEXTS
 from recfolio.settings import Settings
 
 
 def facts_of(dataset: Dataset, settings: Settings) -> dict[str, Any]:
-    data, times = dataset.interactions, dataset.interactions.events.times
+    data = dataset.interactions
+    times = dataset.interactions.events.times
     bias, comparative = (
         prepare_by(dataset, study, settings, strict=False) for study in ("bias", "comparative")
     )
@@ -48,4 +47,20 @@ def facts_of(dataset: Dataset, settings: Settings) -> dict[str, Any]:
 
 
 def as_text(facts: dict[str, Any]) -> str:
-    return TEXTS.get_template("description.txt").render(facts, table=pd.DataFrame)
+    def table(name: str) -> str:
+        return pd.DataFrame(facts[name]).to_string(index=False)
+
+    said_elsewhere = facts["warnings"] + facts["problems"]
+    span = " to ".join(facts["time_span"]).replace("T", " ")
+    lines = [
+        *(note for note in facts["notes"] if note not in said_elsewhere),
+        f"The times run from {span} (UTC)." if span else "There are no times.",
+        f"Pairs that repeat: {facts['repeated_pairs']:,}.",
+        "\nThe first rows, as they were understood:",
+        table("first_rows"),
+        f"\nThe bias analysis ({facts['protocol']}):",
+        table("steps"),
+        f"\nThe comparative analysis ({facts['protocol_comparative']}):",
+        table("steps_comparative"),
+    ]
+    return "\n".join(lines)

@@ -4,17 +4,16 @@ from typing import Any
 
 from recfolio.io.named import SOURCES
 from recfolio.notebook import files as notebooks
+from recfolio.report.record import Record
 from recfolio.settings import Settings
 
 TAG = "discussion"
 PUBLISHED_DATA = tuple(name for name in SOURCES if name not in ("hetrec-ml", "sample"))
 
 
-def repeats_published_run(
-    notebook: Any, parameters: dict[str, Any], record: dict[str, Any]
-) -> bool:
-    lacks_data = not set(record["skipped"]).isdisjoint(PUBLISHED_DATA)
-    has_more = not set(record.get("data", ())) <= set(PUBLISHED_DATA)
+def repeats_published_run(notebook: Any, parameters: dict[str, Any], record: Record) -> bool:
+    lacks_data = not set(record.skipped).isdisjoint(PUBLISHED_DATA)
+    has_more = not set(record.data) <= set(PUBLISHED_DATA)
     if lacks_data or has_more or set(parameters) - set(Settings.model_fields):
         return False
     for path in notebooks.shipped_notebooks():
@@ -27,7 +26,7 @@ def repeats_published_run(
 
 
 def _code(notebook: Any) -> tuple[str, str]:
-    return notebooks._code_hash(notebook), notebooks._source(notebook)
+    return notebooks.code_hash(notebook), notebooks.parameters_source(notebook)
 
 
 def leave_out(notebook: Any) -> None:

@@ -2,26 +2,26 @@
 own input, and it changes the folder wholly or not at all.
 """
 
-import json
 import secrets
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
+from recfolio.engine.cache import digest
 from recfolio.errors import RecfolioError
-from recfolio.report.html import _BESIDE, index_page
+from recfolio.report.html import BESIDE, index_page
+from recfolio.report.record import Record
 from recfolio.run import manifest as manifests
 from recfolio.run import transaction
-from recfolio.run.manifest import EVALUATION, FORMAT_VERSION, Record, digest, read_records
+from recfolio.run.manifest import EVALUATION, Manifest, read_records
 
 OURS = ("index.html", "notebooks", "tables", "figures", "lists", "splits", "rerun")
 
 
-def read_manifest(out: Path, evaluation: bool = False) -> dict[str, Any]:
-    """The folder's manifest, or an empty one. Refuses a folder that is for something else."""
+def read_manifest(out: Path, evaluation: bool = False) -> dict[str, Record]:
+    """The folder's records, if it has any. Refuses a folder that is for something else."""
     if (out / transaction.UNDO).exists():
         with FileLock(out / ".lock"):
             transaction.undo(out)
@@ -35,13 +35,13 @@ def read_manifest(out: Path, evaluation: bool = False) -> dict[str, Any]:
                 f"{out} is not a run's folder, and its {name} might be overwritten. "
                 "Choose another --out."
             )
-    return {"notebooks": records}
+    return records
 
 
 def _remove_unless_in_use(staged: Path) -> None:
     with suppress(OSError):  # as the lock's timeout is
         with FileLock(staged.with_suffix(".lock"), timeout=0):
-            transaction._remove(staged)
+            transaction.remove_folder(staged)
         staged.with_suffix(".lock").unlink()
 
 
@@ -65,15 +65,15 @@ def staging(out: Path, evaluation: bool = False) -> Iterator[Path]:
                 new.rmdir()  # only if the run left nothing
 
 
-def _identity(path: Path) -> Any:
+def _identity(path: Path) -> Hashable:
     """The same for every name of a file, as on a disk that ignores case."""
     found = path.stat()
     return (found.st_dev, found.st_ino) if found.st_ino else str(path.resolve()).casefold()
 
 
-def _untouched(out: Path, record: Record) -> dict[Any, str]:
+def untouched(out: Path, record: Record) -> dict[Hashable, str]:
     """The record's files that are still as it wrote them, by identity."""
-    digests = dict.fromkeys(record["files"]) | record.get("digests", {})
+    digests = dict.fromkeys(record.files) | record.digests
     return {
         _identity(out / file): file
         for file, then in digests.items()
@@ -82,8 +82,8 @@ def _untouched(out: Path, record: Record) -> dict[Any, str]:
     }
 
 
-def _refuse_losses(
-    out: Path, new: dict[str, Path], ours: Collection[Any], read: Collection[Any]
+def refuse_losses(
+    out: Path, new: dict[str, Path], ours: Collection[Hashable], read: Collection[Hashable]
 ) -> None:
     for file, source in new.items():
         target = out / file
@@ -102,53 +102,52 @@ def _refuse_losses(
 
 def _give_up(record: Record, files: set[str], to: Record) -> None:
     """An older record loses the files that a newer one has written over."""
-    record["files"] = [file for file in record["files"] if file not in files]
-    record["digests"] = {k: v for k, v in record.get("digests", {}).items() if k not in files}
-    record["blocks"] = [block for block in record["blocks"] if files.isdisjoint(block["files"])]
-    record["out_of_date"] = f"{to['name']} has since replaced its {min(files)}."
+    record.files = [file for file in record.files if file not in files]
+    record.digests = {k: v for k, v in record.digests.items() if k not in files}
+    record.blocks = [block for block in record.blocks if files.isdisjoint(block.files)]
+    record.out_of_date = f"{to.name} has since replaced its {min(files)}."
 
 
 def _changes(
     staged: Path, out: Path, records: list[Record], inputs: Collection[Path]
-) -> tuple[dict[str, Any], dict[str, Path], list[str]]:
-    """The new manifest, the files to move in, and those to delete."""
+) -> tuple[dict[str, Path], list[str]]:
+    """The files to move in, with the new manifest and report, and those to delete."""
     before = read_records(out)
-    new = {file: staged / one["name"] / file for one in records for file in one["files"]}
-    owned = {name: _untouched(out, record) for name, record in before.items()}
+    new = {file: staged / one.name / file for one in records for file in one.files}
+    owned = {name: untouched(out, record) for name, record in before.items()}
     read = {_identity(path) for path in inputs if path.exists()}
-    _refuse_losses(out, new, {key for files in owned.values() for key in files}, read)
+    refuse_losses(out, new, {key for files in owned.values() for key in files}, read)
 
-    stale, others = [], dict(before)
+    stale = []
+    others = dict(before)
     for record in records:
-        record["digests"] = {file: digest(new[file]) for file in record["files"]}
-        others.pop(record["name"], None)
-        for key, file in owned.get(record["name"], {}).items():
+        record.digests = {file: digest(new[file]) for file in record.files}
+        others.pop(record.name, None)
+        for key, file in owned.get(record.name, {}).items():
             if file not in new and key in read:  # it stays, and a later run may replace it
-                record["digests"][file] = digest(out / file)
+                record.digests[file] = digest(out / file)
             elif file not in new:
                 stale.append(file)
     for record in records:
-        written = {_identity(out / file) for file in record["files"] if (out / file).exists()}
+        written = {_identity(out / file) for file in record.files if (out / file).exists()}
         for name, other in others.items():
             lost = {file for key, file in owned.get(name, {}).items() if key in written}
-            if lost := lost | (set(other["files"]) & set(record["files"])):
+            if lost := lost | (set(other.files) & set(record.files)):
                 _give_up(other, lost, record)
-        others[record["name"]], owned[record["name"]] = record, {}
+        others[record.name] = record
+        owned[record.name] = {}
     for record in (record for record in others.values() if record not in records):
         if why := manifests.why_out_of_date(record, records):
-            record["out_of_date"] = why
+            record.out_of_date = why
 
-    skipped = {name: why for one in others.values() for name, why in one["skipped"].items()}
-    after = dict(sorted(others.items()))
-    manifest = {"format_version": FORMAT_VERSION, "skipped": skipped, "notebooks": after}
-    pages = {"manifest.json": json.dumps(manifest, indent=1, ensure_ascii=False) + "\n"}
-    if EVALUATION not in after:
-        pages |= _BESIDE
-        pages["index.html"] = index_page(manifest, lambda _, file: new.get(file, out / file))
+    pages = {"manifest.json": Manifest.of(others.values()).to_text()}
+    if EVALUATION not in others:
+        pages |= BESIDE
+        pages["index.html"] = index_page(others.values(), lambda file: new.get(file, out / file))
     for name, text in pages.items():
         new[name] = staged / name
         new[name].write_text(text, encoding="utf-8")
-    return manifest, new, stale
+    return new, stale
 
 
 def commit(
@@ -157,18 +156,17 @@ def commit(
     records: list[Record],
     inputs: Collection[Path] = (),
     runs: Mapping[str, tuple[Path, list[Record]]] = {},
-) -> dict[str, Any]:
+) -> None:
     """Replace the results of the notebooks that ran. Other notebooks' and users' files stay.
 
-    Each record's files are under ``staged / record["name"]``. A sweep's ``runs``, which are
+    Each record's files are under ``staged / record.name``. A sweep's ``runs``, which are
     folders inside ``out``, change in the same step.
     """
     with FileLock(out / ".lock"):
         transaction.undo(out)
-        manifest, new, stale = _changes(staged, out, records, inputs)
+        new, stale = _changes(staged, out, records, inputs)
         for folder, (own_staged, own_records) in runs.items():
-            _, own_new, own_stale = _changes(own_staged, out / folder, own_records, inputs)
+            own_new, own_stale = _changes(own_staged, out / folder, own_records, inputs)
             new |= {f"{folder}/{file}": path for file, path in own_new.items()}
             stale += [f"{folder}/{file}" for file in own_stale]
         transaction.change(out, new, stale)
-    return manifest

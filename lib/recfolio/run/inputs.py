@@ -8,25 +8,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from recfolio.compute._imports import own_imports
-from recfolio.compute.cache import library_hash
+from recfolio.engine.cache import digest, library_hash
+from recfolio.engine.imports import own_imports
 from recfolio.errors import RecfolioError
-from recfolio.io.code import _with_name
 from recfolio.io.lists import named_files
 from recfolio.io.loading import file_label
-from recfolio.io.tasks import _filled
-from recfolio.locations import PACKAGE
 from recfolio.notebook import files as notebooks
-from recfolio.run.manifest import digest
 from recfolio.run.plan import Step
+from recfolio.study.entrants import name_and_source
+from recfolio.study.tasks import fill_in
 
 
-def _texts(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
-        yield from (value, str(_with_name(value)[1]).rpartition(":")[0])  # NAME=FILE.py:CLASS
+        yield from (value, str(name_and_source(value)[1]).rpartition(":")[0])  # NAME=FILE.py:CLASS
     elif isinstance(value, dict | list | tuple):
         for part in value.values() if isinstance(value, dict) else value:
-            yield from _texts(part)
+            yield from texts_in(part)
 
 
 def existing(names: Iterable[Any]) -> list[Path]:
@@ -37,42 +35,49 @@ def existing(names: Iterable[Any]) -> list[Path]:
     return list(dict.fromkeys(path for path in paths if os.path.isfile(path)))  # noqa: PTH113
 
 
-def _each(file: str, step: Step) -> list[str]:
+def each_file(file: str, step: Step) -> list[str]:
     """The file with every dataset's name for ``{dataset}``, and every split's for ``{split}``."""
     sources = step.settings.data or [name for reads in step.about.reads for name in reads.default]
     names = [*sources, *map(file_label, sources)] or [""]
     names += [f"{file_label(source)}-{at}" for at, source in enumerate(sources, 1)]  # namesakes
     splits = range(len(step.settings.train) or step.settings.splits)
-    return [_filled(file, name, at) for name in names for at in splits]
+    return [fill_in(file, name, at) for name in names for at in splits]
 
 
 def files_of(step: Step) -> list[Path]:
     """Every file that one of its parameters names."""
     values = {**step.accepted, **step.parameters}
-    names = [*_texts(values), *named_files(step.settings.lists).values()]
-    return existing(file for name in names for file in _each(name, step))
+    names = [*texts_in(values), *named_files(step.settings.lists).values()]
+    return existing(file for name in names for file in each_file(name, step))
 
 
-def _imported_by(path: Path) -> list[Path]:
+def imported_by(path: Path) -> list[Path]:
     """The user's own modules that a file of code, or a notebook, imports."""
     if path.suffix == ".ipynb":
         cells = notebooks.read(path).cells
-        return own_imports((c.source for c in cells if c.cell_type == "code"), path.parent)
+        return own_imports((c.source for c in cells if c.cell_type == "code"), path.parent).files
     is_code = path.suffix == ".py"
-    return own_imports([path.read_text("utf-8", "replace")] if is_code else [], path.parent)
+    return own_imports([path.read_text("utf-8", "replace")] if is_code else [], path.parent).files
+
+
+def modules_of(step: Step) -> set[Path]:
+    """The user's own modules that the notebook, or any code that it names, imports."""
+    is_shipped = step.path in notebooks.shipped_notebooks()
+    code = files_of(step) if is_shipped else [step.path, *files_of(step)]
+    return {module for path in code for module in imported_by(path)}
 
 
 def digests(step: Step) -> dict[str, str]:
     return {str(path.resolve()): digest(path) for path in files_of(step)}
 
 
-def _watched(steps: Iterable[Step]) -> dict[Path, str]:
+def watched(steps: Iterable[Step]) -> dict[Path, str]:
     """Not the files that a notebook's own parameters name, since it may write those."""
     known = (replace(step, accepted=dict(step.settings), parameters={}) for step in steps)
     return {path: digest(path) for path in {path for step in known for path in files_of(step)}}
 
 
-def _refuse_changed(read: dict[Path, str]) -> None:
+def refuse_changed(read: dict[Path, str]) -> None:
     for name, then in read.items():
         if not name.is_file() or digest(name) != then:
             raise RecfolioError(
@@ -84,6 +89,6 @@ def _refuse_changed(read: dict[Path, str]) -> None:
 def stamp(steps: Sequence[Step]) -> str:
     """A hash of all that a run depends on: parameters, files, and the code that they import."""
     files = [path for step in steps for path in (step.path, *files_of(step))]
-    code = sorted({*(one for path in files for one in _imported_by(path)), *PACKAGE.rglob("*.py")})
+    code = sorted({module for step in steps for module in modules_of(step)})
     facts = [step.parameters for step in steps], library_hash(), list(map(digest, files + code))
     return hashlib.sha256(json.dumps(facts, sort_keys=True, default=repr).encode()).hexdigest()

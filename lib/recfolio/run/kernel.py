@@ -22,7 +22,7 @@ class Kernel(KernelManager):
     def __init__(self) -> None:
         super().__init__(client_class="jupyter_client.asynchronous.AsyncKernelClient")
         self._clients: list[Any] = []
-        self._shared = self._aborted = False
+        self._shared = self.aborted = False
 
     @property
     def kernel_spec(self) -> KernelSpec:
@@ -62,16 +62,14 @@ class Kernel(KernelManager):
             prologue += "; import os; os.environ['RECFOLIO_OFFLINE'] = '1'; del os"
         else:
             prologue += f"; __import__('sys').path.insert(0, {str(home)!r})"
-        if home or any(folder.glob("rerun/**/*.py")):
-            prologue += "; __import__('recfolio.run._reads').run._reads.watch()"
         client.execute(prologue, silent=True, reply=True, timeout=START_SECONDS)
         self._disconnect()
-        if self._aborted:
+        if self.aborted:
             raise KeyboardInterrupt
 
-    def _abort(self) -> None:
+    def abort(self) -> None:
         """End the notebook that another thread is running in it."""
-        self._aborted = True
+        self.aborted = True
         if process := getattr(self.provisioner, "process", None):
             process.kill()
 

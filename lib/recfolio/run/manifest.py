@@ -1,81 +1,57 @@
 """A run folder's manifest: what each notebook wrote there, and from what."""
 
-import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, StrictInt
 
+from recfolio.engine.cache import digest
 from recfolio.errors import RecfolioError
+from recfolio.report.record import Record
 
 FORMAT_VERSION = 1
-EVALUATION = "evaluate"
+EVALUATION = "evaluate"  # the name of the one record in a folder that `evaluate` wrote
 EVALUATION_TABLES = ("table2", "checks", "per_user", "uniqueness", "significance")
 AS_GIVEN = "the files as given"
-Record = dict[str, Any]
 
 
-class _Block(BaseModel):
-    files: list[str] = Field(min_length=1)
+class _Version(BaseModel):
+    format_version: StrictInt
 
 
-class _Data(BaseModel):
-    sha256: str
-    notes: list[str] = []
+class Manifest(_Version):
+    skipped: dict[str, str] = {}
+    notebooks: dict[str, Record]
+
+    @classmethod
+    def of(cls, records: Iterable[Record]) -> "Manifest":
+        notebooks = {one.name: one for one in sorted(records, key=lambda one: one.name)}
+        skipped = {name: why for one in notebooks.values() for name, why in one.skipped.items()}
+        return cls(format_version=FORMAT_VERSION, skipped=skipped, notebooks=notebooks)
+
+    def to_text(self) -> str:
+        not_kept = {"notebooks": {"__all__": {"whole_warnings"}}}
+        content = self.model_dump(exclude=not_kept, exclude_none=True)
+        return json.dumps(content, indent=1, ensure_ascii=False) + "\n"
 
 
-class _Record(BaseModel):
-    """What every record has. Those of the first release have no ``digests`` or ``inputs``."""
-
-    name: str
-    title: str
-    files: list[str]
-    parameters: dict[str, Any]
-    data: dict[str, _Data]
-    skipped: dict[str, str]
-    findings: list[str]
-    blocks: list[_Block]
-    digests: dict[str, str] = {}
-    inputs: dict[str, str] = {}
-
-
-class _Manifest(BaseModel, strict=True):
-    format_version: int
-    notebooks: dict[str, Any]
-
-
-def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def new_record(name: str, **entries: Any) -> Record:
-    blank: Record = {key: {} for key in ("parameters", "data", "skipped")}
-    blank |= {key: [] for key in ("findings", "blocks", "files")}
-    return {"name": name, "title": name, **blank, **entries}
-
-
-def _first_evaluation(out: Path) -> dict[str, Record]:
-    """The first release's `evaluate` wrote no manifest, but its table says where it is from."""
-    summary = out / "tables" / "table2.csv"
-    if not (summary.is_file() and summary.read_bytes().rstrip().endswith(AS_GIVEN.encode())):
-        return {}
+def _evaluation_without_manifest(out: Path) -> dict[str, Record]:
+    """In version 0.1, `evaluate` wrote no manifest, but its table says where it is from."""
     files = [f"tables/{name}.csv" for name in EVALUATION_TABLES]
-    return {EVALUATION: new_record(EVALUATION, files=files)} if (out / files[1]).exists() else {}
+    summary, checks = out / files[0], out / files[1]
+    is_ours = summary.is_file() and summary.read_bytes().rstrip().endswith(AS_GIVEN.encode())
+    return {EVALUATION: Record(name=EVALUATION, files=files)} if is_ours and checks.exists() else {}
 
 
 def read_records(out: Path) -> dict[str, Record]:
     if not (path := out / "manifest.json").exists():
-        return _first_evaluation(out)
+        return _evaluation_without_manifest(out)
     try:
-        manifest = json.loads(path.read_bytes())
-        version = manifest["format_version"]
-        if version <= FORMAT_VERSION:
-            for record in _Manifest.model_validate(manifest).notebooks.values():
-                _Record.model_validate(record)
-            return manifest["notebooks"]
-    except (ValueError, KeyError, TypeError, ValidationError):
+        content = json.loads(path.read_bytes())
+        if _Version.model_validate(content).format_version <= FORMAT_VERSION:
+            return Manifest.model_validate(content).notebooks
+    except ValueError:
         raise RecfolioError(
             f"{path} is damaged, or is not a recfolio manifest. Choose another --out."
         ) from None
@@ -83,11 +59,11 @@ def read_records(out: Path) -> dict[str, Record]:
 
 
 def why_out_of_date(record: Record, newer: list[Record]) -> str | None:
-    for name, then in record.get("inputs", {}).items():
+    for name, then in record.inputs.items():
         if (path := Path(name)).is_file() and digest(path) != then:
             return f"{path.name} has changed since. Run it again."
     for other in newer:
-        for name in record["data"].keys() & other["data"].keys():
-            if record["data"][name]["sha256"] != other["data"][name]["sha256"]:
-                return f"Its {name} is not the data that {other['name']} read later. Run it again."
+        for name in record.data.keys() & other.data.keys():
+            if record.data[name].sha256 != other.data[name].sha256:
+                return f"Its {name} is not the data that {other.name} read later. Run it again."
     return None

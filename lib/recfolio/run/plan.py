@@ -8,19 +8,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from recfolio.algorithms.base import require
-from recfolio.algorithms.catalog import built_in
-from recfolio.compute import threads
-from recfolio.data.dataset import Dataset
+from recfolio.algorithms.catalog import BUILT_IN
+from recfolio.core.filters import Dataset
+from recfolio.engine import threads
 from recfolio.errors import RecfolioError, Unavailable, unknown
-from recfolio.io import code, tasks
 from recfolio.io.loading import load, load_available
 from recfolio.notebook import files as notebooks
-from recfolio.notebook.files import _About, _about
+from recfolio.notebook.files import About, about_of
 from recfolio.paper.protocols import prepare_by, splitter_by
-from recfolio.report._advice import require_row
+from recfolio.report.advice import require_row
 from recfolio.report.words import preparation
-from recfolio.settings import Reading, Settings, gather_dotted, require_repeats
+from recfolio.settings import Reading, Settings, convert, gather_dotted, require_repeats
+from recfolio.study import aims, tasks
+from recfolio.study.entrants import entrants, refuse_unused
 
 
 def note(text: str) -> None:
@@ -35,7 +35,7 @@ class Step:
     accepted: Mapping[str, Any]
     parameters: dict[str, Any]
     settings: Settings
-    about: _About = field(default_factory=_About)
+    about: About = field(default_factory=About)
 
 
 def _step(path: Path, given: Mapping[str, Any]) -> Step:
@@ -51,10 +51,11 @@ def _step(path: Path, given: Mapping[str, Any]) -> Step:
     )
     values = settings.model_dump(mode="json", include=declared.checked & set(own))
     for name in own.keys() - values:
-        kind, value = declared.types[name], own[name]
+        kind = declared.types[name]
+        value = own[name]
         is_text = isinstance(value, str) or (kind is str and isinstance(value, bool))  # YAML's no
-        values[name] = code.convert(name, value, kind) if is_text else value
-    about = _about(notebooks.read(path))
+        values[name] = convert(name, value, kind) if is_text else value
+    about = about_of(notebooks.read(path))
     return Step(path, declared.defaults, {name: values[name] for name in own}, settings, about)
 
 
@@ -62,27 +63,26 @@ def _check_code(steps: Sequence[Step], hyperparameters: Any) -> None:
     """Load every algorithm and metric, and try the hyperparameters on them."""
     keys: list[str] = []
     for step in steps:
-        settings, usual = step.settings, step.about.algorithms
-        code.resolve_metrics((*settings.metrics, *settings.extra_metrics))
-        code.resolve_objective(settings.objective, settings.cutoffs)
-        code.resolve_requirements(settings.require, settings.extra_metrics)
+        settings = step.settings
+        usual = step.about.algorithms
+        aims.resolve_metrics((*settings.metrics, *settings.extra_metrics))
+        aims.resolve_objective(settings.objective, settings.cutoffs)
+        aims.resolve_requirements(settings.require, settings.extra_metrics)
         algorithms = settings.algorithms if "algorithms" in step.accepted else ()
-        keys += code.entrants((*algorithms, *settings.extra_algorithms), settings.fixed)
+        keys += entrants((*algorithms, *settings.extra_algorithms), settings.fixed)
         if usual is None:  # its cells may run any of ours
-            usual = [key for key in built_in() if key not in keys]
-        keys += code.entrants(usual, settings.fixed)
+            usual = [key for key in BUILT_IN if key not in keys]
+        keys += entrants(usual, settings.fixed)
         if settings.splits < step.about.least_splits:
             require_repeats(settings.splits)
-    code.refuse_unused(
-        Settings(hyperparameters=hyperparameters).hyperparameters, dict.fromkeys(keys)
-    )
+    refuse_unused(Settings(hyperparameters=hyperparameters).hyperparameters, dict.fromkeys(keys))
 
 
 def plan(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Step]:
     """The named notebooks: by default all the usual ones, or the study on ``data`` if given."""
     parameters = gather_dotted(parameters)
     if not names:
-        shipped = {p.stem: _about(notebooks.read(p)) for p in notebooks.shipped_notebooks()}
+        shipped = {p.stem: about_of(notebooks.read(p)) for p in notebooks.shipped_notebooks()}
         if parameters.get("data"):
             names = [name for name, about in shipped.items() if about.runs_on_own_data]
         else:
@@ -102,7 +102,7 @@ def plan(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Step]:
     _check_code(steps, parameters.get("hyperparameters"))
     threads.budget()
     if address := os.environ.get("RECFOLIO_SCHEDULER"):
-        from recfolio.compute.cluster import connect
+        from recfolio.engine.cluster import connect
 
         connect(address)
     return steps
@@ -112,9 +112,10 @@ class DataCheck:
     """Fetches, reads, filters and splits the data as the notebooks say that they will."""
 
     def __init__(self, strict: bool) -> None:
-        self._strict, self._said = strict, set[str]()
+        self._strict = strict
+        self._said: set[str] = set()
         self._read: dict[Any, Dataset | Unavailable] = {}
-        self._tasks: dict[str, tasks.Task] = {}
+        self.tasks_by_name: dict[str, tasks.Task] = {}
 
     def _note(self, text: str) -> None:
         if text not in self._said:
@@ -150,14 +151,12 @@ class DataCheck:
         self._note(preparation(prepared))
 
     def _check_task(self, task: tasks.Task, step: Step) -> None:
-        algorithms = code.entrants((*step.settings.algorithms, *step.settings.extra_algorithms))
+        algorithms = entrants((*step.settings.algorithms, *step.settings.extra_algorithms))
         tasks.refuse_same_names(task, list(algorithms))
-        values = {**step.accepted, **step.parameters}
-        require("seeds", values.get("seeds", 1), 1)
         if (own := step.about.own_rows) is not None:
             for role in ("baseline", "ours"):
-                require_row(role, values.get(role), [*task.lists, *algorithms, *own])
-        self._tasks[task.name] = task
+                require_row(role, getattr(step.settings, role), [*task.lists, *algorithms, *own])
+        self.tasks_by_name[task.name] = task
 
     def __call__(self, steps: Sequence[Step]) -> None:
         for step, reads in [(one, reads) for one in steps for reads in one.about.reads]:

@@ -14,26 +14,30 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
 from tqdm import tqdm
 
 from recfolio.errors import RecfolioError
 from recfolio.report.html import PERSONAL_PARAMETERS
 from recfolio.report.images import SCREEN_DPI, render
-from recfolio.report.sweep import _findings, draw_movement
+from recfolio.report.record import Block, Record, SweepRun
+from recfolio.report.sweep import draw_movement, findings
 from recfolio.report.tables import inert, write_csv
 from recfolio.report.words import counted, listed
 from recfolio.run import folder as run_folder
 from recfolio.run import runner
-from recfolio.run.inputs import _refuse_changed, _watched, files_of, stamp
-from recfolio.run.manifest import Record, new_record, read_records
+from recfolio.run.inputs import files_of, refuse_changed, stamp, watched
+from recfolio.run.manifest import read_records
 from recfolio.run.plan import DataCheck, Step, note, plan
-from recfolio.run.transaction import _remove
+from recfolio.run.summary import summary
+from recfolio.run.transaction import remove_folder
 from recfolio.settings import gather_dotted
 
 NAME = "sweep"
 Combination = Mapping[str, str]
 _MOST_RUNS = 1000
 _READY = ".unfinished-sweep"  # finished runs wait here, so that an interrupted sweep resumes
+_RECORDS = TypeAdapter(list[Record])
 _BAR: dict[str, Any] = {"delay": 1, "leave": False}
 
 
@@ -95,34 +99,41 @@ def _folder(combination: Combination) -> str:
     return f"runs/{safe}" if is_plain else f"runs/{safe}-{digest}"
 
 
-def _files(records: Sequence[Record], folder: Path, is_staged: bool = False) -> dict[str, Path]:
-    return {f: folder / (r["name"] if is_staged else "") / f for r in records for f in r["files"]}
+def files_by_name(
+    records: Sequence[Record], folder: Path, is_staged: bool = False
+) -> dict[str, Path]:
+    return {f: folder / (r.name if is_staged else "") / f for r in records for f in r.files}
 
 
 def _finished(steps: Sequence[Step], folder: Path) -> list[Record] | None:
     """The records in the folder, if they are whole and come from these very inputs."""
-    stored, wanted = read_records(folder), stamp(steps)
-    records = [stored.get(step.path.stem, {}) for step in steps]
-    if any(record.get("stamp") != wanted for record in records):
+    stored = read_records(folder)
+    wanted = stamp(steps)
+    records = [stored.get(step.path.stem, Record(name="")) for step in steps]
+    if any(record.stamp != wanted for record in records):
         return None
-    whole = (len(run_folder._untouched(folder, one)) >= len(one["files"]) for one in records)
+    whole = (len(run_folder.untouched(folder, one)) >= len(one.files) for one in records)
     return records if all(whole) else None
 
 
 def _stage(steps: Sequence[Step], staged: Path, folder: Path, label: str) -> list[Record]:
     """Run one combination, unless an interrupted sweep has left it ready."""
     with suppress(OSError, ValueError):
-        records = json.loads((staged / "records.json").read_bytes())
-        if all(path.is_file() for path in _files(records, staged, True).values()):
+        records = _RECORDS.validate_json((staged / "records.json").read_bytes())
+        if all(path.is_file() for path in files_by_name(records, staged, True).values()):
             note("      It was done before.")
             return records
-    _remove(staged)
-    records = runner._produce(steps, staged, folder, stamp=stamp(steps), in_sweep=label)
-    (staged / "records.json").write_text(json.dumps(records), "utf-8")
+    remove_folder(staged)
+    as_it_began = stamp(steps)
+    records = runner.produce(steps, staged, folder)
+    for record in records:
+        record.stamp = as_it_began
+        record.in_sweep = label
+    (staged / "records.json").write_bytes(_RECORDS.dump_json(records))
     return records
 
 
-def _gather(runs: Iterable[tuple[Combination, Mapping[str, Path]]]) -> dict[str, pd.DataFrame]:
+def gather(runs: Iterable[tuple[Combination, Mapping[str, Path]]]) -> dict[str, pd.DataFrame]:
     """Each table of all the runs, as text, after a column for each varied name."""
     parts: dict[str, list[pd.DataFrame]] = {}
     for combination, files in runs:
@@ -137,33 +148,40 @@ def _gather(runs: Iterable[tuple[Combination, Mapping[str, Path]]]) -> dict[str,
 
 def _report(done: Sequence[_Run], warnings: Iterable[str], folder: Path) -> Record:
     """Write the gathered tables and the figure, and return the sweep's own record."""
-    tables, varied = _gather((run.combination, run.files) for run in done), list(done[0].shown)
+    varied = list(done[0].shown)
+    tables = gather((run.combination, run.files) for run in done)
     for file, table in tables.items():
         write_csv(table, folder / file, exact=True)
-    shown, blocks = _gather((run.shown, run.files) for run in done), list[Record]()
+    shown = gather((run.shown, run.files) for run in done)
+    blocks = []
     if drawn := draw_movement(shown, varied):
-        (figure, caption), files = drawn, ["figures/sweep.png", "figures/sweep.pdf"]
+        figure, caption = drawn
+        files = ["figures/sweep.png", "figures/sweep.pdf"]
         render(figure, folder / files[0])
         width = round(figure.get_figwidth() * SCREEN_DPI)
-        blocks.append({"caption": caption, "files": files, "width": width, "lead": True})
+        blocks.append(Block(files=files, caption=caption, width=width, lead=1))
     every = [record for run in done for record in run.records]
-    names, first = listed(record["name"] for record in done[0].records), every[0]["parameters"]
-    shared = {k: v for k, v in first.items() if all(r["parameters"].get(k, v) == v for r in every)}
+    names = listed(record.name for record in done[0].records)
+    first = every[0].parameters
     said = f"{names} ran with {counted(len(done), 'combination')} of {listed(varied)}."
-    return new_record(
-        NAME,
+    return Record(
+        name=NAME,
         title=f"The sweep over {listed(varied)}",
         report_title=first.get("title") or f"{names}, over {listed(varied)}",
-        summary=[said, *_findings(shown, varied)],
-        parameters=shared,
-        **{k: dict(ChainMap(*(one[k] for one in every))) for k in ("data", "skipped", "inputs")},
-        warnings=[*warnings, *(text for one in every for text in one.get("warnings", ()))],
+        summary=[said, *findings(shown, varied)],
+        parameters={
+            k: v for k, v in first.items() if all(r.parameters.get(k, v) == v for r in every)
+        },
+        data=dict(ChainMap(*(one.data for one in every))),
+        skipped=dict(ChainMap(*(one.skipped for one in every))),
+        inputs=dict(ChainMap(*(one.inputs for one in every))),
+        warnings=[*warnings, *(text for one in every for text in one.warnings)],
         blocks=blocks,
         runs=[
-            {"parameters": one, "folder": _folder(one), "label": _label(as_shown)}
+            SweepRun(parameters=dict(one), folder=_folder(one), label=_label(as_shown))
             for one, as_shown, *_ in done
         ],
-        files=[*tables, *(file for block in blocks for file in block["files"])],
+        files=[*tables, *(file for block in blocks for file in block.files)],
     )
 
 
@@ -178,9 +196,10 @@ def sweep(
 
     Returns why each failed combination failed.
     """
-    combinations, check = _combinations(varied, parameters), DataCheck(strict)
+    combinations = _combinations(varied, parameters)
+    check = DataCheck(strict)
     plans = [plan(names, {**parameters, **one}) for one in tqdm(combinations, "Planning", **_BAR)]
-    read = _watched(chain(*plans))
+    read = watched(chain(*plans))
     run_folder.read_manifest(out)
     for combination, steps in zip(tqdm(combinations, "Checking", **_BAR), plans, strict=True):
         run_folder.read_manifest(out / _folder(combination))
@@ -189,30 +208,38 @@ def sweep(
         except RecfolioError as error:
             raise RecfolioError(f"With {_label(combination)}: {error}") from None
 
-    done, failed, warnings, new, start = [], {}, [], {}, time.monotonic()
+    done: list[_Run] = []
+    failed: dict[str, str] = {}
+    warnings: list[str] = []
+    new: dict[str, tuple[Path, list[Record]]] = {}
+    start = time.monotonic()
     runs = zip(combinations, _for_the_page(combinations), plans, strict=True)
     with run_folder.staging(out) as top, _only_sweep(out):
         for at, (combination, shown, steps) in enumerate(runs):
-            folder, staged = out / _folder(combination), out.absolute() / _READY / stamp(steps)
+            folder = out / _folder(combination)
+            staged = out.absolute() / _READY / stamp(steps)
             left = tqdm.format_interval((time.monotonic() - start) / max(at, 1) * (len(plans) - at))
             state = f", about {left} left" if at else ""
             if records := _finished(steps, folder):
-                done.append(_Run(combination, shown, records, _files(records, folder)))
+                done.append(_Run(combination, shown, records, files_by_name(records, folder)))
                 state = ", done before"
             note(f"Run {at + 1} of {len(plans)}: {_label(combination)}{state}")
             try:
                 if not records:
                     records = _stage(steps, staged, folder, _label(shown))
-                    done.append(_Run(combination, shown, records, _files(records, staged, True)))
+                    done.append(
+                        _Run(combination, shown, records, files_by_name(records, staged, True))
+                    )
                     new[_folder(combination)] = staged, records
             except (runner.NotebookFailed, RecfolioError) as error:
                 failed[_label(combination)] = str(error)
                 warnings.append(f"{_label(shown)} failed, and is left out.")
-            _refuse_changed(read)
+            refuse_changed(read)
         if done:
-            record = _report(done, warnings, top / NAME) | {"given": gather_dotted(parameters)}
+            record = _report(done, warnings, top / NAME)
+            record.given = gather_dotted(parameters)
             used = [path for step in chain(*plans) for path in (step.path, *files_of(step))]
             run_folder.commit(top, out, [record], used, new)
-            note("\n".join(runner.summary([one for run in done for one in run.records])))
-        _remove(out / _READY)
+            note(summary([one for run in done for one in run.records]))
+        remove_folder(out / _READY)
     return failed

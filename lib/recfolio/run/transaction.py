@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from recfolio.engine.cache import digest
 from recfolio.errors import RecfolioError
-from recfolio.run.manifest import digest
 
 UNDO = ".undo"  # copies of the old files, and while a change is under way, its list
 
@@ -30,7 +30,7 @@ def is_inside(path: Path, folder: Path) -> bool:
     return path.resolve().is_relative_to(folder.resolve())
 
 
-def _remove(folder: Path) -> None:
+def remove_folder(folder: Path) -> None:
     for path in folder.rglob("*"):
         with suppress(OSError):
             if not path.is_symlink():
@@ -50,7 +50,8 @@ def undo(out: Path) -> None:
     if (listing := out / UNDO / "list.json").exists():
         files = json.loads(listing.read_bytes())
         for at, (file, existed) in enumerate(files):
-            copy, target = out / UNDO / str(at), out / file
+            copy = out / UNDO / str(at)
+            target = out / file
             if not is_inside(target, out):
                 continue
             if not existed:
@@ -59,7 +60,7 @@ def undo(out: Path) -> None:
                 copy.replace(target)
         _remove_empty_folders(out, (file for file, existed in files if not existed))
         listing.unlink()
-    _remove(out / UNDO)
+    remove_folder(out / UNDO)
 
 
 def change(out: Path, new: Mapping[str, Path], stale: Iterable[str]) -> None:
@@ -67,7 +68,8 @@ def change(out: Path, new: Mapping[str, Path], stale: Iterable[str]) -> None:
 
     Deleting comes first: on a disk that ignores case, a stale name may be a new one's too.
     """
-    files, file = [(file, (out / file).exists()) for file in (*stale, *new)], ""
+    files = [(file, (out / file).exists()) for file in (*stale, *new)]
+    file = ""
     with _uninterrupted():
         try:
             (out / UNDO).mkdir()

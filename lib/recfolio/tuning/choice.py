@@ -1,4 +1,4 @@
-"""Choosing hyperparameters inside a training set."""
+"""Settling each algorithm's hyperparameters, and the search over a grid."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -8,14 +8,17 @@ from typing import Any, Protocol, Self
 
 import pandas as pd
 
-from recfolio.algorithms.base import Algorithm, Grid
 from recfolio.algorithms.ensemble import Ensemble
-from recfolio.algorithms.space import Range, _in_order, at_edge
-from recfolio.data.interactions import Interactions
-from recfolio.data.splits import Nested, Splitter
+from recfolio.algorithms.space import at_edge
+from recfolio.core.algorithm import Algorithm
+from recfolio.core.interactions import Interactions
+from recfolio.core.metric import Metric
+from recfolio.core.splits import Splitter
+from recfolio.data.splits import Nested
 from recfolio.errors import RecfolioError, RecfolioWarning
-from recfolio.evaluation.metric import Metric, as_metrics
-from recfolio.experiments import _runnable, run_experiment
+from recfolio.evaluation.catalog import as_metrics
+from recfolio.evaluation.experiment import run_experiment, runnable
+from recfolio.hyperparameters import Grid, Range, in_order
 
 ENSEMBLE_SIZE = 3
 ENSEMBLE_FLOOR = 0.8
@@ -71,7 +74,7 @@ class Search(Protocol):
     ) -> dict[str, list[Tuning]]: ...
 
 
-def _best(scores: pd.Series, goal: Metric, key: str) -> Any:
+def best_trial(scores: pd.Series, goal: Metric, key: str) -> Any:
     if scores.isna().all():
         raise RecfolioError(
             f"{goal.name} is undefined in every trial of {key}, as diversity is for a list of one "
@@ -80,10 +83,11 @@ def _best(scores: pd.Series, goal: Metric, key: str) -> Any:
     return (scores * goal.direction).idxmax()
 
 
-def _report_failures(key: str, points: Sequence[Any], failures: Mapping[int, str]) -> None:
+def report_failures(key: str, points: Sequence[Any], failures: Mapping[Any, str]) -> None:
     """A warning that names the algorithm and a setting, or an error if nothing else is left."""
     if failures:
-        at, counts = min(failures), f"{len(failures)} of the {len(points)} trials of {key}"
+        at = min(failures)
+        counts = f"{len(failures)} of the {len(points)} trials of {key}"
         said = f"{counts} failed, the first with the setting {points[at]}.\n{failures[at]}"
         if len(failures) == len(points):
             raise RecfolioError(said)
@@ -104,12 +108,14 @@ def cross_validate(
     tried = {at: replace(algorithm, **point) for at, point in enumerate(points)}
     (goal,) = as_metrics([objective])
     metrics = as_metrics(["precision", "recall", goal])
-    label, failures = f"Tuning {algorithm.key}", dict[Any, str]()
-    results = run_experiment(data, folds, tried, [n], metrics, None, False, label, failures)
-    _report_failures(algorithm.key, points, failures)
+    label = f"Tuning {algorithm.key}"
+    results = run_experiment(
+        data, folds, tried, [n], metrics, details=False, label=label, may_fail=True
+    )
+    report_failures(algorithm.key, points, results.failed)
     scores = results.summary.groupby("algorithm")[[metric.name for metric in metrics]]
     means = scores.mean().assign(**{f"{goal.name}_std": scores.std()[goal.name]})
-    best = _best(means[goal.name], goal, algorithm.key)
+    best = best_trial(means[goal.name], goal, algorithm.key)
     return Tuning(tried[best], pd.DataFrame(points).join(means), grid)
 
 
@@ -136,7 +142,7 @@ class GridSearch:
             for grid in stages if isinstance(stages, list) else [stages]:
                 if set(grid) - fixed:
                     grid = {
-                        k: (getattr(best, k),) if k in fixed else tuple(_in_order(grid[k]))
+                        k: (getattr(best, k),) if k in fixed else tuple(in_order(grid[k]))
                         for k in grid
                     }
                     stage = cross_validate(data, folds, best, grid, n, self.objective)
@@ -194,8 +200,8 @@ def choose(
     An ensemble without members gets them from among the others, on the first fold.
     """
     skipped: dict[Any, str] = {}
-    runnable = _runnable({key: one.algorithm for key, one in entrants.items()}, data, skipped)
-    entrants = {key: entrants[key] for key in runnable}
+    kept = runnable({key: one.algorithm for key, one in entrants.items()}, data, skipped)
+    entrants = {key: entrants[key] for key in kept}
     unsettled = {key: one for key, one in entrants.items() if one.origin is None}
     choices = Choices(tunings=search(data, folds, unsettled, n) if search else {}, skipped=skipped)
     for key, entrant in entrants.items():
@@ -204,7 +210,8 @@ def choose(
         if search and key in choices.tunings:
             tuning = choices.tunings[key][-1]
             searched = GridSearch() if tuning.sampler == "grid" else search
-            algorithm, origin = tuning.best, searched.describe(len(folds))
+            algorithm = tuning.best
+            origin = searched.describe(len(folds))
             origin += " by time" if isinstance(folds[0], Nested) else ""
         if entrant.fixed and origin != "given":
             whole = key not in choices.tunings and entrant.fixed >= set(algorithm.grid)

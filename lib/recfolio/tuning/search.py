@@ -9,13 +9,15 @@ from typing import Any
 
 import pandas as pd
 
-from recfolio.algorithms.base import Algorithm, require
-from recfolio.algorithms.space import Range, Values, is_ordered
-from recfolio.data.interactions import Interactions
-from recfolio.data.splits import Splitter
-from recfolio.evaluation.metric import Metric, as_metrics
-from recfolio.experiments import run_experiment
-from recfolio.tuning.choice import Entrant, Tuning, _best, _report_failures
+from recfolio.algorithms.space import is_ordered
+from recfolio.core.algorithm import Algorithm
+from recfolio.core.interactions import Interactions
+from recfolio.core.metric import Metric
+from recfolio.core.splits import Splitter
+from recfolio.evaluation.catalog import as_metrics
+from recfolio.evaluation.experiment import run_experiment
+from recfolio.hyperparameters import Range, Values, require
+from recfolio.tuning.choice import Entrant, Tuning, best_trial, report_failures
 
 AT_RANDOM = 12  # trials before the estimator takes over
 _ALSO_MEASURED = ("popularity_pct", "catalog_coverage_pct")  # they cost next to nothing
@@ -44,7 +46,8 @@ class _Trials:
     def __init__(self, entrant: Entrant, goal: Metric, budget: int, seed: int) -> None:
         import optuna
 
-        self.algorithm, self.goal = entrant.algorithm, goal
+        self.algorithm = entrant.algorithm
+        self.goal = goal
         self.space: dict[str, Any] = entrant.open_space
         values: Any = [_every_value(values, budget) for values in self.space.values()]
         is_small = None not in values and math.prod(map(len, values)) <= budget
@@ -100,10 +103,11 @@ class _Trials:
             self.study.tell(self.asked[at], -math.inf if math.isnan(merit) else merit)
 
     def tuning(self, key: str) -> Tuning:
-        _report_failures(key, self.points, self.failures)
+        report_failures(key, self.points, self.failures)
         means = pd.DataFrame(self.means).T.sort_index()
-        scores, sign = means[self.goal.name], self.goal.direction
-        best = replace(self.algorithm, **self.points[_best(scores, self.goal, key)])
+        scores = means[self.goal.name]
+        sign = self.goal.direction
+        best = replace(self.algorithm, **self.points[best_trial(scores, self.goal, key)])
         curve = pd.DataFrame(self.points).assign(
             trial=means.index + 1,
             score=scores,
@@ -142,11 +146,13 @@ class OptunaSearch:
             asked = ((key, search.ask(until)) for key, search in searches.items())
             batch = {(key, at): one for key, trials in asked for at, one in trials.items()}
             if batch:
-                label, failed = f"Tuning, trial {until} of {self.trials}", dict[Any, str]()
-                metrics = [goal, *_ALSO_MEASURED]
-                found = run_experiment(data, folds, batch, [n], metrics, None, False, label, failed)
+                label = f"Tuning, trial {until} of {self.trials}"
+                metrics: list[str | Metric] = [goal, *_ALSO_MEASURED]
+                found = run_experiment(
+                    data, folds, batch, [n], metrics, details=False, label=label, may_fail=True
+                )
                 for key, at in batch:
                     runs = (run for (_, name), run in found.measured.items() if name == (key, at))
                     means = pd.DataFrame(run.means[n] for run in runs).mean()
-                    searches[key].tell(at, failed.get((key, at), means))
+                    searches[key].tell(at, found.failed.get((key, at), means))
         return {key: [search.tuning(key)] for key, search in searches.items()}

@@ -1,1 +1,0 @@
-"""Threads, the result cache and the executor: how work is run, never what it gives."""

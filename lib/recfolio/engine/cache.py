@@ -1,0 +1,79 @@
+"""Slow results on disk, found again by their data, their settings and the library's source."""
+
+import hashlib
+import os
+import pickle
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_dir
+
+from recfolio.locations import PACKAGE
+
+MAX_BYTES = 2 * 2**30
+NUMERIC_PACKAGES = ("numpy", "scipy", "pandas", "numba", "implicit", "scikit-learn")
+
+
+def cache_folder() -> Path | None:
+    """Where slow results are kept, or None if caching is off."""
+    chosen = os.environ.get("RECFOLIO_CACHE") or Path(user_cache_dir("recfolio")) / "results"
+    return None if chosen == "off" else Path(chosen).expanduser()
+
+
+@cache
+def library_hash() -> str:
+    """Changes with the library's source, and with the packages that do its arithmetic."""
+    found = hashlib.sha256(" ".join(map(version, NUMERIC_PACKAGES)).encode())
+    for path in sorted(PACKAGE.rglob("*.py"), key=Path.as_posix):
+        found.update(path.read_text(encoding="utf-8").encode())
+    return found.hexdigest()
+
+
+def digest(path: Path) -> str:
+    """The SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _entry(key: str) -> Path | None:
+    folder = cache_folder()
+    name = hashlib.sha256(f"{library_hash()} {key}".encode()).hexdigest()
+    return folder and folder / f"{name}.result"
+
+
+def fetch(key: str) -> Any:
+    """The stored result, or None if there is none or it is damaged."""
+    if path := _entry(key):
+        with suppress(OSError):
+            stored = path.read_bytes()
+            if hashlib.sha256(stored[32:]).digest() == stored[:32]:
+                with suppress(OSError):
+                    path.touch()
+                return pickle.loads(stored[32:])
+    return None
+
+
+def store(key: str, result: Any) -> None:
+    """Write under a private name, then rename. A cache that cannot be written is not an error."""
+    if path := _entry(key):
+        body = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
+        with suppress(OSError):  # `prune` takes a draft that is left behind
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_stem(f"draft-{os.urandom(8).hex()}")
+            draft.write_bytes(hashlib.sha256(body).digest() + body)
+            draft.replace(path)
+
+
+def prune() -> None:
+    """Drop the least recently used entries beyond `MAX_BYTES`."""
+    if folder := cache_folder():
+        with suppress(OSError):  # another run may be pruning too
+            entries = [(path.stat(), path) for path in folder.glob("*.result")]
+            total = 0
+            for stat, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+                total += stat.st_size
+                if total > MAX_BYTES:
+                    path.unlink()

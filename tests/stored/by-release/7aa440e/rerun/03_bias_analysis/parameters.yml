@@ -1,0 +1,7 @@
+algorithms:
+- popular
+- iknn
+data:
+- likes.csv
+n: 5
+tune: false
