@@ -1,7 +1,8 @@
 # The datasets that are known by name. Unless an entry says otherwise, it is from GroupLens and
 # holds stars from 1 to 5, of which 4 or more are a like. `label` is its name in figures.
 # `ratings` is the number of pairs of a user and an item in the official copy. `more_files` gives
-# the checksums of any further downloads.
+# the checksums of any further downloads. A copy that is not the archive itself is checked by
+# `content` and `details`, the two hashes that `content_hashes` in io/named.py gives.
 #
 # `read` describes plain files: their names, their columns in order, `sep` (a tab by default),
 # `header` (null if there is none), `dtype` (text by default), and a file of `items` with its
@@ -13,6 +14,8 @@ lastfm:
   archive: hetrec2011/hetrec2011-lastfm-2k.zip
   sha256: 6738f48195667ff03caaab4d32ca9a3133d8cc026b7c3cdaf6ce1010e913c59c
   ratings: 92834
+  content: '64e5dedc206bfd3995df938b'
+  details: '271b644f4ea29839c183b54e'
   read: lastfm
   feedback: likes
 
@@ -30,6 +33,7 @@ ml-1m:
   archive: movielens/ml-1m.zip
   sha256: a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20
   ratings: 1000209
+  content: '1ccde981933914d9071d0d53'
   read: {files: [ratings.dat], columns: [user, item, rating, time], items: movies.dat, sep: '::', header: null, dtype: int64}
 
 ml-100k:
@@ -38,6 +42,10 @@ ml-100k:
   archive: movielens/ml-100k.zip
   sha256: 50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229
   ratings: 100000
+  content: 'e52bd47cbc8fc17f527fbead'
+  details: '51707bbd5845ef7666b6ee79'
+  content: '3f890f4c2d8654a4f379f497'
+  details: '8f8af879ca61b883bf012e90'
   read: ml_100k
 
 ml-latest-small:
@@ -46,6 +54,8 @@ ml-latest-small:
   archive: movielens/ml-latest-small.zip
   sha256: 696d65a3dfceac7c45750ad32df2c259311949efec81f0f144fdfb91ebc9e436
   ratings: 100836
+  content: 'eab211537401c6d8d2d9ca3f'
+  details: '0d09b45551581af93e4f60ee'
   read: &commas {files: [ratings.csv], columns: [user, item, rating, time], items: movies.csv, sep: ','}
 
 cm100k:
@@ -53,6 +63,8 @@ cm100k:
   archive: datasets/cm100k/data.txt
   sha256: d8d5f446a9ec6df158bf172426088e609a5c3f63eb87df7b805dd19b7dfa4402
   ratings: 103584
+  content: '9ef4cc2f52fafd181f3b6eb7'
+  details: '05442e6412c7f7f17f2ba785'
   read: {files: [data.txt], columns: [user, item, rating, known], header: null, dtype: int64}
   site: https://raw.githubusercontent.com/ir-uam/SIGIR2018/a45528ec5a4bd2a7c338000e078b282ad6a84424/
 
@@ -65,6 +77,8 @@ coat:
   more_files:
     data/coat/test.ascii: 51fa28550f5bedebc6959d0e7b5e242b173c3c8d16317c7e49b89441304504ce
   ratings: 11234
+  content: '82005747f824df094ee4fd1b'
+  details: '084b4e405da45d6f30d59510'
   read: coat
 
 facebook-music:
@@ -74,6 +88,8 @@ facebook-music:
   archive: data/training_likes_music.dat
   sha256: 34332b44dbacdd97794f5755f2e7b5bb81f110122a3837cfc88f94f23b106431
   ratings: 1093851
+  content: '607d86614e21106e735b860a'
+  details: '242efa40087e379756f6015b'
   read: {files: [training_likes_music.dat], columns: [user, item], header: null}
   feedback: likes
 
@@ -86,6 +102,10 @@ movietweetings:
   more_files:
     snapshots/100K/movies.dat: e63fb84bc734e3c574f135634a40d3cbafab22b8f94f5fc0b80f80d1d2076efc
   ratings: 100000
+  content: 'e52bd47cbc8fc17f527fbead'
+  details: '51707bbd5845ef7666b6ee79'
+  content: '3f890f4c2d8654a4f379f497'
+  details: '8f8af879ca61b883bf012e90'
   read: {files: [ratings.dat], columns: [user, item, rating, time], items: movies.dat, sep: '::', header: null}
   liked_from: 8
   top_rating: 10
@@ -97,6 +117,8 @@ amazon-toys:
   archive: cornac/datasets/amazon_toy/rating.zip
   sha256: 1438e5bd1bd10b437b1c3e4d974a8b356802a8091ac856851286bf53fedeb28d
   ratings: 167597
+  content: '34e3ca37c4826ebfa8ce9635'
+  details: 'd5b92ad268417d8f5f299506'
   read: {files: [rating.txt], columns: [user, item, rating, time], sep: ',', header: null}
 
 citeulike-a:
@@ -106,6 +128,8 @@ citeulike-a:
   archive: users.dat
   sha256: 53211d82c14ff261e595634d285ed9fbf8049cf81dcb751d924d695b9612a02c
   ratings: 204986
+  content: '3ae55c653fd86dad939b178b'
+  details: '4e1385691f187823843f17db'
   read: citeulike
   feedback: likes
 
@@ -116,6 +140,8 @@ steam:
   archive: Processed%20Datasets/Steam/steam.zip
   sha256: befdc608cb06f83b97f9d7a34437ca3d76a8ad648dd9304d837ebe3fdf92a77e
   ratings: 70477
+  content: '420c9dbdcf32951e7ee58771'
+  details: 'fb94fb68d65e2311b648bc9d'
   read: {files: [game_play.dat], columns: [user, item], items: item_info.dat, item_columns: [item, name]}
   feedback: likes
 
@@ -126,6 +152,8 @@ anime:
   archive: Processed%20Datasets/Anime/anime.zip
   sha256: 99882032ba25342e7e15e9669f93d596ae1ce1d95ed40dd6199b27e943f9a925
   ratings: 419943
+  content: '2d8abe48e23192c533f2704d'
+  details: '36d8ba765c1c4a8321a43d32'
   read: {files: [anime_ratings.dat], columns: [user, item, rating], items: anime_info.dat}
   liked_from: 8
   top_rating: 10
@@ -137,6 +165,8 @@ bookcrossing:
   archive: Processed%20Datasets/BookCrossing/book_crossing.zip
   sha256: a796eb89e3200a91eb48161079a9abbba0a8e89e1df27bfbd63d8f6b2f7927d8
   ratings: 272678
+  content: '2e8d30a015e629915d28a1e3'
+  details: '9e4c57a73cf4c7d726897d08'
   read: {files: [book_history.dat], columns: [user, item], items: items_info.dat, item_columns: [item, isbn, name]}
   feedback: likes
 
@@ -150,6 +180,8 @@ allrecipes:
     data/allrecipes/validation.tsv: 354e09a0cb206a91742f5c45584f4e82551f37c0be0868046e0b90ba0f21b058
     data/allrecipes/test.tsv: af45c1eb5cb45900e97fe17eddf85ad760ed0cfbceb748d694349fe0a977651f
   ratings: 135735
+  content: '0073abcb1171f81d57b860d1'
+  details: 'ba46e182faa77b6fe0aebdba'
   read: {files: [train.tsv, validation.tsv, test.tsv], columns: [user, item, rating], header: null}
 
 sample:

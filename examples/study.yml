@@ -10,7 +10,6 @@ title: Does damping help?
 out: results/example
 data: [ml-100k, lastfm, movietweetings]
 core: 10
-splits: 3
 trials: 15
 algorithms:
   - popular

@@ -19,9 +19,10 @@ SITE = (
 )
 THEIR_NAMES = {
     **{"popular": "MostPop", "uknn": "UserKNN", "iknn": "ItemKNN", "rp3beta": "RP3beta"},
-    **{"ease": "EASE", "slim": "SLIM", "wmf": "iALS"},
+    **{"ease": "EASE", "slim": "SLIM", "wmf": "iALS", "bpr": "BPRMF"},
 }
 THEIR_METRICS = {"ndcg": "nDCG", "mrr": "MRR"}
+BPR_TRIALS = 20  # as they had. We do not know the settings that theirs chose, so we tune ours
 BOTH_SIDES = {"normalize": True, "side": "both"}
 # Their k counts the row itself, so ours is one less. WMF's alpha is their alpha · ln(1 + 1/ε).
 # Their SLIM leaves an item among its own predictors.
@@ -59,14 +60,20 @@ def ours(dataset: str, out: Path) -> pd.DataFrame:
     fixed = HYPERPARAMETERS[dataset]
     parameters = {
         **{part: [fetch(dataset, at, part) for at in range(5)] for part in ("train", "test")},
-        **{f"{key}.{name}": value for key in fixed for name, value in fixed[key].items()},
-        **{"algorithms": list(fixed), "tune": False, "metrics": list(THEIR_METRICS)},
+        "metrics": list(THEIR_METRICS),
+        "repeats": "exclude",  # 1 in 400 of Epinions' test pairs is in its training set too
         **{"feedback": "likes", "time_column": "none", "title": f"Baselines on {dataset}"},
     }
-    runner.run(["07"], parameters, out / dataset)
-    table = pd.read_csv(out / dataset / "tables" / "study.csv")
+    settings = {f"{key}.{name}": value for key in fixed for name, value in fixed[key].items()}
+    studies = {
+        dataset: {"algorithms": list(fixed), "tune": False, **settings},
+        f"{dataset}-bpr": {"algorithms": ["bpr"], "trials": BPR_TRIALS},
+    }
+    for name, own in studies.items():
+        runner.run(["07"], parameters | own, out / name)
+    table = pd.concat(pd.read_csv(out / name / "tables" / "study.csv") for name in studies)
     # Some pairs repeat in Epinions, so the notebook adds a baseline that they did not publish.
-    return table[table["algorithm"].isin(fixed)].assign(dataset=dataset)
+    return table[table["algorithm"].isin(THEIR_NAMES)].assign(dataset=dataset)
 
 
 def main() -> None:

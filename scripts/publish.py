@@ -17,6 +17,8 @@ from recfolio.report.record import Record
 from recfolio.run import runner
 from recfolio.run.discussion import PUBLISHED_DATA
 from recfolio.run.manifest import Manifest, read_records
+from recfolio.storage.files import write
+from recfolio.tuning import journal
 
 ROOT = Path(__file__).resolve().parents[1]
 # Not kept: a real user's lists, and tables that the docs and the discussion do not draw on.
@@ -84,6 +86,9 @@ def main() -> None:
         "*.tex", "*.txt", "*.bib", *(f"{name}.csv" for name in LEFT_OUT)
     )
     shutil.copytree(out / "tables", ROOT / "docs" / "tables", ignore=unwanted)
+    shutil.rmtree(ROOT / "docs" / "rerun", ignore_errors=True)
+    for searches in out.glob(f"rerun/*/{journal.FILE}"):  # so that `verify` need not search again
+        write(ROOT / "docs" / searches.relative_to(out), searches.read_bytes())
     write_manifest(out)
 
 

@@ -26,7 +26,7 @@ def test_describe_succeeds_when_preparation_leaves_nothing(cli, write):
 def test_recommend_by_hand(cli, write):
     write(stars="007,a,5\n007,b,4\n7,a,5\n7,=1+1,4\n7,c,1\nNA,c,2\n")
     printed = cli("recommend", "stars", "--algorithm", "uknn", "-p", "k", "1").stdout
-    assert printed == "user,item,rank,score\n007,=1+1,1,0.5\n7,b,1,0.5\n"
+    assert printed == "user,item,rank,score\n007,'=1+1',1,0.5\n7,b,1,0.5\n"
     printed = cli("recommend", "stars", "--algorithm", "popular", "-n", 1, "--user", "NA").stdout
     assert printed == "user,item,rank,score\nNA,a,1,2.0\n"
 
@@ -66,7 +66,7 @@ def test_evaluate_reports_flaws_and_compares_pairs(cli, write, tmp_path):
     printed = cli("evaluate", "--train", "train", "--test", "test", *lists)
     summary = read_csv(printed.stdout)
     assert summary["algorithm"].tolist() == ["'=1+1", "good"]
-    assert summary["precision"].tolist() == pytest.approx([1 / 6, 1])
+    assert summary["precision"].tolist() == pytest.approx([0.05, 0.1])
     assert summary["catalog_coverage_pct"].tolist() == [100, 100]
     checks = read_csv(tmp_path / "out/tables/checks.csv")
     assert checks.iloc[:, 1:].values.tolist() == [[1] * 5, [0] * 5]
@@ -94,6 +94,10 @@ def test_evaluate_reports_flaws_and_compares_pairs(cli, write, tmp_path):
         ("run --data gone.csv", "gone.csv: cannot be opened"),
         ("run --data pairs", "Lower min_user_items"),
         ("run 03 --strict", "hetrec2011-lastfm-2k.zip"),
+        ("run 03 --data hetrec-ml", "hetrec2011-movielens-2k-v2.zip"),
+        ("run 03 --data sample --data hetrec-ml", "hetrec2011-movielens-2k-v2.zip"),
+        ("run 03 -p wmf.factors 1000000", "the limit is 2,048"),
+        pytest.param(f"run 04 -p k_values {'[' * 5000}{']' * 5000}", "limit of 20", id="deep"),
         ("run 03 --out .", "is not a run's folder"),
         ("describe ml-1m", "ml-1m.zip"),
         ("describe pairs -p k 3", "Unknown parameter 'k'"),
@@ -101,12 +105,12 @@ def test_evaluate_reports_flaws_and_compares_pairs(cli, write, tmp_path):
         ("recommend pairs --algorithm uknn -p k many", "k = 'many'"),
         ("recommend pairs --algorithm popular -p k 3", "Unknown parameter 'k'"),
         ("evaluate --train pairs --test pairs --lists x=pairs", "cannot tell the order"),
-        ("evaluate --train pairs --test pairs --lists x=tables", "No user id"),
+        ("evaluate --train pairs --test held --lists x=tables", "No user id"),
         ("init pairs/below", "pairs/below"),
     ],
 )
 def test_a_mistake_exits_2_with_one_message(cli, write, tmp_path, command, message):
-    write(pairs="u,a\nv,b\nw,c\n", tables="user,item,rank\nq,a,1\n")
+    write(pairs="u,a\nv,b\nw,c\n", held="u,b\n", tables="user,item,rank\nq,a,1\n")
     before = snapshot(tmp_path)
     result = cli(*command.split(), code=2)
     assert message in result.stderr.splitlines()[-1] and not result.stdout
@@ -128,3 +132,40 @@ def test_student_copies_have_no_solutions_and_no_outputs(cli, tmp_path):
         cells = nbformat.read(path, 4).cells
         assert not any("Solution" in cell.source or cell.get("outputs") for cell in cells)
         assert any("## Exercises" in cell.source for cell in cells)
+
+
+ALIASES = "a0: &a0 [1, 1]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        pytest.param("n: " + "[" * 5000 + "]" * 5000, "limit of 20", id="deep"),
+        pytest.param(ALIASES, "limit of 100,000 values", id="aliases"),
+        pytest.param("n: &a [*a]", "limit of 20", id="itself"),
+        pytest.param("#" * 2_000_000, "limit of 1,000,000 bytes", id="long"),
+    ],
+)
+def test_a_parameter_file_beyond_a_limit_is_refused(cli, write, text, message):
+    write(parameters=text)
+    (said,) = cli("run", "03", "-f", "parameters", code=2).stderr.splitlines()
+    assert message in said
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("sys.exit(0)", "Mine called sys.exit(0)"),
+        ("return lambda users: sys.exit()", "Mine called sys.exit(None)"),
+        ("return lambda users: [[1]]", "Mine: the scores for 2 users must be numbers of shape"),
+        ("return lambda users: [[1], [1, 2]]", "Mine: the rows of the scores"),
+    ],
+)
+def test_an_algorithm_that_breaks_its_contract_is_named(cli, write, tmp_path, body, message):
+    write(pairs="u,a\nv,b\n")
+    (tmp_path / "mine.py").write_text(
+        "import sys, recfolio\nclass Mine(recfolio.Algorithm):\n"
+        f"    def scorer(self, train, seed):\n        {body}\n"
+    )
+    result = cli("recommend", "pairs", "--algorithm", "mine.py:Mine", code=2)
+    assert message in result.stderr and not result.stdout

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from recfolio.errors import RecfolioError, show_warnings, unknown
+from recfolio.errors import RecfolioError, blamed_on, show_warnings, unknown
+from recfolio.locations import is_on
 
 # Each command imports what it needs, so that --help answers at once.
 if TYPE_CHECKING:
@@ -72,14 +73,19 @@ def _given(files: Sequence[Path], pairs: Pairs, data: Sequence[str], varied: Pai
     return kept.pop("out", None), kept | dict(pairs) | ({"data": data} if data else {})
 
 
+def _tidy_up_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as after Ctrl-C
+
+
 def _print_csv(table: "pd.DataFrame") -> None:
     table.to_csv(sys.stdout, index=False, lineterminator="\n")
+    sys.stdout.flush()  # so that a full disk is this command's error
 
 
 class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), blamed_on("Your code"):
                 show_warnings(lambda text: click.echo(text, err=True))
                 return super().invoke(ctx)
         except BrokenPipeError:
@@ -132,10 +138,10 @@ def run(
     from recfolio.run.summary import summary
     from recfolio.run.sweep import sweep
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
+    _tidy_up_on_sigterm()
     usual_out, parameters = _given(files, pairs, data, varied)
     out = out or Path(usual_out or "results")
-    strict = "RECFOLIO_STRICT" in os.environ
+    strict = is_on("RECFOLIO_STRICT")
     if varied:
         failed = sweep(names, parameters, varied, out, strict)
         if (out / "index.html").exists():
@@ -163,26 +169,40 @@ def split(data: Sequence[str], pairs: Pairs, files: Sequence[Path], out: Path) -
     """Write the splits of notebook 07 for another tool, and fit nothing."""
     from recfolio.run.splits import write_study_splits
 
+    _tidy_up_on_sigterm()
     for path in write_study_splits(_given(files, pairs, data)[1], out):
         click.echo(path)
 
 
 @main.command("verify")
 @click.argument("directory", metavar="FOLDER", type=folder)
+@click.option("--trust", is_flag=True, help="Also run the code in it that is not recfolio's.")
 @offline
-def verify_folder(directory: Path) -> None:
+def verify_folder(directory: Path, trust: bool) -> None:
     """Run a result folder again without the cache, and say which tables agree."""
     from recfolio.run import runner
-    from recfolio.run.plan import note
     from recfolio.run.verify import verify
 
-    note(f"This runs the code that is kept in {directory}. Trust it as you would a script.")
     os.environ["RECFOLIO_CACHE"] = "off"
     with tempfile.TemporaryDirectory(prefix="recfolio-") as out:
         try:
-            sys.exit(not verify(directory, Path(out), click.echo))
+            agrees = verify(directory, Path(out), click.echo, trust)
         except runner.NotebookFailed as error:
             raise RecfolioError(str(error)) from None
+    click.get_current_context().exit(int(not agrees))
+
+
+@main.command("share")
+@click.argument("directory", metavar="FOLDER", type=folder)
+@click.argument("out", type=folder)
+def share_folder(directory: Path, out: Path) -> None:
+    """Copy a result folder to OUT, without anything about a single person."""
+    from recfolio.run.share import share
+
+    left_out = share(directory, out)
+    click.echo(f"The copy is in {out}.")
+    for part in left_out:
+        click.echo(f"Left out: {part}")
 
 
 @main.command()
@@ -232,6 +252,7 @@ def recommend(
     from recfolio.engine.pairs import positions
     from recfolio.io.lists import given_lists, is_lists
     from recfolio.io.loading import load
+    from recfolio.spreadsheet import with_quoted_ids
     from recfolio.study.entrants import configure, entrants, resolve
     from recfolio.tuning.choice import choose
 
@@ -268,7 +289,7 @@ def recommend(
         table["name"] = dataset.item_names(table["item"])
     if settings.items_file and explain and scored.explained_by == "item":
         table["because_name"] = dataset.item_names(table["because"])
-    _print_csv(table)
+    _print_csv(with_quoted_ids(table))
 
 
 @main.command("evaluate")
@@ -295,9 +316,12 @@ def evaluate_lists(
     from recfolio.io.lists import named_files
     from recfolio.io.loading import file_label
     from recfolio.report.record import Record
-    from recfolio.report.tables import View, inert, write_csv
+    from recfolio.report.tables import View, write_csv
     from recfolio.run import folder as run_folder
     from recfolio.run import manifest
+    from recfolio.spreadsheet import inert
+    from recfolio.storage.files import is_private
+    from recfolio.storage.transaction import staging
     from recfolio.study.evaluate import ACCEPTED, evaluate
 
     settings = _settings(pairs, ACCEPTED, n)
@@ -326,10 +350,10 @@ def evaluate_lists(
         written = {f"tables/{name}.csv": table for name, table in tables.items()}
         given = {"train": train, "test": test, "lists": files, "n": settings.n, **dict(pairs)}
         record = Record(name=manifest.EVALUATION, files=list(written), parameters=given)
-        with run_folder.staging(out, evaluation=True) as staged:
+        read = [Path(file).expanduser() for file in (train, test, *files.values())]
+        with staging(out, is_private(read, out)) as staged:
             for file, table in written.items():
                 write_csv(table, staged / record.name / file)
-            read = [Path(file).expanduser() for file in (train, test, *files.values())]
             run_folder.commit(staged, out, [record], read)
     _print_csv(inert(summary))
 

@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
@@ -21,7 +22,24 @@ class RecfolioError(ValueError):
 
 
 class Unavailable(RecfolioError):
-    """A named dataset cannot be had. A run goes on without it."""
+    """A named dataset cannot be had. A run goes on without it, unless the user asked for it."""
+
+
+class BadScores(RecfolioError):
+    """Scores that cannot be ranked. `blamed_on` adds whose they are."""
+
+
+@contextmanager
+def blamed_on(name: str) -> Iterator[None]:
+    """Run a user's code. If it ended the process, a command would seem to have succeeded."""
+    try:
+        yield
+    except BadScores as error:
+        raise RecfolioError(f"{name}: {error}") from None
+    except SystemExit as error:
+        raise RecfolioError(
+            f"{name} called sys.exit({error.code!r}) before its work was done. Remove that call."
+        ) from None
 
 
 class RecfolioWarning(UserWarning):

@@ -9,12 +9,19 @@ import numpy as np
 
 from recfolio.errors import RecfolioError
 
+LONGEST = 1_000_000  # of any list
+MOST_ITERATIONS = 10_000
+MOST_DEPTH = 10_000  # of the lists that an algorithm takes from another
 
-def require(name: str, value: object, least: float, whole: bool = True) -> None:
-    """Refuse a hyperparameter that is not a finite number from ``least`` up."""
-    if not isinstance(value, Integral if whole else Real) or not least <= float(value) < np.inf:
+
+def require(name: str, value: Any, least: float, most: float = np.inf, whole: bool = True) -> None:
+    """Refuse a hyperparameter that is not a number from ``least`` to ``most``."""
+    is_number = isinstance(value, Integral if whole else Real)
+    if not is_number or not least <= value < np.inf:
         kind = "a whole number" if whole else "a number"
         raise RecfolioError(f"{name} must be {kind} of at least {least:g}, not {value!r}.")
+    if value > most:
+        raise RecfolioError(f"{name} is {value!r}, and the limit is {most:,}.")
 
 
 @dataclass(frozen=True)

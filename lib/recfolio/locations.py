@@ -1,4 +1,4 @@
-"""Where the shipped files and the datasets are."""
+"""Where the shipped files and the datasets are, and the environment's switches."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,12 @@ from platformdirs import user_cache_dir
 PACKAGE = Path(__file__).resolve().parent
 IN_CHECKOUT = not (PACKAGE / "_notebooks").is_dir()
 STAGING = "RECFOLIO_STAGING"  # set by the runner: where a notebook's files and record go
+SEARCHES = "RECFOLIO_SEARCHES"  # set by verify: the stored searches of the notebook that runs
 RECORD = "record.json"
+
+
+def is_on(variable: str) -> bool:
+    return os.environ.get(variable, "").strip().lower() not in ("", "0", "false", "no", "off")
 
 
 def shipped(folder: str) -> Path:

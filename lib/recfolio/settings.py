@@ -2,10 +2,11 @@
 
 import ast
 import json
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -14,10 +15,19 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_v
 
 from recfolio.errors import RecfolioError, unknown
 
+MOST_DEPTH = 20
+
+
+def refuse_deep(name: str, value: Any) -> None:
+    """Text is parsed as a list or a mapping in several places, all of which recurse."""
+    brackets = re.findall(r"[][(){}]", value) if isinstance(value, str) else []
+    if max(accumulate(1 if mark in "[({" else -1 for mark in brackets), default=0) > MOST_DEPTH:
+        raise RecfolioError(f"{name} is nested more deeply than the limit of {MOST_DEPTH}.")
+
 
 def literal(text: Any) -> Any:
     """A number, None, True or False if the text spells one, and else the text."""
-    with suppress(ValueError, SyntaxError, TypeError):
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
     return text
 
@@ -61,6 +71,7 @@ class Checked(BaseModel):
         for name in values:
             if name not in type(self).model_fields:
                 raise unknown("parameter", name, type(self).model_fields)
+            refuse_deep(f"Parameter {name}", values[name])
         try:
             super().__init__(**values)
         except ValidationError as error:
@@ -157,7 +168,7 @@ class Settings(Reading):
     )
     splits: int = _is(10, "How often the split is repeated", ge=1, le=1000)
     seeds: int = _is(
-        3, "On a single split, the fits of an algorithm that depends on its seed", ge=1
+        5, "On a single split, the fits of an algorithm that depends on its seed", ge=1, le=1000
     )
 
     train: Annotated[tuple[Text, ...], Listed] = _is((), "A ready training file, in place of data")
@@ -253,6 +264,7 @@ class Settings(Reading):
         return fixed
 
 
+PERSONAL_PARAMETERS = ("user", "favourites")
 ALIASES = ("uknn_k", "iknn_k", "wmf_factors", "wmf_iterations")
 # Names that stand for several parameters, in a notebook's options and in what a function takes.
 GROUPS = {
@@ -302,6 +314,7 @@ def combine(settings: Checked | None, changes: dict[str, Any]) -> Settings:
 
 def convert(name: str, text: Any, kind: Any) -> Any:
     """Text as a value of this type, for what `Settings` does not know."""
+    refuse_deep(name, text)
     adapter = pydantic.TypeAdapter(kind)
     if kind in (Any, object):
         return literal(text)

@@ -10,8 +10,10 @@ from scipy import sparse
 import recfolio as rf
 import reference
 from helpers import ROOT, items_for, likes, peak_megabytes, planted, random_interactions
+from recfolio.algorithms import bpr
 from recfolio.algorithms.catalog import BUILT_IN
-from recfolio.engine import als
+from recfolio.engine import als, pairwise
+from recfolio.engine.compiling import unpack
 from recfolio.engine.neighbours import Cosines, keep_largest
 
 SMALL = {"k": 5, "factors": 4, "iterations": 5, "members": (rf.UKNN(k=5), rf.Popular())}
@@ -85,14 +87,42 @@ def test_slim_equals_a_plain_elastic_net(k, l1_ratio, zero_diagonal):
     np.testing.assert_allclose((left @ right).toarray(), expected, atol=2e-3)
 
 
-def test_bpr_is_that_of_implicit():
-    from implicit.cpu.bpr import BayesianPersonalizedRanking
+def test_bpr_takes_the_steps_of_its_paper():
+    data, random = random_interactions(4), np.random.default_rng(0)
+    has = data.matrix.toarray() > 0
+    users, items = (random.normal(0, 0.3, (count, 5)).astype(np.float32) for count in has.shape)
+    triples = np.column_stack([*has.nonzero(), random.integers(has.shape[1], size=has.sum())])
+    X, Y = users.astype(float), items.astype(float)
+    for u, i, j in (row for row in triples if not has[row[0], row[2]]):
+        x, y, z = X[u].copy(), Y[i].copy(), Y[j].copy()
+        slope = 1 - 1 / (1 + np.exp(-x @ (y - z)))
+        X[u] += 0.1 * (slope * (y - z) - 0.02 * x)
+        Y[i] += 0.1 * (slope * x - 0.02 * y)
+        Y[j] += 0.1 * (-slope * x - 0.02 * z)
+    pairwise.descend(unpack(data.matrix), triples.astype(np.uint32), users, items, 0.1, 0.02)
+    assert np.allclose(users, X, atol=1e-5) and np.allclose(items, Y, atol=1e-5)
 
-    data = random_interactions(4)
-    plain = BayesianPersonalizedRanking(8, 0.05, 0.01, iterations=9, num_threads=1, random_state=3)
-    plain.fit(sparse.csr_matrix(data.matrix, copy=True), show_progress=False)
-    lists = rf.BPR(8, 9, 0.05).fit(data, seed=3).recommend(5)
-    reference.assert_ranks(lists, plain.user_factors @ plain.item_factors.T, data.matrix.toarray())
+
+def test_bpr_draws_the_other_item_uniformly(monkeypatch):
+    drawn = []
+    monkeypatch.setattr(bpr, "descend", lambda _, triples, *rest: drawn.extend(triples[:, 2]))
+    data = likes(**{f"u{at}": "hit" for at in range(97)}, v="a b c")
+    rf.BPR(2, 40).fit(data)
+    assert np.bincount(drawn) / len(drawn) == pytest.approx([0.25] * 4, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [(rf.WMF, "factors"), (rf.BPR, "factors"), (rf.WMF, "iterations"), (rf.MMR, "depth")],
+)
+def test_a_size_beyond_its_limit_is_refused_before_any_work(kind, name):
+    with pytest.raises(rf.RecfolioError, match=f"{name} is 1000000, and the limit is"):
+        kind(**{name: 1_000_000})
+
+
+def test_lists_that_the_memory_cannot_hold_are_refused():
+    with pytest.raises(rf.RecfolioError, match="GB of memory"):
+        rf.Popular().fit(likes(**{f"u{at}": "a" for at in range(10**5)})).recommend(10**6)
 
 
 @shapes

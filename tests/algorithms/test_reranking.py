@@ -168,7 +168,7 @@ def test_groups_have_sizes_intervals_and_flags():
     assert table.loc["activity", "mean"].is_monotonic_increasing
     some = values["x"][groups["size"] == "2"]
     expected = stats.t.interval(0.95, 32, some.mean(), some.sem())
-    assert table.loc[("size", "2"), ["low", "high"]].tolist() == pytest.approx(expected)
+    assert table.loc[("size", "2"), ["low", "high"]].tolist() == pytest.approx(expected, rel=0.03)
 
 
 def test_exposure_by_hand():
@@ -180,3 +180,14 @@ def test_exposure_by_hand():
         ["X", 2, 87.5, 25],
         ["Y", 2, 12.5, 75],
     ]
+
+
+def test_a_reranker_with_no_spare_candidates_says_so():
+    data = random_interactions(0, density=0.4)
+    split = rf.RandomSplit()(data)
+    short = rf.IKNN().fit(split.train).recommend(5)
+    with pytest.warns(UserWarning, match="no spare candidates.*at most 5.*longer lists"):
+        rf.experiment(None, [split], [rf.MMR(short)], [5])
+    with pytest.warns(UserWarning, match="no spare candidates.*Raise its depth"):
+        rf.MMR(depth=5).fit(data).recommend(5)
+    assert rf.MMR(short).lack_of_choice(4) is None

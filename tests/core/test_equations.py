@@ -30,19 +30,25 @@ def test_one_hit_in_ten():
     assert (row["precision"], row["recall"], row["mrr"], row["ndcg"]) == (0.1, 1, 1 / 3, 0.5)
 
 
+def test_an_empty_place_is_a_miss():
+    row = summary(likes(u="c"), ranked(u="c"))
+    assert (row["precision"], row["short_lists"]) == (0.1, 1)
+    assert row[["f1", "f1_per_user"]].tolist() == pytest.approx([2 / 11] * 2)
+
+
 def test_a_repeated_test_row_counts_once():
-    row = summary(pd.DataFrame({"user": "u", "item": ["a", "a"]}), ranked(u="a b c"))
-    assert (row["precision"], row["recall"], row["short_lists"]) == (1 / 3, 1, 1)
+    row = summary(pd.DataFrame({"user": "u", "item": ["a", "a"]}), ranked(u="a b c"), n=3)
+    assert (row["precision"], row["recall"]) == (1 / 3, 1)
 
 
 def test_a_user_without_a_list_stays_in_the_mean():
-    row = summary(likes(u="a", v="b"), ranked(u="a"))
+    row = summary(likes(u="a", v="b"), ranked(u="a"), n=1)
     assert (row["precision"], row["recall"], row["users"]) == (0.5, 0.5, 2)
     assert np.isnan(row["diversity"]) and np.isnan(row["user_item_coverage_pct"])
 
 
 def test_the_two_kinds_of_f1():
-    row = summary(likes(u="a", v="a b c d"), ranked(u="a b", v="a b"))
+    row = summary(likes(u="a", v="a b c d"), ranked(u="a b", v="a b"), n=2)
     assert row["f1"] == pytest.approx(0.75)  # of mean precision 3/4 and mean recall 3/4
     assert row["f1_per_user"] == pytest.approx(2 / 3)
 
@@ -70,14 +76,14 @@ def test_per_user_metrics_equal_loops_over_sets(evaluation):
             return np.mean(values) if len(values) else np.nan
 
         expected = {
-            "precision": len(hits) / max(len(items), 1),
+            "precision": len(hits) / lists.n,
             "recall": len(hits) / test[user].sum(),
-            "f1": 2 * len(hits) / (len(items) + test[user].sum()),
+            "f1": 2 * len(hits) / (lists.n + test[user].sum()),
             "diversity": mean([1 - cosines[pair] for pair in combinations(items, 2)]),
             "popularity_pct": mean(100 * counts[items] / train.sum()),
             "user_item_coverage_pct": 100 * lists.candidates[user] / len(counts),
             "novelty": mean(np.log2(train.any(axis=1).sum() / counts[items])),
-            "serendipity": (counts[hits] < obvious).sum() / max(len(items), 1),
+            "serendipity": (counts[hits] < obvious).sum() / lists.n,
             "long_tail_share": mean(counts[items] < head),
         }
         assert {name: row[name] for name in expected} == pytest.approx(expected, nan_ok=True)

@@ -50,7 +50,7 @@ def test_unknown_items_are_misses_and_change_no_other_result():
     split = rf.Split.of(likes(u="a", v="a b"), likes(u="b"))
     x, y = (pd.DataFrame({"user": "u", "item": [new, "b"], "rank": [1, 2]}) for new in "xy")
     results = rf.experiment(None, [split], {"x": x, "y": y, "popular": rf.Popular()}, [2])
-    assert results.summary["precision"].tolist() == [0.5, 0.5, 1]
+    assert results.summary["precision"].tolist() == [0.5, 0.5, 0.5]
     assert results.overlap("x", "y")["unique_items"] == 1
 
 

@@ -87,3 +87,60 @@ def test_an_item_that_our_filter_removed_is_not_held_against_a_list(tmp_path):
         task = divided_task(prepared, [rf.RandomSplit()], rf.Settings(lists=tmp_path / "a.csv"))
     ndcg = rf.experiment(None, task.splits, task.lists | {"iknn": "iknn"}).summary["ndcg"]
     assert len(said) == 1 and ndcg[0] == ndcg[1]
+
+
+FILTERS = [rf.Likes(), rf.UsersWith(14), rf.ItemsWith(8), rf.Core(7)]
+
+
+def trained_on(table, splitter, split_by=None):
+    data = rf.apply_filters(rf.load(table), FILTERS, split_by=split_by).interactions
+    return rf.experiment(data, [splitter], ["popular"]).split().train.to_frame()
+
+
+@pytest.mark.parametrize("split_by", [None, rf.TimeSplit("2001-12-20"), rf.LastSplit()])
+def test_filters_count_only_the_past_however_they_are_called(split_by):
+    rows, cut = planted(), rf.TimeSplit("2001-12-01")
+    later = planted(seed=1).assign(timestamp=2 * 10**9)
+    expected = trained_on(rows, cut, cut)
+    pd.testing.assert_frame_equal(trained_on(pd.concat([rows, later]), cut, split_by), expected)
+
+
+@pytest.mark.parametrize("split_by", [None, rf.LastSplit()])
+def test_which_item_is_held_out_last_changes_no_training_set(split_by):
+    rows = planted()
+    users = rows["user"].unique()
+    lasts = [f"new{at % 3}" for at in range(90)], [f"i{119 - at % 2}x" for at in range(90)]
+    first, second = (
+        trained_on(
+            pd.concat(
+                [
+                    rows,
+                    pd.DataFrame(
+                        {"user": users, "item": items, "rating": 5, "timestamp": 2 * 10**9}
+                    ),
+                ]
+            ),
+            rf.LastSplit(),
+            split_by,
+        )
+        for items in lasts
+    )
+    pd.testing.assert_frame_equal(first, second)
+    everything = rf.apply_filters(rf.load(rows), FILTERS).interactions.to_frame()
+    pd.testing.assert_frame_equal(first, everything)
+
+
+def test_an_item_does_not_pass_a_filter_by_being_a_test_item(cli, tmp_path):
+    flags = "-p split last -p min_user_items 1 --data"
+    cli("split", *flags.split(), ROOT / "tests/cases/numbers/last-items.csv", "--out", tmp_path)
+    for part in ("train", "test"):
+        (file,) = tmp_path.glob(f"splits/*/0/{part}.csv")
+        assert "rare" not in file.read_text() and len(pd.read_csv(file))
+
+
+def test_filtered_data_that_was_changed_is_not_split_by_time(dataset):
+    data = rf.apply_filters(dataset, FILTERS).interactions.binary()
+    with pytest.raises(rf.RecfolioError, match="split_by"):
+        rf.TimeSplit(0.8)(data)
+    prepared = rf.apply_filters(dataset, FILTERS, split_by=rf.TimeSplit(0.8))
+    assert len(prepared.split_by(prepared.interactions.binary()).test)

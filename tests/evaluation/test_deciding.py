@@ -10,6 +10,8 @@ from scipy import stats
 
 import recfolio as rf
 from helpers import ROOT, random_interactions
+from recfolio.evaluation.bounds import PERCENT, POSITIVE, SHARE, within
+from recfolio.evaluation.significance import holm
 from recfolio.evaluation.summaries import comparisons, decide, intervals
 from recfolio.report import leaders, study
 
@@ -152,7 +154,7 @@ def test_each_split_has_a_seed_and_a_single_split_has_several(dataset):
     once = rf.experiment(None, [split], named, metrics=["ndcg"], seeds=3)
     assert [len(run.fits) for run in once.measured.values()] == [3, 0]
     pd.testing.assert_frame_equal(intervals(once).iloc[:1, :7], intervals(thrice).iloc[:1, :7])
-    alone = intervals(rf.experiment(None, [split], named, metrics=["ndcg"]))
+    alone = intervals(rf.experiment(None, [split], named, metrics=["ndcg"], seeds=1))
     standing = alone.assign(dataset="d", tested=True, differs=False)
     assert "about these fitted models" in study.caption(standing, 10, [rf.METRICS["ndcg"]])
 
@@ -177,3 +179,51 @@ def test_a_verdict_depends_on_the_rows_alone(dataset, splits, seeds):
     stored = pd.read_csv(io.StringIO(values.to_csv()), index_col=values.index.names)
     for table in (values, values.sort_index(), values.sample(frac=1, random_state=0), stored):
         assert decide(table).loc[0, ["difference", "low", "p"]].tolist() == pytest.approx(expected)
+
+
+def test_by_default_a_verdict_on_one_split_rests_on_five_fits(dataset):
+    data = rf.apply_filters(dataset, [rf.Likes()]).interactions
+    usual, one, five = (
+        rf.experiment(data, [rf.RandomSplit()], [Lucky(), "popular"], metrics=["ndcg"], seeds=seeds)
+        for seeds in (None, 1, 5)
+    )
+    pd.testing.assert_frame_equal(usual.summary, one.summary)
+    for table in (comparisons, intervals, lambda results: rf.tested_values(results, "ndcg", 10)):
+        pd.testing.assert_frame_equal(table(usual), table(five))
+    assert intervals(usual)["fits"].tolist() == [5, 5]
+
+
+def test_tables_of_several_fits_can_be_stacked_as_splits():
+    random = np.random.default_rng(0)
+    index = pd.MultiIndex.from_product([range(30), range(5)], names=["user", "split"])
+    windows = {at: pd.DataFrame(random.random((150, 2)), index) for at in range(3)}
+    means = {at: table.groupby("user").mean() for at, table in windows.items()}
+    stacked, expected = (decide(pd.concat(one, names=["split"])) for one in (windows, means))
+    pd.testing.assert_frame_equal(stacked, expected)
+
+
+def test_an_interval_stays_within_what_its_metric_can_be():
+    assert within(46.8, 57.4, PERCENT) == pytest.approx((8.07, 89.81), abs=0.01)
+    assert within(2, 2 * np.log(4), POSITIVE) == pytest.approx((0.5, 8))
+    assert within(100, 3, PERCENT) == (97, 100)
+    assert within(0.3, 0.001, SHARE) == pytest.approx((0.299, 0.301), abs=1e-5)
+    data = random_interactions(0, 12, 25, 0.3)
+    splits = [rf.RandomSplit(0.2, seed) for seed in range(2)]
+    results = rf.experiment(data, splits, ["popular", "iknn", "random"], [3], list(rf.METRICS))
+    for row in intervals(results).dropna().itertuples():
+        least, most = rf.METRICS[row.metric].bounds
+        assert least <= row.low <= row.mean <= row.high <= most
+    for name in ("catalog_coverage_pct", "recall"):
+        table = rf.mean_intervals(rf.tested_values(results, name, 3)).dropna()
+        assert table["low"].ge(0).all() and table["high"].le(rf.METRICS[name].bounds[1]).all()
+    assert comparisons(results)[["low", "high"]].abs().max().max() <= 100
+
+
+def test_the_comparisons_with_ours_are_corrected_only_for_one_another(dataset):
+    data = rf.apply_filters(dataset, [rf.Likes()]).interactions
+    results = rf.experiment(data, [rf.RandomSplit()], {k: rf.UKNN(k) for k in (1, 3, 9, 27, 81)})
+    every, with_ours = (comparisons(results, ours=o).query("metric == 'ndcg'") for o in (None, 9))
+    is_ours = every[["algorithm_a", "algorithm_b"]].eq(9).any(axis=1)
+    assert with_ours["holm_p"][is_ours].tolist() == holm(every["p"][is_ours]).tolist()
+    assert (with_ours["holm_p"] < every["holm_p"]).any()
+    pd.testing.assert_frame_equal(with_ours[~is_ours], every[~is_ours])

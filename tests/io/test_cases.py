@@ -38,7 +38,7 @@ def file(content):
 def evaluate(cli):
     def run(flags="", code=0, train="train.csv", test="test.csv", lists="lists.csv"):
         files = "--train", file(train), "--test", file(test), "--lists", f"x={file(lists)}"
-        return cli("evaluate", *files, *flags.split(), code=code)
+        return cli("evaluate", *files, "-n", 2, *flags.split(), code=code)
 
     return run
 
@@ -56,9 +56,9 @@ TRUTH = "user,item,rating,mine\n1,12,5,1\n1,13,1,4\n2,13,5,1\n2,14,2,3\n"
         ({"lists": "lists-truth-and-estimate.csv"}, "-n 1", {"precision": 0}, "column 'est'"),
         ({"lists": TRUTH}, "-n 1 -p score_column mine", {"precision": 0}, "column 'mine'"),
         ({"lists": "lists-three-decimals.csv"}, "-n 1", {"precision": 1}, ""),
-        ({"lists": "lists-padded.csv"}, "", {"precision": 1}, "padding"),
-        ({"lists": "user,item,rank\n1,12,1\n1,-1,2\n2,13,1\n"}, "", {"precision": 1}, "padding"),
-        ({"lists": "lists-minus-inf.csv"}, "", {"precision": 1}, "no items: 2"),
+        ({"lists": "lists-padded.csv"}, "", BASE, "padding"),
+        ({"lists": "user,item,rank\n1,12,1\n1,-1,2\n2,13,1\n"}, "", BASE, "padding"),
+        ({"lists": "lists-minus-inf.csv"}, "", BASE, "no items: 2"),
         ({"lists": "lists-kaggle.csv"}, "", BASE | {"mrr": 1}, "in which they stand"),
         ({"lists": "Id,prediction\n1,13 12\n2,14 13\n"}, "", BASE | {"mrr": 0.5}, ""),
         ({"lists": 'user,items\n1,"[13, 12]"\n2,"[14, 13]"\n'}, "", BASE | {"mrr": 0.5}, ""),
@@ -66,16 +66,16 @@ TRUTH = "user,item,rating,mine\n1,12,5,1\n1,13,1,4\n2,13,5,1\n2,14,2,3\n"
         ({"lists": "lists-arrays.jsonl"}, "", BASE | {"mrr": 1}, ""),
         ({"lists": "run-nested.json"}, "", BASE | {"mrr": 1}, ""),
         ({"lists": "lists-whole-scores.tsv"}, "", BASE | {"mrr": 1}, "column 3, highest"),
-        ({"test": "test-float-ids.csv"}, "", BASE, "'12.0' is taken for '12'"),
-        ({"lists": "user,item,rank\n1.0,12.0,1.0\n2.0,14.0,1.0\n"}, "", {"precision": 0.5}, ""),
+        ({"test": "test-float-ids.csv"}, "", BASE, "their final '.0'"),
+        ({"lists": "user,item,rank\n1.0,12.0,1.0\n2.0,14.0,1.0\n"}, "", {"precision": 0.25}, ""),
         ({"test": "test-with-negatives.csv"}, "", BASE, "no hit"),
         ({"test": "1\t12\t1\n1\t13\t0\n2\t13\t1\n2\t14\t0\n"}, "", BASE, "no hit"),
         ({"test": '{"1": {"12": 1, "13": 0}, "2": {"13": 1}}\n'}, "", BASE, "no hit"),
-        ({"test": STARS}, "", {"precision": 1}, "min_rating"),
-        ({"test": STARS}, "-p min_rating 4", BASE, ""),
+        ({"test": STARS}, "", BASE, "a value under 4 is no like"),
+        ({"test": STARS}, "-p min_rating 1", {"precision": 1}, ""),
         ({"test": "user,item,event\n1,12,buy\n1,13,view\n2,13,buy\n"}, "-p events buy", BASE, ""),
         ({"test": "user,item\n1,12\n,13\n2,13\n"}, "-p skip_incomplete true", BASE, "left out: 1"),
-        (ITEM_FIRST, "-p user_column 2 -p item_column 1", {"precision": 1}, ""),
+        (ITEM_FIRST, "-p user_column 2 -p item_column 1", {"recall": 1}, ""),
         (
             {"test": "adjacency-even-test.txt"},
             "-p layout user_per_line",
@@ -102,7 +102,7 @@ def test_evaluate_gives_the_right_value(evaluate, files, flags, right, said):
     [("lists-two-algorithms.csv", ""), (VARIANTS, "-p algorithm_column variant")],
 )
 def test_two_algorithms_in_one_file_are_two_rows(evaluate, lists, flags):
-    assert read_csv(evaluate(flags, lists=lists).stdout)["precision"].tolist() == [1, 0]
+    assert read_csv(evaluate(flags, lists=lists).stdout)["recall"].tolist() == [1, 0]
 
 
 @pytest.mark.parametrize(
@@ -132,10 +132,10 @@ def test_evaluate_and_fit_take_matrices_and_dataframes():
     ]
     ranked = np.array([[-1, -1], [12, 13], [13, 14], [-1, -1]])
     for lists in (ranked, (ranked, np.array([[0.9, 0.1]] * 4)), {1: [12, 13], 2: [13, 14]}):
-        row = rf.evaluate(*matrices, {"x": lists}).summary.loc[0]
+        row = rf.evaluate(*matrices, {"x": lists}, n=2).summary.loc[0]
         assert row[["precision", "recall", "mrr"]].tolist() == [0.5, 1, 1]
     stars = pd.read_csv(io.StringIO(STARS))
-    assert rf.evaluate(train, stars, {"x": "lists.csv"}, min_rating=4).summary.precision[0] == 0.5
+    assert rf.evaluate(train, stars, {"x": "lists.csv"}, n=2).summary.precision[0] == 0.5
     for source in (train, matrices[0]):
         assert items_for(rf.UKNN(1).fit(source).recommend(3), "1") == ["12"]
         assert len(items_for(rf.Popular().fit(source).recommend(9), "1")) == 3

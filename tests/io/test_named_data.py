@@ -44,14 +44,16 @@ def zipped(name, top=""):
     return buffer.getvalue()
 
 
+def made_up(name, **entries):
+    return replace(named.SOURCES[name], content="", details="", **entries)
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("RECFOLIO_DATA", str(tmp_path))
     for name in LAYOUTS:
         digest = hashlib.sha256(zipped(name)).hexdigest()
-        monkeypatch.setitem(
-            named.SOURCES, name, replace(named.SOURCES[name], ratings=2, sha256=digest)
-        )
+        monkeypatch.setitem(named.SOURCES, name, made_up(name, ratings=2, sha256=digest))
     return tmp_path
 
 
@@ -94,7 +96,7 @@ PLAIN = {
 @pytest.mark.parametrize("name", PLAIN)
 def test_each_dataset_knows_its_layout_and_what_a_like_is(folder, monkeypatch, name):
     files, likes = PLAIN[name]
-    monkeypatch.setitem(named.SOURCES, name, replace(named.SOURCES[name], ratings=3))
+    monkeypatch.setitem(named.SOURCES, name, made_up(name, ratings=3))
     (folder / name).mkdir()
     for file, text in files.items():
         with pytest.raises(Unavailable, match=f"downloads are off.*{file}"):
@@ -117,6 +119,39 @@ def test_a_copy_with_the_wrong_number_of_ratings_is_refused(tmp_path, monkeypatc
         rf.load("ml-1m")
 
 
+@pytest.mark.parametrize(
+    ("file", "old", "new", "cause"),
+    [
+        ("u.data", "\t3\t", "\t4\t", "ratings are different"),
+        ("u.data", "2\t10", "3\t10", "ratings are different"),
+        ("u.data", "761", "762", "details are different"),
+        ("u.item", "0|1|1", "0|0|1", "details are different"),
+    ],
+)
+def test_a_copy_is_checked_by_its_content(folder, monkeypatch, file, old, new, cause):
+    zipfile.ZipFile(io.BytesIO(zipped("ml-100k"))).extractall(copy := folder / "ml-100k")
+    source = named.SOURCES["ml-100k"]
+    tables = source.read(lambda name: (copy / name).read_bytes())
+    content, details = named.content_hashes(rf.load("ml-100k").interactions, *tables)
+    monkeypatch.setitem(named.SOURCES, "ml-100k", replace(source, content=content, details=details))
+    (copy / "u.data").write_text("".join(LAYOUTS["ml-100k"]["u.data"].splitlines(True)[::-1]))
+    assert len(rf.load("ml-100k").interactions) == 2
+    (copy / file).write_text(LAYOUTS["ml-100k"][file].replace(old, new), "latin-1")
+    with pytest.raises(Unavailable, match=cause):
+        rf.load("ml-100k")
+
+
+def test_only_data_that_the_user_did_not_name_is_skipped(monkeypatch):
+    for off in ("", "0", "false"):
+        monkeypatch.setenv("RECFOLIO_STRICT", off)
+        assert [one.name for one in rf.Page({}).datasets(["hetrec-ml"])] == ["sample"]
+    with pytest.raises(Unavailable):
+        rf.Page({"data": ["hetrec-ml"]}).datasets(["hetrec-ml"])
+    monkeypatch.setenv("RECFOLIO_STRICT", "1")
+    with pytest.raises(Unavailable):
+        rf.Page({}).datasets(["hetrec-ml"])
+
+
 def test_the_sample_ships_with_the_project():
     sample = rf.load("sample")
     assert sample.interactions.size() == {"users": 671, "items": 9066, "interactions": 100_004}
@@ -136,7 +171,9 @@ def server(monkeypatch):
                 return
             body = zipped("ml-100k" if self.behaviour == "swap" else "ml-1m")
             body = self.files.get(self.path.rpartition("/")[2], body)
-            self.send_response(404 if self.behaviour == "lack" else 200)
+            is_busy = self.behaviour in (429, 503) and len(self.requests) == 1
+            status = self.behaviour if is_busy else 404 if self.behaviour == "lack" else 200
+            self.send_response(status)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             is_cut = self.behaviour == "cut" or (self.behaviour, len(self.requests)) == ("slip", 1)
@@ -152,6 +189,12 @@ def server(monkeypatch):
         httpd.shutdown()
 
 
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_server_is_asked_again(folder, server, status):
+    server.behaviour = status
+    assert len(rf.load("ml-1m").interactions) == len(server.requests) == 2
+
+
 def test_a_dataset_is_downloaded_once(folder, server):
     assert len(rf.load("ml-1m").interactions) == len(rf.load("ml-1m").interactions) == 2
     assert server.requests == ["/movielens/ml-1m.zip"]
@@ -162,7 +205,7 @@ def test_a_dataset_of_several_files_resumes_its_download(folder, server, monkeyp
     texts = {file: text.encode() for file, text in PLAIN["allrecipes"][0].items()}
     sums = {f"data/allrecipes/{k}": hashlib.sha256(v).hexdigest() for k, v in texts.items()}
     first = sums.pop("data/allrecipes/train.tsv")
-    source = replace(named.SOURCES["allrecipes"], ratings=3, sha256=first, more_files=sums)
+    source = made_up("allrecipes", ratings=3, sha256=first, more_files=sums)
     monkeypatch.setitem(named.SOURCES, "allrecipes", source)
     server.files = texts | {"test.tsv": b"1\t1\t1\n"}
     with pytest.raises(Unavailable, match="checksum"):

@@ -106,7 +106,7 @@ def test_a_mistake_is_refused_before_any_work(two, cli, name, value, message):
 def test_split_can_be_repeated_but_replaces_no_other_split(two, cli, tmp_path):
     files = cli("split", *two, "--out", "splits").stdout.split()
     before = [(tmp_path / file).read_bytes() for file in files]
-    assert len(files) == 2 * 3 * 4 and cli("split", *two, "--out", "splits").stdout.split() == files
+    assert len(files) == 2 * 5 * 4 and cli("split", *two, "--out", "splits").stdout.split() == files
     refused = cli("split", *two, "-p", "seed", 1, "--out", "splits", code=2)
     assert "would be overwritten" in refused.stderr
     assert [(tmp_path / file).read_bytes() for file in files] == before

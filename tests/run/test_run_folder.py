@@ -18,6 +18,7 @@ from recfolio import RecfolioError
 from recfolio.report.record import Record
 from recfolio.run import folder as run_folder
 from recfolio.run.manifest import Manifest, read_records
+from recfolio.storage.transaction import staging
 
 STORED = ROOT / "tests" / "stored" / "format-1"
 
@@ -28,7 +29,8 @@ def earlier(tmp_path):
 
 
 def commit(out, name, *files, text="new", read=(), **entries):
-    with run_folder.staging(out) as staged:
+    run_folder.read_manifest(out)
+    with staging(out, False) as staged:
         for file in files:
             (staged / name / file).parent.mkdir(parents=True, exist_ok=True)
             (staged / name / file).write_text(text)
@@ -265,7 +267,7 @@ def test_evaluate_keeps_the_same_rule(tmp_path, cli, first_release):
 
 def test_what_a_kill_left_behind_is_removed_but_not_a_living_runs_folder(tmp_path):
     (tmp_path / ".staging-dead/tables").mkdir(parents=True)
-    with run_folder.staging(tmp_path) as living:
+    with staging(tmp_path, False) as living:
         commit(tmp_path, "a")
         assert [path for path in tmp_path.glob(".staging-*") if path.is_dir()] == [living]
     assert not list(tmp_path.glob(".staging-*"))
@@ -283,13 +285,6 @@ def test_a_read_only_result_blocks_no_later_run_on_windows(tmp_path, monkeypatch
     for text in ("newer", "newest"):
         commit(tmp_path, "a", "tables/one.csv", text=text)
         assert not (tmp_path / ".undo").exists()
-
-
-def test_results_are_not_made_in_a_folder_for_its_owner_alone(tmp_path):
-    """On Windows, files inherit that, and keep it when they are moved."""
-    (tmp_path / "usual").mkdir()
-    with run_folder.staging(tmp_path) as staged:
-        assert staged.stat().st_mode == (tmp_path / "usual").stat().st_mode
 
 
 def _holds(written, stored):

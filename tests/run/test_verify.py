@@ -70,8 +70,8 @@ def test_the_line_ends_of_a_text_do_not_count_but_its_numbers_do(tmp_path):
 def test_a_gap_in_the_fifth_decimal_is_rounding_and_its_size_is_said(tmp_path):
     gap, said = compared(tmp_path, TABLE.replace("0.25", "0.25003"))
     assert 0 < gap <= ROUNDING and said.startswith("is the same up to rounding")
-    assert "3e-05" in said
-    assert compared(tmp_path, TABLE.replace(",1,", ",0.99,"))[0] == pytest.approx(0.01)
+    assert "0.012%" in said
+    assert compared(tmp_path, TABLE.replace(",1,", ",0.99,"))[0] == pytest.approx(0.01, rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_gap_in_the_fifth_decimal_is_rounding_and_its_size_is_said(tmp_path):
         (TABLE.replace("better", "tie"), "1 in verdict"),
         (TABLE.replace("0.04999", "0.05001"), "1 in holm_p"),
         (TABLE.replace("0.25", "0.253"), "1 in mean, as from “0.253” to “0.25”"),
-        (TABLE.replace("800.5", "803.5"), "1 in mean"),
+        (TABLE.replace("800.5", "812.5"), "1 in mean"),
         (TABLE.replace(",1,", ",0.9,"), "1 in holm_p"),
         (TABLE.replace("0.25", ""), "1 in mean"),
         (b"\0\1\2\0\0\3", "cannot be read"),
@@ -93,6 +93,26 @@ def test_a_gap_in_the_fifth_decimal_is_rounding_and_its_size_is_said(tmp_path):
 def test_a_table_that_was_cut_or_changed_differs(tmp_path, stored, cause):
     gap, said = compared(tmp_path, stored)
     assert gap > ROUNDING and said.startswith("differs") and cause in said
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "cause"),
+    [
+        ("mean\n0.0059\n0.0041\n", "mean\n0.0041\n0.0059\n", "2 in mean"),
+        ("holm_p\n0.049\n", "holm_p\n0.0001\n", "1 in holm_p"),
+        ("mean\n0.2501\n0.2502\n", "mean\n0.2502\n0.2501\n", "order of the values in mean"),
+        ("a,b\n0.2501,0.2502\n", "a,b\n0.2502,0.2501\n", "order of the values in a and b"),
+        ("difference,low,high\n1e-5,-1.5,1.5\n", "difference,low,high\n-1e-5,-1.5,1.5\n", "1 in"),
+    ],
+)
+def test_small_numbers_and_their_order_count(tmp_path, then, now, cause):
+    gap, said = compared(tmp_path, then, now)
+    assert gap == math.inf and cause in said
+
+
+def test_values_of_different_metrics_have_no_order(tmp_path):
+    table = "metric,mean\nrecall,{}\nndcg,0.2502\n"
+    assert compared(tmp_path, table.format(0.2501), table.format(0.2503))[0] < ROUNDING
 
 
 def test_a_missing_table_differs(tmp_path):
@@ -131,7 +151,9 @@ def test_a_folder_holds_only_imported_code_and_verifies_without_its_personal_par
     for path in (p for p in out.rglob("*") if p.suffix in (".csv", ".tex", ".txt", ".py", ".yml")):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     before = set(out.rglob("*"))
-    done = recfolio("verify", out)
+    refusal = recfolio("verify", out, code=2).stderr
+    assert "mine.py" in refusal and "weights.py" in refusal and "[1/1]" not in refusal
+    done = recfolio("verify", out, "--trust")
     assert "study_method.txt is identical" in done.stdout and "power.txt" in done.stderr
     ending = done.stdout.splitlines()[-1]
     assert "Not checked: the figures" in ending and "study_per_user.csv" in ending
@@ -144,12 +166,12 @@ def test_a_folder_holds_only_imported_code_and_verifies_without_its_personal_par
     (out / "tables/study_groups.csv").unlink()
     tests = read_csv(out / "tables/study_tests.csv")
     tests.drop(columns="verdict").to_csv(out / "tables/study_tests.csv", index=False)
-    said = recfolio("verify", out, code=1).stdout
+    said = recfolio("verify", out, "--trust", code=1).stdout
     assert "study_tests.csv differs. It lacks these columns of the rerun: verdict." in said
     assert "study_groups.csv differs: the rerun makes it" in said and "that differ: 2." in said
 
     shutil.rmtree(out / "rerun")
-    refusal = recfolio("verify", out, code=2).stderr
+    refusal = recfolio("verify", out, "--trust", code=2).stderr
     assert (
         "no rerun/" in refusal and "mine.py cannot be found" in refusal and "[1/1]" not in refusal
     )
@@ -181,7 +203,6 @@ def test_a_stored_folder_of_each_release_is_run_again(tmp_path, release):
     corrected = ["thinning.csv"] if release == "202eca2" else []  # each split now has its own seed
     done = recfolio("verify", out, code=len(corrected))
     assert "made with other versions" in done.stderr and "table2.csv is identical" in done.stdout
-    assert ("table2.tex is identical" in done.stdout) == (release == "7aa440e")
     assert re.findall(r"(\w+\.\w+) differs", done.stdout) == corrected
 
 

@@ -22,10 +22,11 @@ def test_every_published_setting_runs_and_is_set_beside_its_number(tmp_path, mon
                 rows.to_csv(folder / f"{part}.tsv", sep="\t", header=False, index=False)
     monkeypatch.setenv("RECFOLIO_DATA", str(tmp_path))
     monkeypatch.setattr(sys, "argv", ["check_baselines.py", str(tmp_path / "out")])
+    monkeypatch.setitem(SCRIPT["main"].__globals__, "BPR_TRIALS", 2)
     SCRIPT["main"]()
     table = read_csv(tmp_path / "out/comparison.csv").query("metric == 'ndcg'")
     ran = table.groupby("dataset")["algorithm"].agg(set).to_dict()
-    assert ran == {name: set(fixed) for name, fixed in SCRIPT["HYPERPARAMETERS"].items()}
+    assert ran == {name: {*fixed, "bpr"} for name, fixed in SCRIPT["HYPERPARAMETERS"].items()}
     assert table["published"].gt(0).all() and table["mean"].gt(0).all()
 
 

@@ -8,7 +8,6 @@ import pytest
 
 import recfolio as rf
 from helpers import ROOT, planted, read_csv, recfolio
-from recfolio.errors import RecfolioWarning
 from recfolio.study.tasks import divided_task
 
 SPLITS = [rf.RandomSplit(0.2, seed) for seed in range(2)]
@@ -47,13 +46,12 @@ def test_variants_of_one_algorithm_have_their_own_names_and_values():
         rf.entrants(["a=iknn", "A=uknn"])
 
 
-def test_lists_from_another_split_get_a_warning(likes, tmp_path):
+def test_lists_from_another_split_are_refused(likes, tmp_path):
     write_lists(tmp_path, likes.interactions)
     settings = rf.Settings(lists=f"theirs={tmp_path}/lists-{{split}}.csv")
     assert "theirs from lists-{split}.csv" in divided_task(likes, SPLITS, settings).method
-    with pytest.warns(RecfolioWarning) as said:
+    with pytest.raises(rf.RecfolioError, match="split 0: .*from another split"):
         divided_task(likes, SPLITS[::-1], settings)
-    assert any("made from another split than split 1" in str(one.message) for one in said)
 
 
 @pytest.mark.parametrize(("opts_in", "fits"), [(True, [1, 0, 1]), (False, [1, 1, 1])])

@@ -11,6 +11,7 @@ import recfolio as rf
 from recfolio.algorithms.space import at_edge
 from recfolio.evaluation.summaries import comparisons, intervals
 from recfolio.study.tasks import Task
+from recfolio.tuning.journal import Journal
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,7 @@ def test_a_released_grid_is_tried_whole_and_a_search_space_also_serves_as_a_grid
 
     choices = search(data, [Old, New], trials=6)
     (old,), (new,) = choices.tunings.values()
-    assert old.curve["k"].tolist() == [1, 2, 3] and old.edges == ["k"]
+    assert old.curve["k"].tolist() == [300, 1, 2, 3] and old.edges == ["k"]
     assert len(new.curve) == 6 and New.grid == {"k": (1, 10, 100)}
 
 
@@ -117,7 +118,7 @@ def test_the_interval_of_coverage_on_one_split_matches_its_spread_over_new_users
 def test_a_trial_that_raises_is_recorded_and_the_search_goes_on(data, method):
     @dataclass(frozen=True)
     class Fragile(rf.Algorithm):
-        value: int = 0
+        value: int = 1
         worst: int = 1
         grid = {"value": (1, 2, 3)}
 
@@ -166,4 +167,25 @@ def test_no_setting_is_tried_twice_and_the_method_says_what_ran(data, values, tr
     page, spaces = rf.Page({}), pd.DataFrame(columns=list("abcd"))
     aim = {"goal": rf.METRICS["ndcg"], "cutoff": 10}
     rf.write_method(page, {task: [choices]}, spaces, **aim, trials=trials, seed=0, fits=1)
-    assert f"These were {words}" in page.record.blocks[-1].paragraphs[0]
+    assert f"The others were {words}" in page.record.blocks[-1].paragraphs[0]
+
+
+@pytest.mark.parametrize("trials", [1, 2, 14])
+def test_the_defaults_are_the_first_trial(data, trials):
+    choices = search(data, ["wmf", "rp3beta"], {"rp3beta.k": 20}, trials=trials)
+    untuned = rf.experiment(data, [rf.validation(rf.RandomSplit())], [rf.WMF(), rf.RP3beta(20)])
+    curves = choices.curves.groupby("algorithm", sort=False)
+    assert curves["score"].first().tolist() == untuned.summary["ndcg"].tolist()
+    assert curves.size().tolist() == [trials] * 2
+
+
+def test_a_stored_search_gives_its_settings_again_and_fits_nothing(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(Journal, "current", None)
+    Journal.begin(tmp_path, None)
+    first = [search(data, ["uknn", "ease"], trials=14, seed=seed) for seed in range(2)]
+    Journal.begin(tmp_path / "again", str(tmp_path / "searches.json"))
+    monkeypatch.setattr("recfolio.tuning.search.run_experiment", None)
+    for seed, choices in enumerate(first):
+        again = search(data, ["uknn", "ease"], trials=14, seed=seed)
+        assert again.algorithms == choices.algorithms and again.origins == choices.origins
+        pd.testing.assert_frame_equal(again.curves, choices.curves)

@@ -9,7 +9,7 @@ from recfolio.core.interactions import Interactions
 from recfolio.engine.ranking import Ranking
 from recfolio.engine.scores import ScoreBlock
 from recfolio.errors import RecfolioError
-from recfolio.hyperparameters import require
+from recfolio.hyperparameters import MOST_DEPTH, require
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Ensemble(Algorithm):
     full_name = "several algorithms' lists, merged by rank"
 
     def __post_init__(self) -> None:
-        require("depth", self.depth, 1)
+        require("depth", self.depth, 1, MOST_DEPTH)
 
     def describe(self) -> str:
         return "+".join(member.key for member in self.members)

@@ -11,7 +11,7 @@ from recfolio.core.interactions import Interactions
 from recfolio.core.lists import TopN
 from recfolio.engine.ranking import rank_blocks
 from recfolio.engine.scores import ScoreBlock
-from recfolio.hyperparameters import require
+from recfolio.hyperparameters import LONGEST, require
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,7 +19,7 @@ class _GivenModel(Model):
     items: pd.Index
 
     def recommend(self, n: int = 10, users: Iterable[object] | None = None) -> TopN:
-        require("n", n, 1)
+        require("n", n, 1, LONGEST)
         rows = self.rows_of(users)
         nothing = sparse.csr_array((len(self.train.users), len(self.items)))
         assert callable(self.scorer)

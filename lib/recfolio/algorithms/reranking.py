@@ -1,8 +1,10 @@
 """Re-rankers: each trades some of another algorithm's accuracy for another aim."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from threading import current_thread, main_thread
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,8 +20,8 @@ from recfolio.engine import greedy
 from recfolio.engine.item_cosines import fans_of
 from recfolio.engine.ranking import PADDING
 from recfolio.engine.threads import in_parts
-from recfolio.errors import RecfolioError
-from recfolio.hyperparameters import Grid, require
+from recfolio.errors import RecfolioError, RecfolioWarning
+from recfolio.hyperparameters import LONGEST, MOST_DEPTH, Grid, require
 
 SMOOTHING = 0.01  # Steck's: it keeps the divergence finite where a list lacks a kind
 
@@ -30,12 +32,15 @@ class _RerankedModel(Model):
     reranker: "Reranker"
 
     def recommend(self, n: int = 10, users: Iterable[object] | None = None) -> TopN:
+        # An experiment, which runs on other threads, says so itself.
+        if current_thread() is main_thread() and (said := self.reranker.lack_of_choice(n)):
+            warnings.warn(said, RecfolioWarning, stacklevel=2)
         return self.at_strengths([self.reranker.strength], n, users)[0]
 
     def at_strengths(
         self, strengths: Sequence[float], n: int, users: Iterable[object] | None = None
     ) -> list[TopN]:
-        require("n", n, 1)
+        require("n", n, 1, LONGEST)
         depth = self.reranker.depth
         train = self.train
         offered = self.base.recommend(max(depth, n), users)
@@ -75,7 +80,7 @@ class Reranker(Algorithm):
 
     def __post_init__(self) -> None:
         require("strength", self.strength, 0, whole=False)
-        require("depth", self.depth, 1)
+        require("depth", self.depth, 1, MOST_DEPTH)
         if self.strength > 1:
             raise RecfolioError(f"strength must be at most 1, not {self.strength!r}.")
         if isinstance(self.base, TopN):
@@ -90,6 +95,20 @@ class Reranker(Algorithm):
 
     def skip_reason(self, data: Interactions) -> str | None:
         return self.base.skip_reason(data) if isinstance(self.base, Algorithm) else None
+
+    def lack_of_choice(self, n: int) -> str | None:
+        """A sentence if it has no candidates beyond the n that the list has anyway."""
+        offered = self.depth
+        remedy = "Raise its depth."
+        if isinstance(self.base, GivenLists) and offered > n:
+            offered = self.base.table.groupby("user")["item"].nunique().max()
+            remedy = "Give it longer lists, such as the top 100."
+        if offered > n:
+            return None
+        return (
+            f"A re-ranker has no spare candidates: it gets at most {offered} for a list of {n}, so "
+            f"it can change their order, but not what is shown. {remedy}"
+        )
 
     def describe(self) -> str:
         own = f"({text})" if (text := self.base.describe()) else ""

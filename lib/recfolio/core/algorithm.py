@@ -17,8 +17,8 @@ from recfolio.engine.ranking import rank
 from recfolio.engine.schedulable import Schedulable
 from recfolio.engine.scores import Product, Scorer
 from recfolio.engine.threads import lack_of_memory
-from recfolio.errors import RecfolioError, RecfolioWarning
-from recfolio.hyperparameters import Grid, Space, as_grid, in_order, require
+from recfolio.errors import RecfolioError, RecfolioWarning, blamed_on
+from recfolio.hyperparameters import LONGEST, Grid, Space, as_grid, in_order, require
 
 NO_SCORES = "no item has a score. A score of NaN or −∞ means that an item is no candidate."
 
@@ -31,14 +31,16 @@ class Model:
     scorer: Scorer
     seed: int
     explained_by: str | None = field(default=None, kw_only=True)
+    name: str = field(default="The model", kw_only=True)
 
     def recommend(self, n: int = 10, users: Iterable[object] | None = None) -> TopN:
         """A list for each of the given user ids, or for everyone."""
-        require("n", n, 1)
+        require("n", n, 1, LONGEST)
         rows = self.rows_of(users)
         # For each user, `rank` counts the candidates: the items that have a score. It then strikes
         # out those that the user has seen, and takes the n highest. The seed settles ties.
-        ranked, scores, candidates = rank(self.scorer, self.train.seen, rows, n, self.seed)
+        with blamed_on(self.name):
+            ranked, scores, candidates = rank(self.scorer, self.train.seen, rows, n, self.seed)
         # In an experiment, which runs on other threads, another warning names the algorithm.
         if len(rows) and not candidates.any() and current_thread() is main_thread():
             warnings.warn(f"Every list is empty: {NO_SCORES}", RecfolioWarning, stacklevel=2)
@@ -94,13 +96,15 @@ class Algorithm(Schedulable):
             raise RecfolioError(reason)
         if self.offers_seen:
             train = replace(train, repeatable=True)
-        scorer = self.scorer(train.lent_to(type(self)), seed)
+        name = type(self).__name__
+        with blamed_on(name):
+            scorer = self.scorer(train.lent_to(type(self)), seed)
         if not (callable(scorer) or isinstance(scorer, Product)):
             raise RecfolioError(
-                f"{type(self).__name__}.scorer must return a function from users to their scores, "
+                f"{name}.scorer must return a function from users to their scores, "
                 f"such as lambda users: scores[users]. It returned {type(scorer).__name__}."
             )
-        return Model(train, scorer, seed, explained_by=self.explained_by)
+        return Model(train, scorer, seed, explained_by=self.explained_by, name=name)
 
     def describe(self) -> str:
         """The tunable hyperparameters, and any others that are not at their defaults."""

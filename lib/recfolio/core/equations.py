@@ -1,6 +1,6 @@
 """The paper's Equations 1 to 8 (its Section 3), which measure an algorithm's lists.
 
-    R_u   the list of user u, the paper's I_u^R. Its size is in ``lists.lengths``
+    R_u   the list of user u, the paper's I_u^R, which has N places
     T_u   u's items in the test set, the paper's I_u^+
     I     all items, of the training and test sets together. ``split.catalog`` marks them
 
@@ -51,14 +51,17 @@ def recall(lists: TopN, split: Split) -> np.ndarray:
 
 
 def precision(lists: TopN, split: Split) -> np.ndarray:
-    """The share of a list that the user went on to choose.
+    """The share of a list's places that hold something the user went on to choose.
 
-    Equation 2:  |R_u ∩ T_u| / |R_u|, and 0 for an empty list
+    Equation 2:  |R_u ∩ T_u| / N
+
+    The paper divides by |R_u|, which is N for a full list. Here an empty place counts as a miss,
+    or else a list of only the surest item would beat the whole list.
 
     >>> print(precision(*example())[0])  # 1 / 2
     0.5
     """
-    return ratio(hit_counts(lists, split), lists.lengths, empty=0.0)
+    return hit_counts(lists, split) / lists.n
 
 
 def f1(lists: TopN, split: Split) -> np.ndarray:
@@ -66,13 +69,13 @@ def f1(lists: TopN, split: Split) -> np.ndarray:
 
     Equation 3:  2 · precision · recall / (precision + recall)
 
-    For one user that equals 2 · hits / (|R_u| + |T_u|), a form in which rounding breaks no tie.
+    For one user that equals 2 · hits / (N + |T_u|), a form in which rounding breaks no tie.
     The paper tests these values, but its Table 2 prints `f1_of_means`.
 
     >>> print(f1(*example())[0])  # 2 · 1 / (2 + 3)
     0.4
     """
-    return ratio(2 * hit_counts(lists, split), lists.lengths + split.test.user_counts)
+    return 2 * hit_counts(lists, split) / (lists.n + split.test.user_counts)
 
 
 def f1_of_means(lists: TopN, split: Split) -> float:

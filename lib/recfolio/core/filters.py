@@ -13,10 +13,11 @@ import numpy as np
 import pandas as pd
 
 from recfolio.core.interactions import Interactions
-from recfolio.core.splits import CutInTime, Splitter
+from recfolio.core.splits import CutInTime, Split, Splitter
 from recfolio.errors import RecfolioError
 
 FEWEST_USERS_OR_ITEMS = 3
+LIKED_FROM = 4  # of five stars
 Feedback = Literal["stars", "counts", "likes"]
 Filter = Callable[["Prepared"], "Prepared"]
 
@@ -36,7 +37,7 @@ class Dataset:
     users: pd.DataFrame = field(default_factory=pd.DataFrame)
     source: str = ""  # its name or its file
     table: pd.DataFrame | None = None  # the rows as read, if they say more than the matrix can
-    liked_from: float = 4  # for stars: the least rating that is a like, unless min_rating is set
+    liked_from: float = LIKED_FROM  # the fewest stars that are a like, unless min_rating is set
     top_rating: float = 5
 
     def __post_init__(self) -> None:
@@ -66,6 +67,7 @@ class Prepared:
     sizes: tuple[dict[str, object], ...] = ()
     split_by: Splitter | None = None  # the split that it is prepared for
     filters: tuple[Filter, ...] = ()
+    by_activity: bool = False  # whether a filter has counted the users' or the items' rows
 
     def __repr__(self) -> str:
         return f"Prepared({self.name!r}, {self.interactions})"
@@ -105,7 +107,8 @@ class Prepared:
     def without(self, users: Iterable[str], items: Iterable[str], step: str, remedy: str) -> Self:
         """``step`` names this filter, and ``remedy`` says what to do if it leaves too little."""
         data = self.interactions
-        dated = replace(self, split_by=self._cut.dated(data)) if self._cut else self
+        split_by = self._cut.dated(data) if self._cut else self.split_by
+        dated = replace(self, split_by=split_by, by_activity=True)
         if self._cut and data.log is not None:  # the log has likes that were later taken back
             left = Interactions.from_log(data.log.select(data.log.of_others(users, items)))
             return dated.step(replace(left, categories=data.categories).compact(), step, remedy)
@@ -132,9 +135,32 @@ class Prepared:
         prepared = self if self.sizes else self.step(self.interactions, "as read", "It needs more.")
         for apply in filters:
             prepared = replace(cast(Self, apply(prepared)), filters=(*prepared.filters, apply))
+        if prepared._cut and (earlier := prepared._cut.instead(prepared.interactions)):
+            return replace(self, split_by=earlier).through(prepared.filters, strict)
         if strict and prepared.problem:
             raise RecfolioError(prepared.problem)
-        return prepared
+        if not prepared.by_activity or prepared.interactions.times is None:
+            return prepared
+        data = replace(prepared.interactions, counted_future=prepared._cut is None)
+        object.__setattr__(data, "refilter", Refilter(prepared))
+        return replace(prepared, interactions=data)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Refilter:
+    """Filtered data keeps this, so that a split by time can run the filters on its own past."""
+
+    done: Prepared
+
+    def __call__(self, cut: CutInTime) -> Split:
+        done = self.done
+        if done.split_by != cut:
+            done = apply_filters(done.dataset, done.filters, split_by=cut)
+        return cast(CutInTime, done.split_by).divide(done.interactions)
+
+    @property
+    def cache_key(self) -> str:
+        return f"{self.done.dataset.interactions.fingerprint} {self.done.filters}"
 
 
 def apply_filters(
@@ -145,7 +171,8 @@ def apply_filters(
 ) -> Prepared:
     """Run the filters in order. Leaving too little data is an error, if ``strict``.
 
-    For a split by time, give the splitter as ``split_by``, and then use the result's own.
+    A split by time runs them again, on what lies before its cut. Give it as ``split_by`` to have
+    the result and its ``steps`` count only that from the start.
     """
     return Prepared(dataset, dataset.interactions, split_by=split_by).through(filters, strict)
 

@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,8 @@ class Interactions:
     log: Log | None = None  # where a user has an item several times, each of those events
     repeatable: bool = False  # whether a list may hold what its user has had
     categories: pd.Series | None = None  # the items' genres, by id
+    counted_future: bool = False  # whether a filter counted rows that a split by time would hide
+    refilter: Any = field(default=None, init=False)  # a `filters.Refilter`. A changed copy has none
 
     def __post_init__(self) -> None:
         read_only(self.matrix)
@@ -204,4 +206,5 @@ class Interactions:
     @cached_property
     def cache_key(self) -> str:
         known = None if self.categories is None else self.categories.reindex(self.items).tolist()
-        return self.fingerprint + hashlib.sha256(repr(known).encode()).hexdigest()
+        origin = self.counted_future, self.refilter and self.refilter.cache_key
+        return self.fingerprint + hashlib.sha256(repr((known, origin)).encode()).hexdigest()

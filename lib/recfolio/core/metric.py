@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from recfolio.core.lists import TopN
 from recfolio.core.splits import Split
 from recfolio.engine.own_code import is_ours
-from recfolio.errors import RecfolioError
+from recfolio.errors import RecfolioError, blamed_on
 
 Measure = Callable[[TopN, Split], ArrayLike]
 
@@ -29,6 +29,7 @@ class Metric:
     meaning: str = field(repr=False)
     higher_is_better: bool = field(default=True, repr=False)
     is_accuracy: bool = field(default=False, repr=False)
+    bounds: tuple[float, float] | None = field(default=None, repr=False)  # its least and its most
     overall: Measure | None = field(default=None, repr=False)
     shares: Measure | None = field(default=None, repr=False)
 
@@ -44,7 +45,8 @@ class Metric:
         if not is_ours(self):
             lists = deepcopy(lists)
             split = Split(split.train.lent_to(self), split.test.lent_to(self))
-        given = np.asarray(self(lists, split))
+        with blamed_on(f"The metric {self.name}"):
+            given = np.asarray(self(lists, split))
         if given.dtype.kind not in "biuf" or given.shape not in ((), (len(lists.users),)):
             raise RecfolioError(
                 f"The metric {self.name} must return one number, or a number for each of the "

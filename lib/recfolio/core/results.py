@@ -1,6 +1,6 @@
 """What an experiment found: a table of means, and a table of each user's values."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
@@ -45,9 +45,15 @@ class Results:
     measured: Mapping[tuple[int, Hashable], Measured]
     skipped: Mapping[Hashable, str] = field(default_factory=dict)  # why one did not run
     failed: Mapping[Hashable, str] = field(default_factory=dict)  # its error, where one may fail
+    refit: Callable[[], "Results"] | None = None  # the same, with more seeds
 
     def __repr__(self) -> str:
         return f"Results({self.names}, splits={len(self.splitters)}, cutoffs={list(self.cutoffs)})"
+
+    @cached_property
+    def for_verdicts(self) -> "Results":
+        """One fit on one split cannot tell an algorithm from its seed, so a verdict takes more."""
+        return self.refit() if self.refit else self
 
     @property
     def n(self) -> int:

@@ -137,8 +137,20 @@ class Fold:
 class CutInTime(ABC):
     """A splitter that hides the future, which the paper does not do. Filters have to know of it."""
 
+    def __call__(self, data: Interactions) -> Split:
+        if data.refilter:
+            return data.refilter(self)
+        if data.counted_future:
+            raise RecfolioError(
+                "These interactions were filtered by their activity at all times, and changed "
+                "afterwards, so the future would choose the training data. Split them as "
+                "apply_filters returned them, or give it this splitter as split_by."
+            )
+        return self.divide(data)
+
     @abstractmethod
-    def __call__(self, data: Interactions) -> Split: ...
+    def divide(self, data: Interactions) -> Split:
+        """The split of the interactions just as they are."""
 
     @abstractmethod
     def past(self, data: Interactions) -> Interactions:
@@ -146,4 +158,8 @@ class CutInTime(ABC):
 
     @abstractmethod
     def dated(self, data: Interactions) -> "CutInTime":
-        """The same cut as a date, which stays in place when rows are then filtered out."""
+        """The same cut in a form that stays in place when rows are then filtered out."""
+
+    def instead(self, left: Interactions) -> "CutInTime | None":
+        """Another cut, if the filters have ``left`` nothing to test on after this one."""
+        return None

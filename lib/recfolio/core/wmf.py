@@ -26,12 +26,13 @@ from recfolio.core.lists import TopN
 from recfolio.engine import als
 from recfolio.engine.scores import ScoreBlock
 from recfolio.errors import unknown
-from recfolio.hyperparameters import Grid, Range, Space, require
+from recfolio.hyperparameters import MOST_ITERATIONS, Grid, Range, Space, require
 
 # Both iterate as above. To save time they do not solve each equation exactly, but take three
 # steps towards its solution, by the method of conjugate gradients.
 SOLVERS = {"numba": als.factorise, "implicit": als.factorise_by_implicit}
 FACTORS = (8, 16, 32, 64, 128, 256)  # few, since the solver is compiled anew for each
+MOST_FACTORS = 2048
 
 
 def dot_products(user_factors: np.ndarray, item_factors: np.ndarray) -> ScoreBlock:
@@ -71,8 +72,8 @@ class WMF(Algorithm):
     }
 
     def __post_init__(self) -> None:
-        require("factors", self.factors, 1)
-        require("iterations", self.iterations, 1)
+        require("factors", self.factors, 1, MOST_FACTORS)
+        require("iterations", self.iterations, 1, MOST_ITERATIONS)
         require("alpha", self.alpha, 0, whole=False)
         require("regularization", self.regularization, 1e-6, whole=False)
         if self.solver not in SOLVERS:

@@ -1,7 +1,7 @@
 """Splits by time, and the splits inside a training set by which tuning validates."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -83,7 +83,7 @@ class TimeSplit(CutInTime):
     end: Any = 1.0
     repeats: str = "exclude"
 
-    def __call__(self, data: Interactions) -> Split:
+    def divide(self, data: Interactions) -> Split:
         _, times = _timed(data, self.repeats)
         cut, end = (_last_moment(times, until) for until in (self.start, self.end))
         if isinstance(self.start, str) and not times.min() <= cut < times.max():
@@ -111,7 +111,7 @@ class TimeSplit(CutInTime):
 
 
 @dataclass(frozen=True)
-class LastSplit:
+class LastSplit(CutInTime):
     """Each user's latest new item is the test set, or with ``repeats="allow"`` their latest of any.
 
     The seed decides between items of the same time. A user with only one is not tested.
@@ -119,8 +119,10 @@ class LastSplit:
 
     seed: int = 0
     repeats: str = "exclude"
+    # Chosen before the filters run. If they drop a user's, that user is not tested.
+    held: Interactions | None = field(default=None, repr=False, kw_only=True)
 
-    def __call__(self, data: Interactions) -> Split:
+    def _latest(self, data: Interactions) -> Interactions:
         log, times = _timed(data, self.repeats)
         pairs = log.pairs
         liked = np.flatnonzero(log.liked)
@@ -129,14 +131,40 @@ class LastSplit:
         # The tie-break is among those events alone, so that it does not depend on the row order.
         chosen = chosen[shuffled(len(chosen), self.seed, 3)]
         chosen = chosen[np.lexsort((times[chosen], log.rows[chosen]))]
-        held = chosen[np.diff(log.rows[chosen], append=-1) != 0]
-        cut = np.full(len(log.users), times.max())
-        pair = np.full(len(log.users), -1)
-        cut[log.rows[held]], pair[log.rows[held]] = times[held], pairs[held]
-        future = (pairs == pair[log.rows]) & (times == cut[log.rows])
-        past = (times <= cut[log.rows]) & ~future
-        alone = np.bincount(log.rows, past & log.liked)[log.rows] == 0
-        return _cut(data, past | alone, future & ~alone, self.repeats)
+        is_latest = np.zeros(len(log), bool)
+        is_latest[chosen[np.diff(log.rows[chosen], append=-1) != 0]] = True
+        past, _ = _around(log, Interactions.from_log(log.select(is_latest)))
+        has_more = np.bincount(log.rows, past & log.liked)[log.rows] > 0
+        return replace(Interactions.from_log(log.select(is_latest & has_more)), log=None)
+
+    def _sides(self, data: Interactions) -> tuple[np.ndarray, np.ndarray]:
+        log, _ = _timed(data, self.repeats)
+        return _around(log, self._latest(data) if self.held is None else self.held)
+
+    def divide(self, data: Interactions) -> Split:
+        return _cut(data, *self._sides(data), self.repeats)
+
+    def past(self, data: Interactions) -> Interactions:
+        return Interactions.from_log(data.events.select(self._sides(data)[0]))
+
+    def dated(self, data: Interactions) -> "LastSplit":
+        return replace(self, held=self._latest(data)) if self.held is None else self
+
+    def instead(self, left: Interactions) -> "LastSplit | None":
+        if self.held is None or self._sides(left)[1].any():
+            return None
+        earlier = self._latest(left)
+        return replace(self, held=earlier) if len(earlier) else None
+
+
+def _around(log: Log, held: Interactions) -> tuple[np.ndarray, np.ndarray]:
+    """Which events come before their user's one entry in ``held``, and which are that entry."""
+    assert log.times is not None and held.times is not None
+    entries = held.users[held.rows].get_indexer(log.users)[log.rows]  # -1 for a user with none
+    cuts = np.append(held.times, np.inf)[entries]
+    columns = np.append(log.items.get_indexer(held.items)[held.matrix.indices], -1)[entries]
+    future = (log.columns == columns) & (log.times == cuts)
+    return (log.times <= cuts) & ~future, future
 
 
 @dataclass(frozen=True)
@@ -148,6 +176,8 @@ class Nested:
 
     def __call__(self, data: Interactions) -> Split:
         train = self.outer(data).train if self.outer else data
+        if train.counted_future and not train.refilter:  # a training set: it holds no test data
+            train = replace(train, counted_future=False)
         try:
             return self.inner(train)
         except RecfolioError as error:
@@ -188,7 +218,7 @@ def folds(outer: Splitter | None, count: int = 5, seed: int = 0) -> list[Splitte
     if isinstance(outer, TimeSplit):
         return [Nested(outer, TimeSplit(1 - 1 / count, repeats=outer.repeats))]
     if isinstance(outer, LastSplit):
-        return [Nested(outer, outer)]
+        return [Nested(outer, LastSplit(outer.seed, outer.repeats))]
     return [Fold(outer, index, count, seed) for index in range(count)]
 
 

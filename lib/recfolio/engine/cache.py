@@ -11,7 +11,9 @@ from typing import Any
 
 from platformdirs import user_cache_dir
 
+from recfolio.errors import RecfolioError
 from recfolio.locations import PACKAGE
+from recfolio.storage.files import restrict, write
 
 MAX_BYTES = 2 * 2**30
 NUMERIC_PACKAGES = ("numpy", "scipy", "pandas", "numba", "implicit", "scikit-learn")
@@ -30,12 +32,6 @@ def library_hash() -> str:
     for path in sorted(PACKAGE.rglob("*.py"), key=Path.as_posix):
         found.update(path.read_text(encoding="utf-8").encode())
     return found.hexdigest()
-
-
-def digest(path: Path) -> str:
-    """The SHA-256 of a file."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _entry(key: str) -> Path | None:
@@ -57,18 +53,15 @@ def fetch(key: str) -> Any:
 
 
 def store(key: str, result: Any) -> None:
-    """Write under a private name, then rename. A cache that cannot be written is not an error."""
+    """For its owner alone, since it holds ids. A cache that cannot be written is not an error."""
     if path := _entry(key):
         body = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
-        with suppress(OSError):  # `prune` takes a draft that is left behind
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_stem(f"draft-{os.urandom(8).hex()}")
-            draft.write_bytes(hashlib.sha256(body).digest() + body)
-            draft.replace(path)
+        with suppress(RecfolioError):  # `prune` takes a draft that a kill has left behind
+            write(path, hashlib.sha256(body).digest() + body, private=True)
 
 
 def prune() -> None:
-    """Drop the least recently used entries beyond `MAX_BYTES`."""
+    """Drop the least recently used entries beyond `MAX_BYTES`. Close any that others can read."""
     if folder := cache_folder():
         with suppress(OSError):  # another run may be pruning too
             entries = [(path.stat(), path) for path in folder.glob("*.result")]
@@ -77,3 +70,5 @@ def prune() -> None:
                 total += stat.st_size
                 if total > MAX_BYTES:
                     path.unlink()
+                elif stat.st_mode & 0o077:
+                    restrict(path)

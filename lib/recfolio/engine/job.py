@@ -11,9 +11,9 @@ from typing import Any, Protocol, TypeVar
 
 import joblib
 
-from recfolio.engine.cache import digest
 from recfolio.engine.own_code import PLAIN, is_ours
 from recfolio.engine.schedulable import Schedulable
+from recfolio.storage.files import digest
 
 
 def identity(value: object) -> str | None:
@@ -25,6 +25,8 @@ def identity(value: object) -> str | None:
         return None if None in parts else repr(parts)
     if isfunction(value):
         return f"{value.__module__}.{value.__qualname__}" if is_ours(value) else None
+    if is_ours(type(value)) and hasattr(value, "cache_key"):
+        return value.cache_key
     if is_dataclass(value) and is_ours(type(value)):
         known = identity([getattr(value, field.name) for field in fields(value)])
         return known and f"{type(value).__qualname__}{known}"

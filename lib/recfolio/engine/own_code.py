@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 
-from recfolio.engine.cache import digest
 from recfolio.engine.imports import own_imports
 from recfolio.locations import PACKAGE
+from recfolio.storage.files import digest
 
 PLAIN = (type(None), str, Number, np.generic, date)
 

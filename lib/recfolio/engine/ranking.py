@@ -1,5 +1,6 @@
 """SciPy matrices in, ranked columns out: the only caller of the kernel."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,8 +11,8 @@ from scipy import sparse
 from recfolio.engine import kernel
 from recfolio.engine.compiling import Sparse, unpack
 from recfolio.engine.scores import Linear, Product, SameForAll, ScoreBlock, Scorer
-from recfolio.engine.threads import in_parts, serial_blas
-from recfolio.errors import RecfolioError
+from recfolio.engine.threads import in_parts, lack_of_memory, serial_blas
+from recfolio.errors import BadScores, RecfolioError
 
 BLOCK_CELLS = 2_000_000
 PADDING = -1  # fills the end of a list that is short
@@ -31,6 +32,9 @@ class Ranking(NamedTuple):
 
 
 def _blank(shape: tuple[int, ...], n: int, dtype: type = np.float32) -> Ranking:
+    size = math.prod(shape) * n * (4 + np.dtype(dtype).itemsize)
+    if size > 1e8 and (reason := lack_of_memory(f"A ranking of {n:,} items for each row", size)):
+        raise RecfolioError(reason)
     return Ranking(
         np.full((*shape, n), PADDING, np.int32),
         np.full((*shape, n), np.nan, dtype),
@@ -72,10 +76,13 @@ def rank_product(
 
 def _flatten(scores: Any, shape: tuple[int, int]) -> Sparse:
     """A block of scores as the kernel takes it."""
-    scores = scores if sparse.issparse(scores) else np.asarray(scores)
+    try:
+        scores = scores if sparse.issparse(scores) else np.asarray(scores)
+    except ValueError:
+        raise BadScores("the rows of the scores must all have one score for each item.") from None
     if scores.shape != shape or scores.dtype.kind not in "biuf":
-        raise RecfolioError(
-            f"The scores for {shape[0]} users must be numbers of shape {shape} (users × items), "
+        raise BadScores(
+            f"the scores for {shape[0]} users must be numbers of shape {shape} (users × items), "
             f"not {scores.dtype} of shape {scores.shape}."
         )
     dtype = np.float32 if scores.dtype == np.float32 else np.float64

@@ -17,7 +17,7 @@ def f1_shares(lists: TopN, split: Split) -> np.ndarray:
 def f1_per_user(lists: TopN, split: Split) -> np.ndarray:
     """The mean of each user's own F-1.
 
-    2 · hits / (list length + test items).
+    2 · hits / (N + test items).
 
     >>> print(f1_per_user(*example())[0])
     0.4

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from recfolio.algorithms.reranking import SMOOTHING
-from recfolio.core.equations import find_hits, ratio
+from recfolio.core.equations import find_hits
 from recfolio.core.example import example  # noqa: F401  (for the worked examples)
 from recfolio.core.interactions import Interactions
 from recfolio.core.lists import TopN
@@ -47,13 +47,13 @@ def obvious_from(train: Interactions, n: int) -> np.ndarray:
 def serendipity(lists: TopN, split: Split) -> np.ndarray:
     """The share of a list that is both a hit and a surprise, which Most Popular would miss.
 
-    Hits that Most Popular could not have offered / the length of the list (Ge et al., 2010).
+    Hits that Most Popular could not have offered / N (Ge et al., 2010).
 
     >>> print(serendipity(*example())[0])  # Most Popular offers c too
     0.0
     """
     surprising = split.train.item_counts[lists.ranked] < obvious_from(split.train, lists.n)[:, None]
-    return ratio((find_hits(lists, split.test) & surprising).sum(axis=1), lists.lengths, empty=0.0)
+    return (find_hits(lists, split.test) & surprising).sum(axis=1) / lists.n
 
 
 def gini(lists: TopN, split: Split) -> float:

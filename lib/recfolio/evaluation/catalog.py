@@ -9,6 +9,7 @@ from recfolio.core import equations
 from recfolio.core.metric import Measure, Metric
 from recfolio.errors import RecfolioError, unknown
 from recfolio.evaluation import accuracy, beyond_accuracy
+from recfolio.evaluation.bounds import PERCENT, POSITIVE, SHARE, Bounds
 
 RESERVED = ("dataset", "split", "algorithm", "settings", "cutoff", "user", "users", "length")
 
@@ -19,10 +20,14 @@ def _declared(function: Measure, label: str | None, name: str = "", **details: A
     return Metric(name, function, label or name, **details)
 
 
+def _ours(function: Measure, label: str, bounds: Bounds = SHARE, **details: Any) -> Metric:
+    return _declared(function, label, bounds=bounds, **details)
+
+
 _BUILT_IN = (
-    _declared(equations.precision, "Precision", is_accuracy=True),
-    _declared(equations.recall, "Recall", is_accuracy=True),
-    _declared(
+    _ours(equations.precision, "Precision", is_accuracy=True),
+    _ours(equations.recall, "Recall", is_accuracy=True),
+    _ours(
         equations.f1,
         "F-1",
         is_accuracy=True,
@@ -30,20 +35,20 @@ _BUILT_IN = (
         overall=equations.f1_of_means,
         shares=accuracy.f1_shares,
     ),
-    _declared(accuracy.f1_per_user, "Per-user F-1", is_accuracy=True),
-    _declared(accuracy.ndcg, "nDCG", is_accuracy=True),
-    _declared(accuracy.mrr, "MRR", is_accuracy=True),
-    _declared(accuracy.hit_rate, "Hit rate", is_accuracy=True),
-    _declared(accuracy.average_precision, "MAP", name="map", is_accuracy=True),
-    _declared(equations.popularity_pct, "Popularity (%)", higher_is_better=False),
-    _declared(equations.catalog_coverage_pct, "Catalog coverage (%)"),
-    _declared(equations.user_item_coverage_pct, "Per-user coverage (%)"),
-    _declared(equations.diversity, "Diversity"),
-    _declared(beyond_accuracy.novelty, "Novelty (bits)"),
-    _declared(beyond_accuracy.serendipity, "Serendipity"),
-    _declared(beyond_accuracy.gini, "Gini", higher_is_better=False),
-    _declared(beyond_accuracy.long_tail_share, "Long-tail share"),
-    _declared(beyond_accuracy.miscalibration, "Miscalibration", higher_is_better=False),
+    _ours(accuracy.f1_per_user, "Per-user F-1", is_accuracy=True),
+    _ours(accuracy.ndcg, "nDCG", is_accuracy=True),
+    _ours(accuracy.mrr, "MRR", is_accuracy=True),
+    _ours(accuracy.hit_rate, "Hit rate", is_accuracy=True),
+    _ours(accuracy.average_precision, "MAP", name="map", is_accuracy=True),
+    _ours(equations.popularity_pct, "Popularity (%)", PERCENT, higher_is_better=False),
+    _ours(equations.catalog_coverage_pct, "Catalog coverage (%)", PERCENT),
+    _ours(equations.user_item_coverage_pct, "Per-user coverage (%)", PERCENT),
+    _ours(equations.diversity, "Diversity"),
+    _ours(beyond_accuracy.novelty, "Novelty (bits)", POSITIVE),
+    _ours(beyond_accuracy.serendipity, "Serendipity"),
+    _ours(beyond_accuracy.gini, "Gini", higher_is_better=False),
+    _ours(beyond_accuracy.long_tail_share, "Long-tail share"),
+    _ours(beyond_accuracy.miscalibration, "Miscalibration", POSITIVE, higher_is_better=False),
 )
 METRICS = {one.name: one for one in _BUILT_IN}
 USUAL_METRICS = tuple(name for name in METRICS if name not in ("map", "miscalibration"))

@@ -8,6 +8,7 @@ import pandas as pd
 import scipy
 
 from recfolio.core.significance import ALPHA
+from recfolio.evaluation.bounds import Bounds, within
 from recfolio.evaluation.significance import DECIMALS
 
 
@@ -19,16 +20,17 @@ class Estimate(NamedTuple):
     half: float
     p: float
 
-    @property
-    def interval(self) -> tuple[float, float, float]:
+    def interval(self, bounds: Bounds) -> tuple[float, float, float]:
         """The mean and its two ends. Values that never vary say nothing about those."""
-        half = self.half or np.nan
-        return self.mean, self.mean - half, self.mean + half
+        return self.mean, *within(self.mean, self.half or np.nan, bounds)
 
 
 def with_splits(values: pd.DataFrame) -> pd.DataFrame:
     """Indexed by ``split`` and ``user``. If the index has no splits, a user counts once."""
-    if values.index.nlevels == 2 and set(values.index.names) == {"split", "user"}:
+    names = list(values.index.names)
+    if names.count("split") > 1 and "user" in names:  # tables of several fits, stacked as splits
+        return values.groupby(level=[names.index("split"), names.index("user")]).mean()
+    if len(names) == 2 and set(names) == {"split", "user"}:
         return values.reorder_levels(["split", "user"])
     if not values.index.is_unique:
         values = values.groupby(level=0).mean()

@@ -3,11 +3,14 @@
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from recfolio.algorithms.given import GivenLists
+from recfolio.algorithms.reranking import Reranker
 from recfolio.core.algorithm import NO_SCORES, Algorithm
 from recfolio.core.equations import find_hits
 from recfolio.core.experiment import run_on_splits
@@ -19,9 +22,12 @@ from recfolio.engine.own_code import is_ours
 from recfolio.engine.threads import lack_of_memory
 from recfolio.errors import RecfolioError, RecfolioWarning
 from recfolio.evaluation.catalog import as_metrics
-from recfolio.hyperparameters import require
+from recfolio.evaluation.flaws import refuse_misfits
+from recfolio.hyperparameters import LONGEST, require
 
 Named = Mapping[Any, Algorithm]
+FITS = 5  # with fewer splits or seeds, equal algorithms are told apart more often than 1 in 20
+MOST_FITS = 1000
 
 
 def runnable(algorithms: Named, data: Interactions, skipped: dict[Any, str]) -> Named:
@@ -38,16 +44,28 @@ def runnable(algorithms: Named, data: Interactions, skipped: dict[Any, str]) -> 
     return kept
 
 
-def _refuse_lists_across_splits(entered: Sequence[Named], splits: Sequence[Splitter]) -> None:
+def _check_given_lists(
+    data: Any, splits: Sequence[Splitter], entered: Sequence[Named], n: int
+) -> None:
     made_for: dict[int, Splitter] = {}
     for algorithms, split in zip(entered, splits, strict=True):
-        for name, algorithm in algorithms.items():
-            for part in algorithm.parts():
-                if part.fitted_elsewhere and made_for.setdefault(id(part), split) != split:
-                    raise RecfolioError(
-                        f"The lists {name!r} were made from one training set, which holds the "
-                        "test items of other splits. Give the one split that they belong to."
-                    )
+        parts = ((name, part) for name, one in algorithms.items() for part in one.parts())
+        for name, part in parts:
+            if not isinstance(part, GivenLists) or made_for.get(id(part)) == split:
+                continue
+            if made_for.setdefault(id(part), split) != split:
+                raise RecfolioError(
+                    f"The lists {name!r} were made from one training set, which holds the "
+                    "test items of other splits. Give the one split that they belong to."
+                )
+            refuse_misfits(name, part, split(data), n)
+
+
+def _warn_of_idle_rerankers(entered: Sequence[Named], n: int) -> None:
+    parts = (part for named in entered for one in named.values() for part in one.parts())
+    rerankers = {(id(one.base), one.depth): one for one in parts if isinstance(one, Reranker)}
+    for said in {one.lack_of_choice(n) for one in rerankers.values()} - {None}:
+        warnings.warn(str(said), RecfolioWarning, stacklevel=4)
 
 
 def _is_stochastic(algorithm: Algorithm) -> bool:
@@ -84,18 +102,20 @@ def _mean_of_fits(fits: Sequence[Measured]) -> Measured:
     )
 
 
-def _as_one_split(results: Results) -> Results:
-    """Results whose splits are all the same one, under other seeds."""
-    fits: dict[Hashable, list[Measured]] = {}
-    for (_, name), measured in results.measured.items():
-        fits.setdefault(name, []).append(measured)
-    return replace(
-        results,
-        splitters=results.splitters[:1],
-        algorithms=results.algorithms[:1],
-        seeds=results.seeds[:1],
-        measured={(0, name): _mean_of_fits(own) for name, own in fits.items()},
-    )
+def _with_fits(results: Results, count: int, label: str) -> Results:
+    """Results on one split, with whatever depends on its seed fitted that many times in all."""
+    stochastic = {name: one for name, one in results.algorithms[0].items() if _is_stochastic(one)}
+    seeds = tuple(results.seeds[0] + fit for fit in range(1, count))
+    if not (stochastic and seeds):
+        return results
+    details = next(iter(results.measured.values())).lists is not None
+    splits = [results.splitters[0]] * len(seeds)  # further fits run as if they were further splits
+    measuring = results.cutoffs, results.metrics, details
+    more = run_on_splits(results.data, splits, [stochastic] * len(seeds), seeds, *measuring, label)
+    fits = {name: [first] for (_, name), first in results.measured.items()}
+    for (_, name), measured in more.measured.items():
+        fits[name].append(measured)
+    return replace(results, measured={(0, name): _mean_of_fits(own) for name, own in fits.items()})
 
 
 def _warn_of_futile_lists(results: Results) -> None:
@@ -105,7 +125,7 @@ def _warn_of_futile_lists(results: Results) -> None:
             warnings.warn(said, RecfolioWarning, stacklevel=4)
     for name, number in {name: number for number, name in results.measured}.items():
         algorithm = results.algorithms[number][name]
-        if not any(part.offers_seen for part in algorithm.parts()):
+        if not any(part.offers_seen and not part.fitted_elsewhere for part in algorithm.parts()):
             continue
         split = results.split(number)
         if split.test.among(split.train).any():
@@ -132,7 +152,7 @@ def run_experiment(
     metrics: Iterable[str | Metric] | None = None,
     *,
     seed: int | None = None,
-    seeds: int = 1,
+    seeds: int | None = None,
     details: bool = True,
     label: str = "Recommending",
     may_fail: bool = False,
@@ -146,14 +166,13 @@ def run_experiment(
     if not splits or not cutoffs:
         raise RecfolioError("An experiment needs at least one split and one cutoff.")
     for cutoff in cutoffs:
-        require("A cutoff", cutoff, 1)
-    require("seeds", seeds, 1)
+        require("A cutoff", cutoff, 1, LONGEST)
+    require("seeds", FITS if seeds is None else seeds, 1, MOST_FITS)
     entered = [algorithms] * len(splits) if isinstance(algorithms, Mapping) else list(algorithms)
     if len(entered) != len(splits):
         raise RecfolioError(
             f"There are {len(splits)} splits and {len(entered)} sets of algorithms."
         )
-    _refuse_lists_across_splits(entered, splits)
 
     skipped: dict[Hashable, str] = {}
     for number, split in enumerate(splits):
@@ -161,20 +180,20 @@ def run_experiment(
         if train is None:
             raise RecfolioError(f"{split} needs interactions to split.")
         entered[number] = runnable(entered[number], train, skipped)
+    _check_given_lists(data, splits, entered, cutoffs[-1])
     each_seed = tuple(
         getattr(split, "seed", at) if seed is None else seed + at for at, split in enumerate(splits)
     )
-    is_single = len(splits) == 1
-    if is_single:  # further fits run as if they were further splits
-        stochastic = {name: one for name, one in entered[0].items() if _is_stochastic(one)}
-        splits = [splits[0]] * seeds
-        entered += [stochastic] * (seeds - 1)
-        each_seed = tuple(each_seed[0] + fit for fit in range(seeds))
-
     results = run_on_splits(
         data, splits, entered, each_seed, cutoffs, measures, details, label, may_fail
     )
-    results = replace(_as_one_split(results) if is_single else results, skipped=skipped)
-    if not may_fail:
-        _warn_of_futile_lists(results)
-    return results
+    results = replace(results, skipped=skipped)
+    if may_fail:
+        return results
+    _warn_of_futile_lists(results)
+    _warn_of_idle_rerankers(entered, cutoffs[-1])
+    if len(splits) > 1:
+        return results
+    if seeds is None:
+        return replace(results, refit=partial(_with_fits, results, FITS, label))
+    return _with_fits(results, seeds, label)

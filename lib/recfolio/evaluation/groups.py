@@ -11,6 +11,7 @@ from recfolio.core.interactions import Interactions
 from recfolio.core.lists import TopN
 from recfolio.core.significance import ALPHA
 from recfolio.data.categories import UNKNOWN, item_mix
+from recfolio.evaluation.bounds import PERCENT, bounds_of, within
 from recfolio.evaluation.estimate import Estimator, with_splits
 from recfolio.evaluation.significance import DECIMALS
 
@@ -107,8 +108,9 @@ def by_group(values: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
 
     Groups of fewer than ten users are merged, and left out if they are still too few.
     """
+    bounds = bounds_of(values)
     rows = [
-        [grouping, group, name, estimate.users, *estimate.interval]
+        [grouping, group, name, estimate.users, *estimate.interval(bounds)]
         for grouping, group, users in in_groups(values, groups)
         for name, estimate in zip(values, map(Estimator(users), values), strict=True)
     ]
@@ -129,12 +131,13 @@ def exposure(lists: TopN, train: Interactions) -> pd.DataFrame:
     mean = offered.sum(axis=0) / max(len(served), 1)
     variance = np.maximum(offered.power(2).sum(axis=0) - count * mean**2, 0) / (count - 1)
     half = scipy.special.stdtrit(count - 1, 1 - ALPHA / 2) * np.sqrt(variance / count)
+    ends = np.array([within(*one, PERCENT) for one in zip(mean, half, strict=True)])
     sizes = {"items": (mix.shares > 0).sum(axis=0), "users": (own > 0).sum(axis=0)}
     shares = {
         "own_pct": own.sum(axis=0) / max(len(served), 1),
         "mean": mean,
-        "low": mean - half,
-        "high": mean + half,
+        "low": ends[:, 0],
+        "high": ends[:, 1],
     }
     table = pd.DataFrame({"category": mix.names, **sizes, **shares}).query("items > 0")
     return table.eval(f"too_small = users < {FEWEST_USERS}")

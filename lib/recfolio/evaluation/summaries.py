@@ -11,8 +11,10 @@ import pandas as pd
 from recfolio.core.metric import Metric
 from recfolio.core.results import Results
 from recfolio.core.significance import ALPHA
+from recfolio.errors import unknown
+from recfolio.evaluation.bounds import Bounds, bounds_of, within
 from recfolio.evaluation.estimate import Estimator
-from recfolio.evaluation.significance import DECIMALS, holm, mean_interval
+from recfolio.evaluation.significance import DECIMALS, holm, student_half
 
 MARGIN = 0.05  # of the smaller mean. A smaller difference is too small to act on
 JACKKNIFE_PARTS = 20
@@ -29,6 +31,7 @@ def tested_values(
     one split count as splits. With ``by_split``, the index always starts with the split. A metric
     of all the lists together, such as catalog coverage, has only a row for each ``split``.
     """
+    results = results.for_verdicts
     name = metric if isinstance(metric, str) else metric.name
     parts: dict[Hashable, dict[int, Any]] = {}
     if not any(name in run.shares.get(cutoff, {}) for run in results.measured.values()):
@@ -77,27 +80,49 @@ def decide(
                 [a, b, users, gap, gap - half, gap + half, p, margin * min(sizes[a], sizes[b])]
             )
     table = pd.DataFrame(rows, columns=[*TEST_COLUMNS[2:], "margin"])
+    least, most = bounds_of(values)
+    table[["low", "high"]] = table[["low", "high"]].astype(float).clip(least - most, most - least)
     table["holm_p"] = holm(table["p"])
     table["significant"] = clear = table["holm_p"] < ALPHA
     ahead = np.where(table["difference"] * direction > 0, "better", "worse")
-    within = (table["low"] >= -table["margin"]) & (table["high"] <= table["margin"])
+    is_near = (table["low"] >= -table["margin"]) & (table["high"] <= table["margin"])
     return table.assign(
         verdict=np.where(clear, ahead, "no clear difference"),
-        tie=~clear & within,
+        tie=~clear & is_near,
         matters=clear & (table["difference"].abs() >= table["margin"]),
     )
 
 
-def comparisons(results: Results, margin: float = MARGIN) -> pd.DataFrame:
-    """`decide` for each cutoff and metric. ``over`` says whether it is over users or splits.
+def decide_all(
+    values: pd.DataFrame, direction: int, margin: float, ours: Hashable | None = None
+) -> pd.DataFrame:
+    """`decide` for every pair. Those with ``ours`` are corrected only for one another."""
+    table = decide(values, (), direction, margin)
+    is_ours = [
+        ours in pair for pair in zip(table["algorithm_a"], table["algorithm_b"], strict=True)
+    ]
+    if not any(is_ours):
+        return table
+    own = table[is_ours]
+    pairs = zip(own["algorithm_a"], own["algorithm_b"], strict=True)
+    own = decide(values, pairs, direction, margin).set_axis(own.index)
+    return pd.concat([table.drop(own.index), own]).sort_index()
+
+
+def comparisons(
+    results: Results, margin: float = MARGIN, ours: Hashable | None = None
+) -> pd.DataFrame:
+    """`decide_all` for each cutoff and metric. ``over`` says whether it is over users or splits.
 
     A metric of all the lists together cannot be tested on a single split, and then has no row.
     """
+    if ours is not None and ours not in (known := [*results.names, *results.skipped]):
+        raise unknown("algorithm for ours:", str(ours), map(str, known))
     tables = []
     for cutoff in results.cutoffs:
         for metric in results.metrics:
             values = tested_values(results, metric, cutoff, by_split=True)
-            table = decide(values, (), metric.direction, margin)
+            table = decide_all(values, metric.direction, margin, ours)
             over = f"{values.index.names[-1]}s"
             if over == "splits":
                 table = table[table["users"] > 1].assign(users=pd.NA)
@@ -124,9 +149,8 @@ def _whole_list_half(
     if len(results.splitters) == 1:  # a jackknife, which leaves out each part of the users in turn
         part = np.random.default_rng(0).permutation(len(lists.users))[:, None] % JACKKNIFE_PARTS
         without = [value(np.where(part == at, -1, lists.ranked)) for at in range(JACKKNIFE_PARTS)]
-        centre, _, high = mean_interval(without)
-        mean, _, top = mean_interval([fit.means[cutoff][metric.name] for fit in run.fits])
-        half = np.hypot((high - centre) * (JACKKNIFE_PARTS - 1), np.nan_to_num(top - mean))
+        of_seeds = student_half([fit.means[cutoff][metric.name] for fit in run.fits])
+        half = np.hypot(student_half(without) * (JACKKNIFE_PARTS - 1), np.nan_to_num(of_seeds))
     # Lists that are alike for everyone hardly vary, and yet one item could be another.
     commonest = lists.item_counts.argmax()
     rarest = np.where(split.catalog, lists.item_counts, np.inf).argmin()
@@ -135,18 +159,20 @@ def _whole_list_half(
     return np.fmax(half, abs(value(swapped) - value(lists.ranked)))
 
 
-def mean_intervals(values: pd.DataFrame) -> pd.DataFrame:
+def mean_intervals(values: pd.DataFrame, bounds: Bounds | None = None) -> pd.DataFrame:
     """A row for each column of `tested_values`: its ``users``, ``mean``, ``low`` and ``high``."""
-    rows = [[one.users, *one.interval] for one in map(Estimator(values), values)]
+    bounds = bounds or bounds_of(values)
+    rows = [[one.users, *one.interval(bounds)] for one in map(Estimator(values), values)]
     return pd.DataFrame(rows, values.columns, ["users", "mean", "low", "high"])
 
 
 def intervals(results: Results) -> pd.DataFrame:
-    """A row for each algorithm, cutoff and metric: the mean, with Student's 95% interval.
+    """A row for each algorithm, cutoff and metric: the mean, with its 95% interval.
 
     The interval rests on the same users, ``splits`` and ``fits`` as the tests do. That of a metric
     of all the lists together is approximate, and on a single split it is a jackknife.
     """
+    results = results.for_verdicts
     values = {
         (at, metric): tested_values(results, metric, at, by_split=True)
         for at in results.cutoffs
@@ -162,7 +188,8 @@ def intervals(results: Results) -> pd.DataFrame:
             if values[cutoff, metric].index.name == "split":
                 half = _whole_list_half(results, name, metric, cutoff, half)
             half = half if round(half, DECIMALS) else np.nan
-            rows.append([name, settings, cutoff, metric.name, mean, mean - half, mean + half])
+            ends = within(mean, half, metric.bounds or bounds_of(values[cutoff, metric]))
+            rows.append([name, settings, cutoff, metric.name, mean, *ends])
     columns = ["algorithm", "settings", "cutoff", "metric", "mean", "low", "high"]
     table = pd.DataFrame(rows, columns=columns)
     return table.assign(splits=len(results.splitters), fits=_fits(results))

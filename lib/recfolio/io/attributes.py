@@ -12,6 +12,7 @@ from recfolio.io.columns import NO_VALUE, column_for, find_header, spelt_like
 from recfolio.io.files import open_sheet
 from recfolio.io.sheet import Sheet
 from recfolio.settings import Reading
+from recfolio.spreadsheet import without_quotes
 
 
 def _open(source: str, role: str, settings: Reading) -> tuple[Sheet, int, list[int]]:
@@ -34,7 +35,7 @@ def _open(source: str, role: str, settings: Reading) -> tuple[Sheet, int, list[i
 
 def _table(sheet: Sheet, ids: int, columns: dict[str, int], known: pd.Index) -> pd.DataFrame:
     table = pd.DataFrame({name: sheet.cells[at] for name, at in columns.items()})
-    index = pd.Index(sheet.cells[ids].array)
+    index = pd.Index(without_quotes(sheet.cells[ids]).array)
     table = table.set_index(spelt_like(index, known))
     return table[~table.index.duplicated()]
 

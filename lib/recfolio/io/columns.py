@@ -7,6 +7,7 @@ import pandas as pd
 from recfolio import column_names as names
 from recfolio.io import layouts, values
 from recfolio.io.sheet import Sheet
+from recfolio.spreadsheet import without_quotes
 
 TOP_ROWS = 30
 NO_VALUE = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"]
@@ -161,12 +162,16 @@ def id_columns(sheet: Sheet, user: str | None, item: str | None) -> tuple[int, i
 
 
 def check_ids(sheet: Sheet, user: int, item: int) -> None:
+    """Refuse what is no id, and restore any that we have quoted for spreadsheets."""
     for role, column in (("user", user), ("item", item)):
         ids = sheet.cells[column]
         remedy = "Fill it in, or set skip_incomplete to true to leave such rows out."
         sheet.refuse(ids == "", column, f"but each row needs its {role}. {remedy}")
         broken = (ids.head(0) if sheet.is_bare else ids).str.contains("\n", regex=False)
         sheet.refuse(broken, column, "an id with a line break. Look for a stray quotation mark.")
+        if (plain := without_quotes(ids)) is not ids:
+            sheet.cells = sheet.cells.copy()
+            sheet.cells[column] = plain
 
 
 def skip_incomplete(sheet: Sheet, columns: Iterable[int | None]) -> None:

@@ -5,15 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from recfolio.errors import Unavailable
-from recfolio.locations import data_folder, user_data_folder
+from recfolio.locations import data_folder, is_on, user_data_folder
 
 GROUPLENS = "https://files.grouplens.org/datasets/"
 TIMEOUT_SECONDS = 10
 ATTEMPTS = 3
-
-
-def is_offline() -> bool:
-    return os.environ.get("RECFOLIO_OFFLINE", "").lower() not in ("", "0", "false", "no")
 
 
 def _writable_folder() -> Path:
@@ -42,7 +38,7 @@ def download(
     """The checked archive on disk. pooch downloads to a temporary name, so no half file stays."""
     place = (data_folder() / save_as).parent if save_as else data_folder()
     remedy = f"Download {site}{archive} and put it, zipped or unpacked, in {place}."
-    if is_offline():
+    if is_on("RECFOLIO_OFFLINE"):
         raise Unavailable(f"{name} is not in the data folder, and downloads are off. {remedy}")
     url = f"{(os.environ.get('RECFOLIO_MIRROR') or site).rstrip('/')}/{archive}"
     target = _writable_folder() / (save_as or Path(archive).name)

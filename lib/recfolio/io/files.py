@@ -24,6 +24,7 @@ from recfolio.io.sheet import Sheet
 from recfolio.io.text import decode
 from recfolio.io.workbook import read_workbook
 from recfolio.settings import Reading
+from recfolio.storage.files import READ
 
 NO_DATA = re.compile(r"(^|/)(\.|__MACOSX|readme|licen[cs]e)|/$", re.IGNORECASE)
 
@@ -123,6 +124,7 @@ def open_sheet(source: Any, reading: Reading | None = None) -> Sheet:
     try:
         check_size(str(source), path.stat().st_size)
         raw = path.read_bytes()
+        READ.add(path.absolute())
     except OSError as error:
         raise RecfolioError(f"{source}: cannot be opened: {error.strerror}.") from None
     try:

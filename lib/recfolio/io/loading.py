@@ -1,9 +1,8 @@
 """One way in for every kind of data, and the choice of datasets for a study."""
 
-import os
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from recfolio.io.attributes import read_items, read_users
 from recfolio.io.files import open_sheet
 from recfolio.io.named import SOURCES, load_named
 from recfolio.io.ratings import read_dataset
+from recfolio.locations import is_on
 from recfolio.settings import Reading, combine, only_accepted
 
 
@@ -72,16 +72,19 @@ def load(source: Any, settings: Reading | None = None, **parameters: Any) -> Dat
 
 
 def load_available(
-    wanted: Sequence[str], read: Callable[[str], Dataset]
+    wanted: Sequence[str], read: Callable[[str], Dataset], named: Collection[str] = ()
 ) -> tuple[list[Dataset], dict[str, str]]:
-    """The wanted datasets, or `sample` if none can be had, and why each other one cannot."""
+    """The wanted datasets, or `sample` if none can be had, and why each other one cannot.
+
+    One that the user has ``named`` is never skipped.
+    """
     found: list[Dataset] = []
     missing = {}
     for source in dict.fromkeys(wanted):
         try:
             dataset = read(source)
         except Unavailable as error:
-            if "RECFOLIO_STRICT" in os.environ:
+            if source in named or is_on("RECFOLIO_STRICT"):
                 raise
             missing[source] = str(error)
             continue

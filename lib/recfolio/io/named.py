@@ -1,6 +1,7 @@
 """The datasets known by name, each read from its official layout."""
 
 import csv
+import hashlib
 import io
 import zipfile
 import zlib
@@ -20,6 +21,7 @@ from recfolio.errors import Unavailable
 from recfolio.io.download import GROUPLENS, download
 from recfolio.io.text import decode
 from recfolio.locations import data_folder, shipped, user_data_folder
+from recfolio.storage.files import digest
 
 Member = Callable[[str], bytes]
 Tables = tuple[pd.DataFrame, pd.DataFrame]
@@ -104,6 +106,8 @@ class Source:
     ratings: int
     read: Callable[[Member], Tables]
     label: str = ""
+    content: str = ""
+    details: str = ""
     feedback: Feedback = "stars"
     site: str = GROUPLENS
     more_files: Mapping[str, str] = field(default_factory=dict)  # with their checksums
@@ -174,6 +178,38 @@ def _member(copy: Path, file: str) -> bytes:
     raise FileNotFoundError(f"it has no {file}")
 
 
+def _hash(*parts: Any) -> str:
+    texts = (
+        part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode() for part in parts
+    )
+    return hashlib.sha256(b"".join(texts)).hexdigest()[:24]
+
+
+def content_hashes(
+    data: Interactions, ratings: pd.DataFrame, items: pd.DataFrame
+) -> tuple[str, str]:
+    """Of the ratings, and of the other things that results depend on. Neither sees row order."""
+    matrix = data.matrix
+    cells = (np.asarray(part, "<f4") for part in (data.rows, matrix.indices, matrix.data))
+    about = items.reindex(data.items, columns=["genres", "tags"]).fillna(0).to_numpy().tolist()
+    known = ratings[ratings["known"] > 0] if "known" in ratings else ratings[:0]
+    chosen = sorted(zip(map(str, known["user"]), map(str, known["item"]), strict=True))
+    times = None if data.times is None else np.asarray(data.times, "<i8")
+    return _hash(data.users.tolist(), data.items.tolist(), *cells), _hash(times, about, chosen)
+
+
+def _check(source: Source, copy: Path, data: Interactions, tables: Tables) -> None:
+    if len(data) != source.ratings:
+        raise ValueError(f"it has {len(data):,} ratings, not {source.ratings:,}")
+    if copy.is_file() and digest(copy) == source.sha256:
+        return
+    content, details = content_hashes(data, *tables)
+    if source.content not in ("", content):
+        raise ValueError("some of its users, items or ratings are different")
+    if source.details not in ("", details):
+        raise ValueError("some of its times, genres or other details are different")
+
+
 def load_named(name: str) -> Dataset:
     """Read a named dataset from the data folder, downloading it first if need be."""
     source = SOURCES[name]
@@ -186,8 +222,7 @@ def load_named(name: str) -> Dataset:
             ratings["rating"].astype("float32") if "rating" in ratings else None,
             ratings["time"].astype("int64") if "time" in ratings else None,
         )
-        if len(data) != source.ratings:
-            raise ValueError(f"it has {len(data):,} ratings, not {source.ratings:,}")
+        _check(source, copy, data, (ratings, items))
     except (OSError, ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
         raise Unavailable(
             f"{name} at {copy} is not the official dataset: {error}. "

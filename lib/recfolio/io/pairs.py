@@ -1,19 +1,20 @@
 """Training and test sets that were made elsewhere."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from recfolio import column_names as names
+from recfolio.core.filters import LIKED_FROM
 from recfolio.core.interactions import Interactions
 from recfolio.core.splits import Split
 from recfolio.errors import RecfolioError
 from recfolio.io import layouts, values
 from recfolio.io.columns import find_header, spelt_like
 from recfolio.io.files import open_sheet
-from recfolio.io.ratings import read_rows
+from recfolio.io.ratings import Rows, read_rows
 from recfolio.io.sheet import Sheet
 from recfolio.settings import Reading, Settings
 
@@ -43,61 +44,73 @@ def open_one_of_several(source: Any, settings: Reading) -> tuple[Sheet, Any]:
     return sheet, settings.but(**dict.fromkeys(dropped))
 
 
-def _read(source: Any, settings: Reading, part: str) -> tuple[Interactions, list[str], set[str]]:
-    """The pairs, what there is to say about them, and the parameters that had no bearing."""
-    if isinstance(source, Interactions):
-        data = source
-        label = ""
-        notes = []
-        unused = {"rating_column", "event_column", "events"}
-    else:
-        sheet, own = open_one_of_several(source, settings)
-        unused = {name for name, value in own if value != getattr(settings, name)}
-        if (
-            not sheet.header
-            and sheet.cells.shape[1] == 4
-            and not own.item_column
-            and layouts.is_trec(sheet.cells)
-        ):
-            sheet.header, own = ["user", "", "item", "relevance"], Reading()
-        rows = read_rows(sheet, own, strict=False)
-        unused |= (
-            set() if any("kinds of event" in note for note in rows.sheet.notes) else {"events"}
+@dataclass(frozen=True)
+class _Part:
+    """One of the two files. ``unused`` are the parameters that had no bearing on it."""
+
+    likes: Interactions
+    judged: Interactions  # every pair in it, liked or not
+    notes: list[str]
+    unused: set[str]
+
+
+def _rows(source: Any, settings: Reading) -> tuple[Rows, set[str]]:
+    given = source.to_frame() if isinstance(source, Interactions) else source
+    sheet, own = open_one_of_several(given, settings)
+    unused = {name for name, value in own if value != getattr(settings, name)}
+    is_trec = not sheet.header and sheet.cells.shape[1] == 4 and layouts.is_trec(sheet.cells)
+    if is_trec and not own.item_column:
+        sheet.header = ["user", "", "item", "relevance"]
+        own = Reading()
+    rows = read_rows(sheet, own, strict=False)
+    if not any("kinds of event" in note for note in rows.sheet.notes):
+        unused.add("events")
+    return rows, unused
+
+
+def _feedback(rows: Rows, settings: Reading) -> str:
+    """As for any data file, except that a column may also hold grades of relevance."""
+    if rows.rating is None or rows.values is None or (rows.values == 1).all():
+        return "likes"
+    if settings.feedback:
+        return settings.feedback
+    sheet = rows.sheet
+    name = values.name_of(sheet, rows.rating)
+    has_threshold = settings.min_rating is not None
+    if not (sheet.is_mapping or name in names.LABELS.split()):
+        return values.feedback_of(sheet, rows.rating, rows.values, has_threshold)
+    if rows.values.max() >= LIKED_FROM and not (has_threshold or name.startswith("rel")):
+        raise sheet.error(
+            f"its values reach {rows.values.max():g}, and may be stars or grades of relevance. "
+            "Set min_rating to the least value that means a like."
         )
-        label = "" if rows.rating is None else values.name_of(sheet, rows.rating)
-        data = rows.interactions(add=values.is_count(label) or settings.feedback == "counts")
-        notes = [
-            *rows.sheet.warnings,
-            *(n for n in rows.sheet.notes if "left out" in n or "kept" in n),
-        ]
-    worth = data.events.values
-    before = len(data)
+    return "grades"
+
+
+def _read(source: Any, settings: Reading, part: str) -> _Part:
+    rows, unused = _rows(source, settings)
+    feedback = _feedback(rows, settings)
+    judged = source if isinstance(source, Interactions) else rows.interactions(feedback == "counts")
+    notes = [*rows.sheet.warnings, *(n for n in rows.sheet.notes if "left out" in n or "kept" in n)]
     least = settings.min_rating
-    if (worth == 1).all():
-        return data, notes, unused | {"min_rating"}
-    is_rating = names.match(label, "rating") == (0, True) or (not label and worth.max() >= 4)
-    is_label = not is_rating or worth.max() <= 1
-    if least is not None:
-        data = data.passing(lambda value: value >= least)
-        notes.append(f"The {part} set: {before - len(data):,} pairs under min_rating are left out.")
-    elif is_label or settings.feedback == "counts":
-        data = data.passing(lambda value: value > 0)
-        if worth.max() > 1 and not values.is_count(label) and settings.feedback != "counts":
-            notes.append(
-                f"The {part} set has grades up to {worth.max():g}, which were made binary: all "
-                "above 0 count alike. Set min_rating to count only the higher ones."
-            )
-        if len(data) < before:
-            notes.append(
-                f"The {part} set: a label of 0 or less is no interaction and no hit, which leaves "
-                f"out {before - len(data):,} of {before:,} pairs."
-            )
-    else:
+    if feedback == "likes":
+        unused.add("min_rating")
+        least = None
+    elif feedback == "stars" and least is None:
+        least = LIKED_FROM
+    likes = judged.passing(lambda value: value > 0 if least is None else value >= least)
+    if lost := len(judged) - len(likes):
+        rule = "of 0 or less" if least is None else f"under {least:g}"
         notes.append(
-            f"The {part} set has values from {worth.min():g} to {worth.max():g}, and every pair "
-            "counts. Set min_rating to count only the likes."
+            f"The {part} set: a value {rule} is no like and no hit, which leaves out {lost:,} of "
+            f"{len(judged):,} pairs."
         )
-    return data.binary(), notes, unused
+    if feedback == "grades" and least is None and judged.matrix.data.max() > 1:
+        notes.append(
+            f"The {part} set has grades up to {judged.matrix.data.max():g}, which were made "
+            "binary: all above 0 count alike. Set min_rating to count only the higher ones."
+        )
+    return _Part(likes.binary(), judged, notes, unused)
 
 
 def refuse_strangers(role: str, ids: pd.Series, known: pd.Index, ours: str, theirs: str) -> None:
@@ -111,45 +124,60 @@ def refuse_strangers(role: str, ids: pd.Series, known: pd.Index, ours: str, thei
         )
 
 
+def _spelt_like(data: Interactions, known: Interactions) -> Interactions:
+    users, items = spelt_like(data.users, known.users), spelt_like(data.items, known.items)
+    if users.equals(data.users) and items.equals(data.items):
+        return data
+    return Interactions.from_pairs(users[data.rows], items[data.matrix.indices], None, data.times)
+
+
+def _settle_repeats(split: Split, repeats: str | None) -> tuple[Split, list[str]]:
+    again = split.test.among(split.train)
+    if repeats == "allow":
+        return Split(replace(split.train, repeatable=True), split.test), []
+    train = replace(split.train, repeatable=False)
+    if not again.any():
+        return Split(train, split.test), []
+    if repeats is None:
+        raise RecfolioError(
+            f"{again.sum():,} of the {len(again):,} test pairs are also in the training set, so a "
+            "list could score by repeating what it was trained on. Check that the two files are "
+            "from one split. If users do come back to an item, set repeats to allow to count "
+            "those pairs, or to exclude to leave them out."
+        )
+    if again.all():
+        raise RecfolioError("Every test pair is also in the training set. Set repeats to allow.")
+    note = f"{again.sum():,} test pairs are also in the training set, and are left out."
+    return Split(train, split.test.select(~again)), [note]
+
+
 def read_split(
     train: Any, test: Any, settings: Settings, lists: Collection[pd.DataFrame] = ()
-) -> Split:
-    """Two sets as they are given. An id of the test set may be known from the ``lists`` alone."""
-    (known, notes, unused), (held, more, idle) = (
-        _read(source, settings, part) for source, part in ((train, "training"), (test, "test"))
-    )
-    for name in sorted(unused & idle & {"rating_column", "event_column", "events"}):
+) -> tuple[Split, Interactions]:
+    """The likes of two given sets, and every pair of the test set, liked or not.
+
+    An id of the test set may be known from the ``lists`` alone.
+    """
+    known = _read(train, settings, "training")
+    held = _read(test, settings, "test")
+    notes = [*known.notes, *held.notes]
+    unused = known.unused & held.unused
+    for name in sorted(unused & {"rating_column", "event_column", "events"}):
         if getattr(settings, name):
             raise RecfolioError(f"{name} is set, but fits neither the training nor the test file.")
-    if settings.min_rating is not None and "min_rating" in unused & idle:
-        more.append("min_rating does not apply: neither set has ratings.")
-    if not len(known) or not len(held):
-        raise RecfolioError("The training set and the test set must each have an interaction.")
-    pairs = held.to_frame()
-    for role, ids in (("user", known.users), ("item", known.items)):
-        if not (spelt := spelt_like(pd.Index(pairs[role]), ids)).equals(pd.Index(pairs[role])):
-            more.append(
-                f"The test set's {role} {pairs[role][0]!r} is taken for {spelt[0]!r}, and so on."
-            )
-            pairs[role] = spelt
-            held = Interactions.from_pairs(
-                pairs["user"], pairs["item"], None, pairs.get("timestamp")
-            )
+    if settings.min_rating is not None and "min_rating" in unused:
+        notes.append("min_rating does not apply: neither set has ratings.")
+    for part, name in ((known, "training"), (held, "test")):
+        if not len(part.likes):
+            remedy = " Check min_rating." * bool(len(part.judged))
+            raise RecfolioError(f"The {name} set must have a liked interaction.{remedy}")
+
+    likes = _spelt_like(held.likes, known.likes)
+    if likes is not held.likes:
+        notes.append("The ids of the two sets are matched with or without their final '.0'.")
+    pairs = likes.to_frame()
+    for role, ids in (("user", known.likes.users), ("item", known.likes.items)):
         ids = ids.append([pd.Index(table[role].unique()) for table in lists])
         refuse_strangers(role, pairs[role], ids, "the test set", "the training set")
-    split = Split.of(known, held)
-    again = split.test.among(split.train)
-    if again.any() and settings.repeats == "exclude":
-        split = Split(split.train, split.test.select(~again))
-        more.append(f"{again.sum():,} test pairs are also in the training set, and are left out.")
-        if again.all():
-            raise RecfolioError(
-                "Every test pair is also in the training set. Set repeats to allow."
-            )
-    elif again.any() and settings.repeats is None:
-        more.append(
-            f"{again.sum():,} test pairs are also in the training set, and count. Set repeats to "
-            "exclude or allow, to say whether that is meant."
-        )
-    train = replace(split.train, repeatable=settings.repeats == "allow")
-    return Split(train, split.test, " ".join(notes + more))
+    split, more = _settle_repeats(Split.of(known.likes, likes), settings.repeats)
+    return replace(split, note=" ".join(notes + more)), _spelt_like(held.judged, known.likes)

@@ -48,14 +48,11 @@ def _check_order(sheet: Sheet, event: int | None) -> None:
         )
 
 
-def _may_hold_ratings(sheet: Sheet, column: int, strict: bool) -> bool:
+def _may_hold_ratings(sheet: Sheet, column: int) -> bool:
     name = values.name_of(sheet, column)
     cells = sheet.cells[column]
     if not name or names.match(name, "rank"):
         return False
-    if not strict:  # every rating counts anyway, so only a column of labels would matter
-        is_graded = OPINION.search(name) and values.as_numbers(cells).min() <= 0
-        return bool(is_graded) or _looks_like_ratings(cells, -1, 1)
     return _looks_like_ratings(cells, -10, 10) or bool(
         OPINION.search(name) and values.is_numeric(cells)
     )
@@ -89,7 +86,7 @@ def _other_columns(
         if rated and rating is None and doubtful and (len(doubtful) == 1 or not strict):
             rating = doubtful[0]
     else:
-        doubtful = [at for at in spare if rating is None and _may_hold_ratings(sheet, at, strict)]
+        doubtful = [at for at in spare if rating is None and _may_hold_ratings(sheet, at)]
     if rated and rating is None and doubtful:
         raise sheet.error(
             f"{' or '.join(map(sheet.title, doubtful))} may hold the ratings. Name it with "

@@ -11,6 +11,7 @@ import nbformat
 
 from recfolio.locations import shipped
 from recfolio.notebook.files import has_tag, read, shipped_notebooks
+from recfolio.storage.files import write
 
 CONFIGURATION = (shipped("notebooks") / "nbgrader_config.py").read_text("utf-8")
 READERS = {"datasets", "given_task", "load", "tasks"}
@@ -82,14 +83,8 @@ def copy_all(folder: Path, student: bool, graded: bool = False) -> tuple[list[Pa
     for path in shipped_notebooks():
         place = folder / "source" / path.stem if graded else folder
         texts[place / path.name] = _copy(path, student, graded)
-    written, kept = [], []
-    folder.mkdir(parents=True, exist_ok=True)
-    for target, text in texts.items():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with target.open("x", encoding="utf-8") as file:
-                file.write(text)
-            written.append(target)
-        except FileExistsError:
-            kept.append(target)
+    kept = [target for target in texts if target.exists() or target.is_symlink()]
+    written = [target for target in texts if target not in kept]
+    for target in written:
+        write(target, texts[target])
     return written, kept

@@ -87,6 +87,12 @@ def code_hash(notebook: Any) -> str:
     return hashlib.sha256(repr(sources).encode()).hexdigest()[:16]
 
 
+def code_of(notebook: Any) -> list[str]:
+    """All that it runs, less the parameters that papermill has put in."""
+    cells = (cell for cell in notebook.cells if cell.cell_type == "code")
+    return [cell.source for cell in cells if not has_tag(cell, "injected-parameters")]
+
+
 def about_of(notebook: Any) -> About:
     """What it says of its own code no longer counts once that code has been edited."""
     try:

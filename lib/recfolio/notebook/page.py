@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -71,10 +72,15 @@ class Page(Recorder):
         return self._parameters.now.out
 
     def datasets(self, sources: Sequence[str], optional: bool = False) -> list[Dataset]:
-        """Read each. If none can be had, `sample` stands in, unless they are ``optional``."""
+        """Read each. What the parameter ``data`` names must be there.
+
+        If no other can be had, `sample` stands in, unless they are ``optional``.
+        """
         reading = Reading() if optional else self._parameters.now  # which is about the user's data
         wanted = Settings(data=sources).data
-        found, missing = load_available(wanted, lambda source: load(source, reading))
+        found, missing = load_available(
+            wanted, partial(load, settings=reading), self._parameters.now.data
+        )
         found = [dataset for dataset in found if not optional or dataset.source in wanted]
         for dataset in found:
             self._note_data(dataset, in_paper(dataset))
@@ -193,13 +199,13 @@ class Page(Recorder):
         interact(lambda value: show(value), value=control)
 
     def export(self, name: str, results: Results, validations: Sequence[Splitter] = ()) -> None:
-        """Save the first split and its lists, with ids exactly as they are, for other tools.
+        """Save the first split and its lists for other tools.
 
         With ``validations``, every split is saved too, each with its validation part.
         """
-        if not self._out:
-            return
-        write_split(results.split(), self._out / "splits" / name)
-        write_lists(results, self._out / "lists" / name)
-        splits = map(results.split, range(len(validations)))
-        write_splits(splits, validations, self._out / "splits" / name)
+        with self._saving() as folder:
+            if folder:
+                write_split(results.split(), folder / "splits" / name)
+                write_lists(results, folder / "lists" / name)
+                splits = map(results.split, range(len(validations)))
+                write_splits(splits, validations, folder / "splits" / name)

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from recfolio.core.filters import Dataset, Filter, ItemsWith, Likes, Prepared, Ratings, UsersWith
-from recfolio.core.splits import PerUserSplit, Splitter
+from recfolio.core.splits import CutInTime, PerUserSplit, Splitter
 from recfolio.data.filters import Core, own_filters
-from recfolio.data.splits import TimeSplit, splitter
+from recfolio.data.splits import splitter
 from recfolio.engine.own_code import is_ours
 from recfolio.errors import unknown
 from recfolio.paper.printed import printed_hyperparameters
@@ -156,7 +156,7 @@ def splitter_by(prepared: StudyData, settings: Settings, repeat: int = 0) -> Spl
     """The analysis' split. Repeat r uses the seed ``seed + r``."""
     if prepared.study == "comparative":
         return PerUserSplit(settings.test_items, settings.seed + repeat, prepared.liked_from)
-    if isinstance(prepared.split_by, TimeSplit):  # the filters have given it its date
+    if isinstance(prepared.split_by, CutInTime):  # the filters have fixed its place
         return prepared.split_by
     return _splitter(settings, repeat)
 

@@ -10,7 +10,8 @@ from recfolio.core.results import Results
 from recfolio.evaluation.catalog import in_usual_order
 from recfolio.paper.printed import METRICS, published
 from recfolio.paper.protocols import StudyData
-from recfolio.report.tables import MARK_LETTERS, number
+from recfolio.report.tables import number
+from recfolio.report.tex import MARK_LETTERS
 
 TOP_ITEMS = 60
 PRIVATE = "the paper (private data: cannot be rerun)"

@@ -36,6 +36,7 @@ class Advice:
     metrics: Sequence[Metric]
     n: int
     margin: float
+    ours: str | None = None  # the row whose comparisons are corrected only for one another
     _advice: list[str] = field(default_factory=list, init=False)
     _said: list[str] = field(default_factory=list, init=False)
     _data: list[str] = field(default_factory=list, init=False)
@@ -124,7 +125,7 @@ class Advice:
         """Compare two ``rows``, overall and in each group of users, and show both tables."""
         goal = self.metrics[0]
         by = goal if goal.name in results.per_user else METRICS["precision"]
-        weighed = decision.weigh(results, *rows, self.metrics, self.n, self.margin)
+        weighed = decision.weigh(results, *rows, self.metrics, self.n, self.margin, self.ours)
         groups = decision.weigh_groups(task, results, *rows, by, self.n, self.margin)
         if self._advice:  # a further dataset
             table += f"_{task.name}"

@@ -4,13 +4,15 @@ import os
 import re
 import shlex
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
+import pandas as pd
+
 from recfolio.algorithms.catalog import BUILT_IN
 from recfolio.core.algorithm import Algorithm
-from recfolio.settings import Reading, Settings
+from recfolio.settings import PERSONAL_PARAMETERS, Reading, Settings
 
 # Any NAME=, and then the folders of a path that is absolute or ends in a file's extension.
 FOLDERS = re.compile(r"^([^=/\\]*=)?(?=[/~]|\w:[/\\]|.*\.\w+(?::\w+)?$).*[/\\](?=[^/\\]+$)")
@@ -44,9 +46,8 @@ def recommend_command(source: str, algorithm: Algorithm, settings: Settings) -> 
     given = {name: getattr(settings, name) for name in changed if name != "users_file"}
     if settings.events:
         given["events"] = ",".join(settings.events)
-    if settings.train:  # every rating of a ready file counts
+    if settings.train:
         source = settings.train[0]
-        given = {"min_rating": 0.001} | given
     else:  # the same catalog as in the study
         given["min_item_users"] = settings.min_item_users or settings.core or 2
     words = ["recfolio", "recommend", source or "DATA", "-n", str(settings.n)]
@@ -75,3 +76,16 @@ def command_without_folders(command: str) -> str:
     except ValueError:  # it was quoted on another system
         words = command.split()
     return _quoted([without_folders(word.strip('"')) for word in words])
+
+
+def for_the_page(combinations: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:
+    """A sweep's values, with numbers for users' ids, and no folders where that is clear."""
+    shown = pd.DataFrame(combinations)
+    for name, values in shown.items():
+        short = values.str.replace(r"[^=,\[]*[/\\](?=[^/\\]+\.\w)", "", regex=True).map(
+            without_folders
+        )
+        if name in PERSONAL_PARAMETERS or short.nunique() < values.nunique():
+            short = [f"no. {at + 1}" for at in pd.factorize(values)[0]]
+        shown[name] = short
+    return shown.to_dict("records")

@@ -21,10 +21,19 @@ PLAIN_METRICS = ("hit_rate", "precision", "catalog_coverage_pct")  # the advice 
 
 
 def weigh(
-    results: Results, pick: str, rival: str, metrics: Sequence[Metric], n: int, margin: float
+    results: Results,
+    pick: str,
+    rival: str,
+    metrics: Sequence[Metric],
+    n: int,
+    margin: float,
+    ours: str | None = None,
 ) -> pd.DataFrame:
     """A row for each metric, with both means and the verdict that the main table also has."""
+    results = results.for_verdicts
     others = [pair for pair in combinations(results.names, 2) if set(pair) != {pick, rival}]
+    if ours in (pick, rival):
+        others = [pair for pair in others if ours in pair]
     by_algorithm = results.summary.query("cutoff == @n").groupby("algorithm")
     rows = {}
     for metric in as_metrics([*metrics[:1], *PLAIN_METRICS, *metrics]):

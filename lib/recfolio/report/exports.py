@@ -1,29 +1,40 @@
-"""Splits and lists as files for other tools, with ids exactly as they are."""
+"""Splits and lists as files for other tools."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import pandas as pd
+
 from recfolio.core.results import Results
 from recfolio.core.splits import Split, Splitter
 from recfolio.errors import RecfolioError
-from recfolio.report.tables import write_csv
+from recfolio.spreadsheet import with_quoted_ids
+from recfolio.storage.files import whole
+
+
+def _write(table: pd.DataFrame, path: Path) -> None:
+    with whole(path) as draft:
+        with_quoted_ids(table).to_csv(draft, index=False, lineterminator="\n")
 
 
 def write_split(split: Split, folder: Path) -> None:
     for part, data in (("train", split.train), ("test", split.test)):
-        write_csv(data.to_frame().drop(columns="rating"), folder / f"{part}.csv", exact=True)
+        _write(data.to_frame().drop(columns="rating"), folder / f"{part}.csv")
 
 
 def write_splits(splits: Iterable[Split], validations: Iterable[Splitter], folder: Path) -> None:
     for at, (split, validation) in enumerate(zip(splits, validations, strict=True)):
         write_split(split, folder / str(at))
+        inner = None
         with suppress(RecfolioError):  # too little data to split again, in an untuned study
-            write_split(validation(split.train), folder / str(at) / "validation")
+            inner = validation(split.train)
+        if inner:
+            write_split(inner, folder / str(at) / "validation")
 
 
 def write_lists(results: Results, folder: Path) -> None:
     """Those of the first split, less any that another tool made."""
     for key, algorithm in results.algorithms[0].items():
         if not algorithm.fitted_elsewhere:
-            write_csv(results.lists(key).to_frame(), folder / f"{key}.csv", exact=True)
+            _write(results.lists(key).to_frame(), folder / f"{key}.csv")

@@ -11,13 +11,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
-from recfolio.report.command import without_folders
-from recfolio.report.record import Block, Record
+from recfolio.report.record import PERSONAL_FILES, Block, Record
 from recfolio.report.words import listed
 
-PERSONAL_FILES: tuple[str, ...] = ("splits/", "lists/", "rerun/", "tables/study_per_user.csv")
-PERSONAL_FILES += ("tables/example_lists.csv", "tables/before_and_after.csv")
-PERSONAL_PARAMETERS = ("user", "favourites")
 # The page shows its links to other files only if it finds this style sheet beside it.
 BESIDE = {"index-links.css": "html .beside { display: revert; }\n"}
 LARGEST_TABLE = 200_000  # bytes, for one that can be saved from the page
@@ -89,13 +85,13 @@ def _place(record: Record) -> tuple[bool, bool, str]:
 
 
 def _shown_parameters(record: Record) -> dict[str, str]:
-    """Those that the user set, less any that is about one person."""
-    shown = {}
-    for name, value in (record.parameters if record.given is None else record.given).items():
-        if value not in (None, [], (), {}) and name not in PERSONAL_PARAMETERS:
-            value = value if name in ("title", "labels") else without_folders(value)
-            shown[name] = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-    return shown
+    """Those that the user set."""
+    given = record.parameters if record.given is None else record.given
+    return {
+        name: ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        for name, value in given.items()
+        if value not in (None, [], (), {})
+    }
 
 
 @dataclass(frozen=True)
@@ -123,7 +119,7 @@ def _advice_line(sentence: str) -> tuple[str, str]:
 
 
 def index_page(records: Iterable[Record], locate: Callable[[str], Path]) -> str:
-    """``locate`` says where one of the records' files is just now."""
+    """From records that are `impersonal`. ``locate`` says where one of their files is just now."""
 
     def embedded(block: Block) -> Embedded:
         path = locate(block.files[0])
@@ -134,7 +130,7 @@ def index_page(records: Iterable[Record], locate: Callable[[str], Path]) -> str:
     lead = next((record for record in records if record.summary), records[0])
     sections, opening = [], []
     for record in records:
-        blocks = [embedded(b) for b in record.blocks if not b.files[0].startswith(PERSONAL_FILES)]
+        blocks = list(map(embedded, record.blocks))
         sentences = [*record.advice, *record.summary, *record.choice, *record.findings]
         if record is lead:
             sentences = record.findings if record.summary else []
@@ -145,8 +141,9 @@ def index_page(records: Iterable[Record], locate: Callable[[str], Path]) -> str:
     title = lead.report_title or f"Recommenders on {listed(lead.data or ['your data'])}"
     verdicts = [text for record in records if record is not lead for text in record.verdict]
     files = [file for record in records for file in record.files]
-    personal = [name for name in PERSONAL_FILES if any(file.startswith(name) for file in files)]
-    personal.append("runs/" if any(record.runs for record in records) else "notebooks/")
+    names = [*PERSONAL_FILES, *(file for record in records for file in record.personal)]
+    personal = [name for name in dict.fromkeys(names) if any(f.startswith(name) for f in files)]
+    personal += ["runs/"] * any(record.runs for record in records)
     return TEMPLATES.get_template("index.html").render(
         title=f"{title} ({lead.in_sweep})" if lead.in_sweep else title,
         lead=lead,
@@ -155,5 +152,5 @@ def index_page(records: Iterable[Record], locate: Callable[[str], Path]) -> str:
         summary=[*(lead.summary or lead.findings), *verdicts],
         opening=sorted(opening, key=lambda one: -one.block.lead),
         sections=sections,
-        personal=personal,
+        personal=[] if lead.is_shared else personal,
     )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from recfolio.core.metric import Metric
 from recfolio.report.style import dataset_name, name_of
-from recfolio.report.tables import View, as_latex, number, stacked
+from recfolio.report.tables import View, as_latex, like_mean, number, stacked
 
 NARROW = 3  # so many columns of numbers fit into one of a page's two
 
@@ -25,7 +25,9 @@ def _value(cell: Any) -> str:
     if cell.best:
         text = rf"\textbf{{{text}}}"
     if pd.notna(cell.high):
-        text += rf"{{\tiny$\pm${cell.half}}}"
+        above = like_mean(cell.high - cell.mean, cell.mean)
+        below = like_mean(cell.mean - cell.low, cell.mean)
+        text += rf"{{\tiny\,$^{{+{above}}}_{{-{below}}}$}}"
     return text + (r"$^\dagger$" if cell.differs else "")
 
 
@@ -36,7 +38,9 @@ def _improvement(cell: Any) -> str:
     return rf"${cell.improvement_pct:+z.1f}$\%{mark}"
 
 
-def study_table(rows: pd.DataFrame, metrics: Sequence[Metric], caption: str, part: int) -> str:
+def study_table(
+    rows: pd.DataFrame, ablations: pd.DataFrame, metrics: Sequence[Metric], caption: str, part: int
+) -> str:
     """A block for each dataset, and a column for each metric and cutoff. Parts count from 0."""
     cutoffs = sorted(rows["cutoff"].unique())
     columns = list(product(metrics, cutoffs))
@@ -57,6 +61,10 @@ def study_table(rows: pd.DataFrame, metrics: Sequence[Metric], caption: str, par
             body.append(line(as_latex(name_of(algorithm)), own, _value))
         if block["best_baseline"].notna().any():
             body += [r"\addlinespace[2pt]", line("Improvement", block, _improvement)]
+        for variant, own in ablations[ablations["dataset"] == dataset].groupby(
+            "variant", sort=False
+        ):
+            body.append(line(f"Over {as_latex(name_of(variant))}", own, _improvement))
 
     environment, gap = ("table", 3) if len(columns) <= NARROW else ("table*", 5)
     labels = [f"-part-{part + 1}"] if part else ["", *(f"-{cutoff}" for cutoff in cutoffs)]

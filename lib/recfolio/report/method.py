@@ -29,7 +29,7 @@ SAMPLERS = {
     "grid": "that covered every setting",
     "random": "drawn at random",
     "tpe": (
-        f"by Optuna's tree-structured Parzen estimator, the first {AT_RANDOM} at random "
+        f"by Optuna's tree-structured Parzen estimator, after {AT_RANDOM - 1} at random "
         f"{CITATIONS['tpe']}"
     ),
 }
@@ -93,8 +93,9 @@ def _tuning(chosen: Mapping[Task, Choices], aim: str, trials: int) -> Iterator[s
     each = "algorithm and split" if len(task.splits) > 1 else "algorithm"
     yield f"Hyperparameters were tuned inside each training set, for {aim} on {part},"
     yield f"with up to {counted(trials, 'trial')} for each {each}."
-    for sampler, keys in by_sampler.items():
-        whose = f"{names_of(keys)} had" if len(by_sampler) > 1 else "These were"
+    yield "The first trial is the algorithm's default setting."
+    for sampler, keys in by_sampler.items() if trials > 1 else ():
+        whose = f"{names_of(keys)} had further" if len(by_sampler) > 1 else "The others were"
         yield f"{whose} trials {SAMPLERS[sampler]}."
 
 
@@ -114,6 +115,7 @@ def write_method(
     trials: int,
     seed: int,
     fits: int,
+    ours: str | None = None,
 ) -> None:
     """Save the paragraph, its references, and the search ``spaces`` as a table for an appendix.
 
@@ -140,6 +142,7 @@ def write_method(
         f"The {values} are given in the appendix." if len(spaces) else "",
         "Pairs are compared by t-tests, with Satterthwaite's degrees of freedom and with Holm's",
         "correction for each metric and cutoff.",
+        f"The comparisons with {name_of(ours)} are corrected only for one another." if ours else "",
         uncertainty(splits, fits),
         *(_checksums(task) for task in tasks if task.checksums),
     )

@@ -14,6 +14,17 @@ from recfolio.report.tables import View
 FirstLine = Annotated[str, AfterValidator(lambda text: text.partition("\n")[0])]
 Command = Annotated[str, AfterValidator(command_without_folders)]
 
+PERSONAL_FILES = (
+    "splits/",
+    "lists/",
+    "notebooks/",
+    "rerun/",
+    "tables/per_user.csv",
+    "tables/study_per_user.csv",
+    "tables/example_lists.csv",
+    "tables/before_and_after.csv",
+)
+
 
 class Stored(BaseModel):
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True)
@@ -46,6 +57,7 @@ class Rerun(Stored):
     copies: list[str] = []
     originals: dict[str, str] = {}  # each copied file, and its copy
     data: dict[str, tuple[str, str | None]] = {}  # by what was typed: where it was, and its hash
+    withheld: dict[str, tuple[str, str]] = {}  # the same, for copies that `share` has left out
 
 
 class SweepRun(Stored):
@@ -64,6 +76,7 @@ class Record(Stored):
     data: dict[str, DataFacts] = {}
     inputs: dict[str, str] = {}  # the hash of each file that a parameter names
     read: list[str] = []  # any other files that the user's code needs
+    opened: list[str] = []  # the data files that it read. They are not kept
     versions: dict[str, str] = {}
     rerun: Rerun | None = None
 
@@ -71,6 +84,7 @@ class Record(Stored):
     files: list[str] = []
     digests: dict[str, str] = {}
     left_out: list[str] = []  # tables that are not kept with the folder
+    personal: list[str] = []  # tables with a column of users
 
     # What the report shows.
     report_title: str | None = None
@@ -87,6 +101,7 @@ class Record(Stored):
     warnings: list[FirstLine] = []
     whole_warnings: list[str] = []  # for the terminal. The manifest leaves them out
     out_of_date: str | None = None
+    is_shared: bool | None = None  # whether `share` wrote the folder
 
     # How it stands to the paper.
     reproduces: tuple[str, list[str]] | None = None  # which tables, for which datasets
@@ -97,3 +112,8 @@ class Record(Stored):
     in_sweep: str | None = None
     stamp: str | None = None
     runs: list[SweepRun] | None = None
+
+    def is_personal(self, file: str) -> bool:
+        """Whether one of its files may say something about a single person."""
+        stem = file.rpartition(".")[0]  # a table's LaTeX goes with its CSV
+        return file.startswith(PERSONAL_FILES) or f"{stem}.csv" in self.personal

@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,15 @@ from matplotlib.figure import Figure
 
 from recfolio.core.filters import Dataset
 from recfolio.errors import show_warnings
-from recfolio.locations import RECORD, STAGING
+from recfolio.locations import RECORD, SEARCHES, STAGING
 from recfolio.report import html
 from recfolio.report.images import SCREEN_DPI, render
 from recfolio.report.record import Block, DataFacts, Record
 from recfolio.report.style import dataset_name, forget, is_algorithm, name_of, use_style
 from recfolio.report.tables import View, as_latex, write_csv
+from recfolio.storage.files import READ, write
+from recfolio.storage.ownership import read_ledger, saving
+from recfolio.tuning.journal import Journal
 
 Texts = str | Iterable[str]
 
@@ -34,6 +38,10 @@ class Recorder:
         self.record = Record(name="", parameters=dict(parameters))
         self._left_out: dict[str, None] = {}
         self._save_record()
+        if staged := os.environ.get(STAGING):
+            Journal.begin(Path(staged, "rerun", Path(staged).name), os.environ.get(SEARCHES))
+        elif out := self._chosen_folder():
+            read_ledger(Path(out))
         forget()
         use_style()
         show_warnings(self._warn)
@@ -47,15 +55,28 @@ class Recorder:
     def _chosen_folder(self) -> str | None:
         return self.record.parameters.get("out")
 
-    @property
-    def _out(self) -> Path | None:
-        out = os.environ.get(STAGING) or self._chosen_folder()
-        return Path(out) if out else None
+    @contextmanager
+    def _saving(self) -> Iterator[Path | None]:
+        """The folder to write into, if there is one."""
+        if staged := os.environ.get(STAGING):
+            yield Path(staged)
+        elif out := self._chosen_folder():
+            with saving(Path(out)) as folder:
+                yield folder
+        else:
+            yield None
+
+    def _write(self, texts: Mapping[str, str]) -> None:
+        with self._saving() as folder:
+            for file, text in texts.items():
+                if folder:
+                    write(folder / file, text)
 
     def _save_record(self) -> None:
-        if self._out and STAGING in os.environ:
+        if staged := os.environ.get(STAGING):
+            self.record.opened = sorted(map(str, READ))
             text = json.dumps(self.record.model_dump(warnings=False), default=repr)
-            (self._out / RECORD).write_text(text, "utf-8")
+            write(Path(staged, RECORD), text)
 
     def _note_data(self, dataset: Dataset, in_paper: bool) -> None:
         data = dataset.interactions
@@ -117,8 +138,13 @@ class Recorder:
 
     def save(self, name: str, table: pd.DataFrame) -> None:
         """Save ``tables/NAME.csv`` without showing it."""
-        if self._out:
-            write_csv(table, self._out / "tables" / f"{name}.csv")
+        file = f"tables/{name}.csv"
+        if "user" in (*table, *table.index.names):
+            self.record.personal.append(file)
+        self._save_record()
+        with self._saving() as folder:
+            if folder:
+                write_csv(table, folder / file)
 
     def table(
         self,
@@ -146,10 +172,9 @@ class Recorder:
         self.show(shown, caption)
         view = View.of(shown, caption)
         files = [f"tables/{name}.csv"]
-        if latex and self._out:
+        if latex:
             files.append(f"tables/{name}.tex")
-            text = latex if isinstance(latex, str) else view.to_latex()
-            (self._out / files[1]).write_text(text, "utf-8")
+            self._write({files[1]: latex if isinstance(latex, str) else view.to_latex()})
         self._add(Block(files=files, view=view, lead=lead))
 
     def paragraphs(self, name: str, *texts: Texts, **forms: str) -> None:
@@ -158,10 +183,7 @@ class Recorder:
         text = "\n\n".join(sentences) + "\n"
         forms = {"txt": text, "tex": as_latex(text)} | forms
         files = {f"tables/{name}.{suffix}": form for suffix, form in forms.items()}
-        if self._out:
-            (self._out / "tables").mkdir(parents=True, exist_ok=True)
-            for file, form in files.items():
-                (self._out / file).write_text(form, encoding="utf-8")
+        self._write(files)
         self._add(Block(files=list(files), paragraphs=sentences))
 
     def draw(self, figure: Figure, description: str) -> None:
@@ -176,6 +198,8 @@ class Recorder:
         """Save ``figures/NAME.png`` and ``.pdf``. Those of highest ``lead`` open the report."""
         files = [f"figures/{name}.png", f"figures/{name}.pdf"]
         caption += "".join(self._left_out)
-        self._display(render(figure, self._out and self._out / files[0]), caption)
+        with self._saving() as folder:
+            png = render(figure, folder and folder / files[0])
+        self._display(png, caption)
         width = round(figure.get_figwidth() * SCREEN_DPI)
         self._add(Block(files=files, caption=caption, width=width, lead=lead))

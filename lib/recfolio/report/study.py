@@ -10,7 +10,7 @@ from recfolio.core.metric import Metric
 from recfolio.evaluation.significance import DECIMALS
 from recfolio.report.latex import study_table
 from recfolio.report.style import dataset_name, label_of, look, name_of, panels
-from recfolio.report.tables import Bold, number, wide
+from recfolio.report.tables import Bold, like_mean, number, wide
 from recfolio.report.words import listed, names_of, paragraph
 from recfolio.tuning.choice import Choices
 
@@ -53,18 +53,13 @@ def standings(means: pd.DataFrame, tests: pd.DataFrame, metrics: Sequence[Metric
     ).sort_index()
 
 
-def _half(row: Any) -> str:
-    """Half of a row's interval, with as many decimals as its mean is shown with."""
-    return f"{(row.high - row.low) / 2:.{len(number(row.mean).partition('.')[2])}f}"
-
-
 def marked(standing: pd.DataFrame, cutoff: int) -> pd.DataFrame:
     """A row for each algorithm and a column for each metric, with the marks of `caption`."""
 
     def cell(row: Any) -> Any:
         text = number(row.mean) + ("†" if row.differs else "")
         if pd.notna(row.high):
-            text += f" ± {_half(row)}"
+            text += f" ({like_mean(row.low, row.mean)}–{like_mean(row.high, row.mean)})"
         return Bold(text) if row.best else text
 
     rows = standing[standing["cutoff"] == cutoff]
@@ -94,20 +89,24 @@ def uncertainty(splits: int, fits: int) -> str:
     )
 
 
-def _improvement_note(rows: pd.DataFrame) -> str:
-    if rows["best_baseline"].isna().all():
+def _improvement_note(rows: pd.DataFrame, ablations: pd.DataFrame) -> str:
+    gains = rows.dropna(subset="best_baseline")
+    tests = [table for table in (gains, ablations) if len(table)]
+    if not tests:
         return ""
-    significant = rows.dropna(subset="holm_p")["significant"]
-    variants = " and is never one of its own variants" if rows["has_variants"].any() else ""
+    ours = name_of(tests[0]["ours"].iloc[0])
+    significant = pd.concat(table.dropna(subset="holm_p")["significant"] for table in tests)
+    rivals = ["the best baseline, which is underlined"] * bool(len(gains))
+    rivals += ["each of its own variants"] * bool(len(ablations))
     return paragraph(
-        f"Improvement is that of {name_of(rows['ours'].dropna().iloc[0])} over the best baseline,",
-        f"which is underlined{variants}.",
+        f"The last rows give the improvement of {ours} over {', and over '.join(rivals)}.",
         "* marks a significant difference." if significant.any() else "",
         "" if significant.all() else "n.s. means not significant.",
     )
 
 
-def _caption(rows: pd.DataFrame, metrics: Sequence[Metric], for_paper: bool) -> str:
+def _caption(rows: pd.DataFrame, metrics: Sequence[Metric], paper_note: str | None) -> str:
+    for_paper = paper_note is not None
     cases = rows[["splits", "fits"]].drop_duplicates().to_numpy(int)
     splits = cases[:, 0].max()
     tested = set(rows["metric"][rows["tested"]])
@@ -125,10 +124,11 @@ def _caption(rows: pd.DataFrame, metrics: Sequence[Metric], for_paper: bool) -> 
     said = [f"Results for lists of {lengths} items on {datasets}{means}."]
     said.append(f"The best is in bold{marks}.")
     if rows["high"].notna().any():
-        said.append("± gives the 95% interval.")
+        ends = "Small numbers give the distance to each end of" if for_paper else "In brackets is"
+        said.append(f"{ends} the 95% interval.")
     if splits > 1 and has_dagger:
         said.append("A large gap can lack a † if it varies much between the splits.")
-    said += [_improvement_note(rows)] if for_paper else [uncertainty(*case) for case in cases]
+    said += [paper_note or ""] if for_paper else [uncertainty(*case) for case in cases]
     if untested := [metric.label for metric in metrics if metric.name not in tested]:
         said.append(f"There is no test for {listed(untested)}.")
     if lower := [metric.label for metric in metrics if not metric.higher_is_better]:
@@ -137,22 +137,31 @@ def _caption(rows: pd.DataFrame, metrics: Sequence[Metric], for_paper: bool) -> 
 
 
 def caption(standing: pd.DataFrame, cutoff: int, metrics: Sequence[Metric]) -> str:
-    return _caption(standing[standing["cutoff"] == cutoff], metrics, for_paper=False)
+    return _caption(standing[standing["cutoff"] == cutoff], metrics, paper_note=None)
 
 
 def latex(
-    standing: pd.DataFrame, metrics: Sequence[Metric], gains: pd.DataFrame | None = None
+    standing: pd.DataFrame,
+    metrics: Sequence[Metric],
+    gains: pd.DataFrame | None = None,
+    ablations: pd.DataFrame | None = None,
 ) -> str:
-    """As few tables as fit a page. They need only booktabs. ``gains`` end each dataset's block."""
-    cells = standing.assign(half=list(map(_half, standing.itertuples())), best_baseline=None)
+    """As few tables as fit a page. They need only booktabs.
+
+    ``gains`` and ``ablations``, as `improvements` gives them, end each dataset's block.
+    """
+    cells = standing.assign(best_baseline=None)
     if gains is not None and len(gains):
-        cells = cells.drop(columns="best_baseline").merge(gains, "left", KEYS)
+        cells = standing.merge(gains, "left", KEYS)
+    ablations = pd.DataFrame(columns=[*KEYS, "variant"]) if ablations is None else ablations
     across = max(1, MOST_COLUMNS // standing["cutoff"].nunique())
     parts = [metrics[at : at + across] for at in range(0, len(metrics), across)]
     tables = []
     for at, part in enumerate(parts):
-        rows = cells[cells["metric"].isin([metric.name for metric in part])]
-        tables.append(study_table(rows, part, _caption(rows, part, for_paper=True), at) + "\n")
+        names = [metric.name for metric in part]
+        rows, own = (table[table["metric"].isin(names)] for table in (cells, ablations))
+        caption = _caption(rows, part, _improvement_note(rows, own))
+        tables.append(study_table(rows, own, part, caption, at) + "\n")
     return "".join(tables)
 
 

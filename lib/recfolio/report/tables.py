@@ -11,26 +11,11 @@ import pandas as pd
 
 from recfolio.report.glossary import meaning_of
 from recfolio.report.style import dataset_name, label_of, name_of
+from recfolio.report.tex import as_latex
+from recfolio.spreadsheet import inert
+from recfolio.storage.files import write
 
 ALGORITHM_COLUMNS = ("algorithm", "algorithm_a", "algorithm_b")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-LATEX = {mark: f"\\{mark}" for mark in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "≥": r"$\geq$",
-    "±": r"$\pm$",
-    "−": "-",
-    "†": r"$^\dagger$",
-    "↓": r"$\downarrow$",
-}
-MARK_LETTERS = dict(zip("ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ", "abcdefghijklmnoprstuvwxyz", strict=True))
-LATEX |= {mark: f"\\textsuperscript{{{letter}}}" for mark, letter in MARK_LETTERS.items()}
 
 
 def number(value: Any) -> str:
@@ -50,6 +35,11 @@ def number(value: Any) -> str:
     return f"{value:,.{decimals}f}"
 
 
+def like_mean(value: float, mean: float) -> str:
+    """A number with as many decimals as that mean is shown with."""
+    return f"{value:z,.{len(number(mean).partition('.')[2])}f}"
+
+
 def p_value(p: float, name: str = "") -> str:
     """Such as "0.041" and "< 0.001", or with a name "p = 0.041" and "p < 0.001"."""
     if not (isinstance(p, float) and p >= 0):
@@ -65,10 +55,6 @@ class Bold:
 
     def __str__(self) -> str:
         return self.text
-
-
-def as_latex(text: str) -> str:
-    return text.translate(str.maketrans(LATEX))
 
 
 def stacked(heading: str) -> str:
@@ -160,16 +146,10 @@ def wide(long: pd.DataFrame, rows: list[str], column: str, cells: pd.Series) -> 
     return table.reindex(order, columns=long[column].unique()).rename_axis(rows).reset_index()
 
 
-def inert(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with a leading ' on any text that a spreadsheet would take for a formula."""
-
-    def guard(cell: Any) -> Any:
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
-
-    return table.apply(lambda cells: cells if cells.dtype.kind in "biufM" else cells.map(guard))
+def as_csv(table: pd.DataFrame) -> str:
+    return table.to_csv(index=False, lineterminator="\n")
 
 
-def write_csv(table: pd.DataFrame, path: Path, exact: bool = False) -> None:
-    """Write unrounded numbers, and text that is `inert` unless it must be ``exact``."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    (table if exact else inert(table)).to_csv(path, index=False, lineterminator="\n")
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Unrounded numbers, and text that stays text in a spreadsheet."""
+    write(path, as_csv(inert(table)))

@@ -8,13 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from recfolio.engine.cache import digest, library_hash
+from recfolio.engine.cache import library_hash
 from recfolio.engine.imports import own_imports
 from recfolio.errors import RecfolioError
 from recfolio.io.lists import named_files
 from recfolio.io.loading import file_label
 from recfolio.notebook import files as notebooks
 from recfolio.run.plan import Step
+from recfolio.storage.files import digest
 from recfolio.study.entrants import name_and_source
 from recfolio.study.tasks import fill_in
 
@@ -49,6 +50,13 @@ def files_of(step: Step) -> list[Path]:
     values = {**step.accepted, **step.parameters}
     names = [*texts_in(values), *named_files(step.settings.lists).values()]
     return existing(file for name in names for file in each_file(name, step))
+
+
+def own_files(steps: Iterable[Step]) -> list[Path]:
+    """The user's notebooks, and the files that their parameters name."""
+    files = (path for step in steps for path in (step.path, *files_of(step)))
+    shipped = notebooks.shipped_notebooks()
+    return [path for path in dict.fromkeys(files) if path not in shipped]
 
 
 def imported_by(path: Path) -> list[Path]:

@@ -1,6 +1,10 @@
 """The Jupyter kernel that a run's notebooks execute in."""
 
+import os
+import shutil
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +14,8 @@ from jupyter_client.manager import KernelManager
 from recfolio.locations import STAGING
 
 START_SECONDS = 120
+LONGEST_FOLDER = 70  # the whole path of a socket must fit about 100 bytes
+WATCHDOG = Path(__file__).with_name("watchdog.py")
 
 
 class Kernel(KernelManager):
@@ -23,6 +29,13 @@ class Kernel(KernelManager):
         super().__init__(client_class="jupyter_client.asynchronous.AsyncKernelClient")
         self._clients: list[Any] = []
         self._shared = self.aborted = False
+        self._watchdog: subprocess.Popen[bytes] | None = None
+        is_short = len(os.fsencode(tempfile.gettempdir())) <= LONGEST_FOLDER or os.name != "posix"
+        self._folder = Path(tempfile.mkdtemp(prefix="recfolio-", dir=None if is_short else "/tmp"))
+        self.connection_file = str(self._folder / "kernel.json")
+        if os.name == "posix":  # any user of the machine could listen on a port
+            self.transport = "ipc"
+            self.ip = str(self._folder / "socket")
 
     @property
     def kernel_spec(self) -> KernelSpec:
@@ -39,6 +52,18 @@ class Kernel(KernelManager):
         while self._clients:
             self._clients.pop().stop_channels()
 
+    def _unwatch(self) -> None:
+        if self._watchdog:
+            self._watchdog.kill()
+            self._watchdog.communicate()
+        self._watchdog = None
+
+    def _watch(self) -> None:
+        self._unwatch()
+        pid = str(getattr(self.provisioner, "pid", ""))
+        command = [sys.executable, "-I", "-S", str(WATCHDOG), pid, str(self._folder)]
+        self._watchdog = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+
     def begin(self, folder: Path, home: Path | None) -> None:
         """Give the next notebook an empty namespace, and the folder for its files.
 
@@ -48,8 +73,10 @@ class Kernel(KernelManager):
         self._disconnect()
         if not self.has_kernel:
             self.start_kernel()
+            self._watch()
         elif not (shared and self._shared):
             self.restart_kernel()
+            self._watch()
         self._shared = shared
         self._clients.append(client := self.blocking_client())
         client.start_channels(hb=False)
@@ -80,3 +107,5 @@ class Kernel(KernelManager):
         self._disconnect()
         if self.has_kernel:  # a reader's own notebook gets the time to close its files
             self.shutdown_kernel(now=self._shared or failure is not None)
+        self._unwatch()
+        shutil.rmtree(self._folder, ignore_errors=True)

@@ -129,7 +129,7 @@ class DataCheck:
                 self._read[key] = dataset = load(source, settings)
                 self._note(f"{dataset.name}: {' '.join(dataset.notes)}")
             except Unavailable as error:
-                if self._strict:
+                if self._strict or source in settings.data:
                     raise RecfolioError(str(error)) from None
                 self._read[key] = error
                 self._note(str(error))

@@ -3,25 +3,28 @@
 import json
 import re
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from recfolio.engine.cache import digest
 from recfolio.errors import RecfolioError
 from recfolio.io.lists import named_files
 from recfolio.io.loading import load
 from recfolio.io.named import SOURCES
+from recfolio.io.parameter_file import read_yaml
 from recfolio.notebook import files as notebooks
 from recfolio.report.record import Record, Rerun
 from recfolio.run.inputs import each_file, existing, imported_by, texts_in
 from recfolio.run.plan import Step
+from recfolio.storage.files import digest, write
+from recfolio.storage.transaction import is_inside
 
-OLDEST_THAT_RUNS = (0, 4)  # the version whose notebooks still run as they are
+PARAMETERS = "parameters.yml"
 
 
-def _with_paths(parameters: Any, paths: dict[str, Any]) -> Any:
+def with_paths(parameters: Any, paths: dict[str, Any]) -> Any:
     """The parameters with other paths, also inside NAME=FILE and FILE.py:CLASS."""
     new = {json.dumps(old)[1:-1]: json.dumps(str(path))[1:-1] for old, path in paths.items()}
     pattern = f'(?<=["=])({"|".join(map(re.escape, new))})(?=[":])'
@@ -34,7 +37,6 @@ def keep_for_rerun(step: Step, folder: Path) -> Rerun:
     home = Path("rerun", step.path.stem)
     kept = Rerun()
     copies: dict[str, str] = {}
-    (folder / home).mkdir(parents=True)
     own = [] if step.path in notebooks.shipped_notebooks() else [str(step.path)]
     lists = named_files(step.settings.lists).values()
     for typed in dict.fromkeys([*own, *lists, *texts_in(step.parameters)]):
@@ -54,21 +56,62 @@ def keep_for_rerun(step: Step, folder: Path) -> Rerun:
             continue
         copies[typed] = (place / name).as_posix()
         for target, file in targets.items():
-            (folder / place / target).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, folder / place / target)
+            write(folder / place / target, file.read_bytes())
             kept.originals[str(file.resolve())] = (place / target).as_posix()
-    text = yaml.safe_dump(_with_paths(step.parameters, copies), allow_unicode=True)
-    (folder / home / "parameters.yml").write_text(text, "utf-8")
+    text = yaml.safe_dump(with_paths(step.parameters, copies), allow_unicode=True)
+    write(folder / home / PARAMETERS, text)
     kept.copies = list(copies.values())
     kept.notebook = copies.get(str(step.path))
     return kept
 
 
 def needs_todays_notebook(record: Record) -> bool:
-    """Whether it ran a shipped notebook that imports what the library no longer has."""
-    made_with = tuple(map(int, re.findall(r"\d+", record.versions.get("recfolio", "0"))))
+    """Whether it ran the shipped notebook of another version."""
     is_shipped = record.name in (path.stem for path in notebooks.shipped_notebooks())
-    return made_with < OLDEST_THAT_RUNS and is_shipped and not (record.rerun or Rerun()).notebook
+    is_other = record.versions.get("recfolio") != version("recfolio")
+    return is_other and is_shipped and not (record.rerun or Rerun()).notebook
+
+
+def require_inside(record: Record, folder: Path) -> None:
+    """A stranger's manifest must not lead us to other files."""
+    kept = record.rerun or Rerun()
+    runs = [run.folder for run in record.runs or ()]
+    for file in (record.name, *record.files, *kept.copies, *kept.withheld, *runs):
+        if (
+            not is_inside(folder / file, folder)
+            or ".." in Path(file).parts
+            or Path(file).anchor
+            or not Path(file).parts
+        ):
+            raise RecfolioError(f"The manifest of {folder} names {file}, which lies outside it.")
+
+
+def stored_parameters(record: Record, folder: Path) -> tuple[dict[str, Any], Rerun]:
+    """The parameters that the user gave, and the files that they name."""
+    if record.rerun and (file := folder / "rerun" / record.name / PARAMETERS).exists():
+        (parameters,) = read_yaml(file, yaml.SafeLoader)
+        if not isinstance(parameters, dict):
+            raise RecfolioError(f"{file} is damaged: it must have a line for each parameter.")
+        return parameters, record.rerun
+    return _from_manifest(record)
+
+
+def stored_notebook(record: Record, folder: Path) -> Path:
+    """The notebook that made a record. If a shipped one has the same code, it is that one."""
+    if needs_todays_notebook(record):
+        return notebooks.find(record.name)
+    own = record.rerun and record.rerun.notebook
+    path = folder / (own or f"notebooks/{record.name}.ipynb")
+    shipped = notebooks.shipped_notebooks()
+    if path.exists():
+        code = notebooks.code_of(notebooks.read(path))
+        return next(
+            (one for one in shipped if notebooks.code_of(notebooks.read(one)) == code), path
+        )
+    for one in shipped:
+        if one.stem == record.name and not own:
+            return one
+    raise RecfolioError(f"{path} cannot be found, so it cannot be run again.")
 
 
 def _from_manifest(record: Record) -> tuple[dict[str, Any], Rerun]:
@@ -82,7 +125,11 @@ def _from_manifest(record: Record) -> tuple[dict[str, Any], Rerun]:
 
 
 def _find_data(typed: str, place: str, sha256: str | None, folder: Path) -> Path:
-    found = existing([typed, place, folder.parent / typed, folder / Path(typed).name])
+    name = Path(typed).name
+    beside = folder.resolve().parent
+    found = existing(
+        [typed, folder / place, place, beside / typed, beside / name, folder / name, name]
+    )
     for path in found:
         if sha256 in (None, digest(path)):
             return path
@@ -96,21 +143,24 @@ def as_it_ran(record: Record, folder: Path, aside: Path) -> tuple[str, dict[str,
 
     The kept code is copied ``aside``, so that running it writes nothing into the folder.
     """
-    name = record.name
-    if record.rerun and (file := folder / "rerun" / name / "parameters.yml").exists():
-        shutil.copytree(file.parent, aside / "rerun" / name)
-        parameters = yaml.safe_load(file.read_bytes())
-        kept = record.rerun
-    else:
-        parameters, kept = _from_manifest(record)
+    parameters, kept = stored_parameters(record, folder)
+    if kept.copies:
+        shutil.copytree(folder / "rerun" / record.name, aside / "rerun" / record.name)
+    for copy, (place, sha256) in kept.withheld.items():
+        typed = Path(*Path(copy).parts[3:]).as_posix()  # less rerun/NOTEBOOK/NUMBER
+        write(aside / copy, _find_data(typed, place, sha256, folder).read_bytes(), private=True)
     paths = {copy: aside / copy for copy in kept.copies}
     paths |= {typed: _find_data(typed, *where, folder) for typed, where in kept.data.items()}
     for dataset in record.data.keys() & SOURCES.keys():
         if load(dataset).interactions.fingerprint != record.data[dataset].sha256:
             raise RecfolioError(f"This copy of {dataset} is not the data that the run used.")
-    parameters = _with_paths(parameters, paths)
+    parameters = with_paths(parameters, paths)
+    notebook = stored_notebook(record, folder)
     if needs_todays_notebook(record):
-        accepted = notebooks.parameters(notebooks.find(name))
-        return name, {key: value for key, value in parameters.items() if key in accepted}
-    notebook = paths.get(kept.notebook or "", folder / f"notebooks/{name}.ipynb")
-    return str(notebook) if notebook.exists() else name, parameters
+        then = {key: value for key, value in record.parameters.items() if type(value) is int}
+        accepted = notebooks.parameters(notebook)
+        changed = {key: value for key, value in then.items() if value != accepted.get(key)}
+        parameters = {k: v for k, v in (changed | parameters).items() if k in accepted}
+    if kept.notebook in paths and notebook not in notebooks.shipped_notebooks():
+        notebook = paths[kept.notebook]
+    return str(notebook), parameters

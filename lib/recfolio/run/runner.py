@@ -30,6 +30,8 @@ from recfolio.run import folder as run_folder
 from recfolio.run.kernel import Kernel
 from recfolio.run.plan import DataCheck, Step, note, plan
 from recfolio.run.rerun import keep_for_rerun
+from recfolio.storage.files import is_private, write
+from recfolio.storage.transaction import staging
 
 PACKAGES = ("recfolio", *NUMERIC_PACKAGES, "optuna", "papermill")
 
@@ -85,7 +87,6 @@ def _execute(path: Path, parameters: dict[str, Any], kernel: Kernel) -> Any:
 
 
 def _run_one(path: Path, parameters: dict[str, Any], folder: Path, kernel: Kernel) -> Any:
-    (folder / "notebooks").mkdir(parents=True)
     is_shipped = path in notebooks.shipped_notebooks()
     kernel.begin(folder, None if is_shipped else path.absolute().parent)
     return _execute(path, parameters, kernel)
@@ -110,10 +111,10 @@ def _keep(notebook: Any, step: Step, folder: Path, beside: set[str], out: Path) 
         discussion.leave_out(notebook)
     notebooks.tidy(notebook)
     saved = folder / "notebooks" / path.name
-    saved.with_suffix(".html").write_text(html.notebook_page(notebook, record, beside), "utf-8")
+    write(saved.with_suffix(".html"), html.notebook_page(notebook, record, beside))
     if (earlier := out / "notebooks" / path.name).exists() and earlier.samefile(path):
         saved = saved.with_stem(f"{path.stem}-rerun")  # an input is never replaced
-    nbformat.write(notebook, saved)
+    write(saved, nbformat.writes(notebook) + "\n")
     written = filter(Path.is_file, folder.glob("*/**/*"))
     record.files = sorted(file.relative_to(folder).as_posix() for file in written)
     return record
@@ -178,8 +179,7 @@ def run(
     steps = plan(names, parameters)
     run_folder.read_manifest(out)
     DataCheck(strict)(steps)
-    with run_folder.staging(out) as staged:
+    with staging(out, is_private(inputs.own_files(steps), out)) as staged:
         records = produce(steps, staged, out)
-        used = [path for step in steps for path in (step.path, *inputs.files_of(step))]
-        run_folder.commit(staged, out, records, used)
+        run_folder.commit(staged, out, records, inputs.own_files(steps))
     return records

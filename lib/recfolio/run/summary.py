@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from recfolio.report.record import Record
 from recfolio.report.words import listed
+from recfolio.run.manifest import files_not_held
 
 
 def reproduced(record: Record) -> tuple[list[str], list[str]]:
@@ -11,11 +12,6 @@ def reproduced(record: Record) -> tuple[list[str], list[str]]:
     names = record.reproduces[1] if record.reproduces else []
     done = [name for name in names if name in record.data and name not in record.unlike_paper]
     return done, [name for name in names if name not in done]
-
-
-def files_not_held(record: Record) -> list[str]:
-    held = record.rerun.originals if record.rerun else {}
-    return [file for file in record.read if file not in held]
 
 
 def _lines(records: Sequence[Record]) -> Iterator[str]:

@@ -18,20 +18,22 @@ from pydantic import TypeAdapter
 from tqdm import tqdm
 
 from recfolio.errors import RecfolioError
-from recfolio.report.html import PERSONAL_PARAMETERS
+from recfolio.report.command import for_the_page
 from recfolio.report.images import SCREEN_DPI, render
 from recfolio.report.record import Block, Record, SweepRun
 from recfolio.report.sweep import draw_movement, findings
-from recfolio.report.tables import inert, write_csv
+from recfolio.report.tables import as_csv
 from recfolio.report.words import counted, listed
 from recfolio.run import folder as run_folder
 from recfolio.run import runner
-from recfolio.run.inputs import files_of, refuse_changed, stamp, watched
+from recfolio.run.inputs import own_files, refuse_changed, stamp, watched
 from recfolio.run.manifest import read_records
 from recfolio.run.plan import DataCheck, Step, note, plan
 from recfolio.run.summary import summary
-from recfolio.run.transaction import remove_folder
-from recfolio.settings import gather_dotted
+from recfolio.settings import PERSONAL_PARAMETERS, gather_dotted
+from recfolio.spreadsheet import inert
+from recfolio.storage.files import is_private, make_folder, restrict, write
+from recfolio.storage.transaction import remove_folder, staging
 
 NAME = "sweep"
 Combination = Mapping[str, str]
@@ -49,9 +51,11 @@ class _Run(NamedTuple):
 
 
 @contextmanager
-def _only_sweep(out: Path) -> Iterator[None]:
+def _only_sweep(out: Path, private: bool) -> Iterator[None]:
     try:
         with FileLock(out / ".sweep.lock", timeout=0):
+            if private:
+                restrict(out / ".sweep.lock")
             yield
     except Timeout:
         raise RecfolioError(f"Another sweep is running in {out}. Choose another --out.") from None
@@ -78,24 +82,18 @@ def _label(combination: Combination) -> str:
     return ", ".join(f"{name} = {value}" for name, value in combination.items())
 
 
-def _for_the_page(combinations: Sequence[Combination]) -> list[Combination]:
-    """With numbers in place of users' ids, and files without their folders where that is clear."""
-    shown = pd.DataFrame(combinations)
-    for name, values in shown.items():
-        short = values.str.replace(r"[^=,\[]*[/\\](?=[^/\\]+\.\w)", "", regex=True)
-        if name in PERSONAL_PARAMETERS or short.nunique() < values.nunique():
-            short = [f"no. {at + 1}" for at in pd.factorize(values)[0]]
-        shown[name] = short
-    return shown.to_dict("records")
-
-
 def _folder(combination: Combination) -> str:
     """A name that is safe, and distinct, on any disk."""
-    name = "_".join(f"{name}-{value}" for name, value in combination.items())
+    short = {name: re.sub(r"[^=,\[]*[/\\]", "", value) for name, value in combination.items()}
+    name = "_".join(f"{name}-{value}" for name, value in short.items())
     name = name if set(combination).isdisjoint(PERSONAL_PARAMETERS) else "_".join(combination) + " "
     safe = re.sub(r"[^a-z0-9_.-]+", "-", name.lower())[:60].rstrip(".")
     digest = hashlib.sha256(json.dumps(combination).encode()).hexdigest()[:8]
-    is_plain = safe == name and not any("-" in value for value in combination.values())
+    is_plain = (
+        safe == name
+        and short == combination
+        and not any("-" in value for value in combination.values())
+    )
     return f"runs/{safe}" if is_plain else f"runs/{safe}-{digest}"
 
 
@@ -124,12 +122,13 @@ def _stage(steps: Sequence[Step], staged: Path, folder: Path, label: str) -> lis
             note("      It was done before.")
             return records
     remove_folder(staged)
+    make_folder(staged, private=True)
     as_it_began = stamp(steps)
     records = runner.produce(steps, staged, folder)
     for record in records:
         record.stamp = as_it_began
         record.in_sweep = label
-    (staged / "records.json").write_bytes(_RECORDS.dump_json(records))
+    write(staged / "records.json", _RECORDS.dump_json(records))
     return records
 
 
@@ -151,7 +150,7 @@ def _report(done: Sequence[_Run], warnings: Iterable[str], folder: Path) -> Reco
     varied = list(done[0].shown)
     tables = gather((run.combination, run.files) for run in done)
     for file, table in tables.items():
-        write_csv(table, folder / file, exact=True)
+        write(folder / file, as_csv(table))
     shown = gather((run.shown, run.files) for run in done)
     blocks = []
     if drawn := draw_movement(shown, varied):
@@ -163,6 +162,7 @@ def _report(done: Sequence[_Run], warnings: Iterable[str], folder: Path) -> Reco
     every = [record for run in done for record in run.records]
     names = listed(record.name for record in done[0].records)
     first = every[0].parameters
+    by_user = set() if set(varied).isdisjoint(PERSONAL_PARAMETERS) else set(tables)
     said = f"{names} ran with {counted(len(done), 'combination')} of {listed(varied)}."
     return Record(
         name=NAME,
@@ -181,6 +181,7 @@ def _report(done: Sequence[_Run], warnings: Iterable[str], folder: Path) -> Reco
             SweepRun(parameters=dict(one), folder=_folder(one), label=_label(as_shown))
             for one, as_shown, *_ in done
         ],
+        personal=sorted({file for one in every for file in one.personal} | by_user),
         files=[*tables, *(file for block in blocks for file in block.files)],
     )
 
@@ -213,8 +214,10 @@ def sweep(
     warnings: list[str] = []
     new: dict[str, tuple[Path, list[Record]]] = {}
     start = time.monotonic()
-    runs = zip(combinations, _for_the_page(combinations), plans, strict=True)
-    with run_folder.staging(out) as top, _only_sweep(out):
+    runs = zip(combinations, for_the_page(combinations), plans, strict=True)
+    used = own_files(chain(*plans))
+    private = is_private(used, out)
+    with staging(out, private) as top, _only_sweep(out, private):
         for at, (combination, shown, steps) in enumerate(runs):
             folder = out / _folder(combination)
             staged = out.absolute() / _READY / stamp(steps)
@@ -238,7 +241,6 @@ def sweep(
         if done:
             record = _report(done, warnings, top / NAME)
             record.given = gather_dotted(parameters)
-            used = [path for step in chain(*plans) for path in (step.path, *files_of(step))]
             run_folder.commit(top, out, [record], used, new)
             note(summary([one for run in done for one in run.records]))
         remove_folder(out / _READY)

@@ -1,21 +1,25 @@
 """Running a result folder again, and comparing its tables."""
 
 import math
+import os
 from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from recfolio.errors import RecfolioError
-from recfolio.report.html import PERSONAL_FILES
+from recfolio.locations import SEARCHES
 from recfolio.report.record import Record
-from recfolio.report.tables import write_csv
+from recfolio.report.tables import as_csv
 from recfolio.report.words import listed, paragraph
 from recfolio.run import runner, sweep
 from recfolio.run.gaps import IDENTICAL, compare
-from recfolio.run.manifest import EVALUATION, read_records
+from recfolio.run.manifest import EVALUATION, files_not_held, read_records
 from recfolio.run.plan import note
-from recfolio.run.rerun import as_it_ran, needs_todays_notebook
-from recfolio.run.summary import files_not_held
+from recfolio.run.rerun import as_it_ran, needs_todays_notebook, require_inside
+from recfolio.run.trust import refuse_foreign_code
+from recfolio.storage.files import write
+from recfolio.tuning import journal
 
 
 class Table(NamedTuple):
@@ -38,8 +42,7 @@ def _limits(folder: Path, records: Collection[Record]) -> str:
         said.append(f"The folder was made with other versions: {listed(changed.values())}.")
     if any(map(needs_todays_notebook, records)):
         said.append(
-            "Its notebooks are too old to run, so today's run in their place, and "
-            "only its CSV tables are compared."
+            "This version's notebooks run in place of its own. Only CSV tables are compared."
         )
     if "recfolio" in changed:
         said.append(
@@ -47,7 +50,7 @@ def _limits(folder: Path, records: Collection[Record]) -> str:
             "differs here need not be unsound. For a strict check, install the version of recfolio "
             "that made the folder."
         )
-    if records and not (folder / "rerun").exists():
+    if any(one.parameters and not (folder / "rerun" / one.name).exists() for one in records):
         said.append(
             "It has no rerun/, so the parameters are taken from its manifest. Any code, lists and "
             "data that they name must be where they were, or beside the folder. The modules that "
@@ -61,11 +64,20 @@ def _limits(folder: Path, records: Collection[Record]) -> str:
     return paragraph(*said)
 
 
+@contextmanager
+def _searches_from(stored: Path) -> Iterator[None]:
+    os.environ[SEARCHES] = str(stored.absolute()) if stored.exists() else ""
+    try:
+        yield
+    finally:
+        del os.environ[SEARCHES]
+
+
 def _rerun(folder: Path, out: Path) -> Iterator[Table]:
     """Each table in the folder and in its rerun."""
     records = read_records(folder)
-    if not records or EVALUATION in records:
-        raise RecfolioError(f"{folder} is not the folder of a run: it has no notebook to run.")
+    for record in records.values():
+        require_inside(record, folder)
     ran = {name: one for name, one in records.items() if one.runs is None}
     note(_limits(folder, ran.values()))
     plans = {name: as_it_ran(one, folder, out / "kept") for name, one in ran.items()}
@@ -73,50 +85,52 @@ def _rerun(folder: Path, out: Path) -> Iterator[Table]:
     for name, record in records.items():
         if record.runs is None:
             notebook, parameters = plans[name]
-            (again,) = runner.run([notebook], parameters, out)
+            with _searches_from(folder / "rerun" / name / journal.FILE):
+                (again,) = runner.run([notebook], parameters, out / name)
             then, now = ({(k, v.sha256) for k, v in r.data.items()} for r in (record, again))
             if other := then ^ now:
                 raise RecfolioError(f"{name} does not find the same data: {min(other)[0]} differs.")
-            place = out
+            place = out / name
             made = set(again.files)
             is_old = needs_todays_notebook(record)
         else:
             done = []
             for run in record.runs:
                 yield from _rerun(folder / run.folder, out / run.folder)
-                rerun = list(read_records(out / run.folder).values())
-                done.append((run.parameters, sweep.files_by_name(rerun, out / run.folder)))
+                tables = (out / run.folder).glob("*/tables/*")
+                done.append((run.parameters, {f"tables/{one.name}": one for one in sorted(tables)}))
             gathered = sweep.gather(done)
             place = out / "gathered"
             made = set(gathered)
             for file, table in gathered.items():
-                write_csv(table, place / file, exact=True)
+                write(place / file, as_csv(table))
             parts = (
                 one for run in record.runs for one in read_records(folder / run.folder).values()
             )
             is_old = any(map(needs_todays_notebook, parts))
-        may_lack = (*PERSONAL_FILES, *record.left_out)
         files = {*record.files, *(made - stored)}
         if is_old:  # today's notebook makes more tables, and words its texts otherwise
             files = {file for file in record.files if file.endswith(".csv")}
         for file in sorted(files):
             if file.startswith("tables/"):
-                yield Table(folder / file, place / file, file in may_lack)
+                yield Table(
+                    folder / file, place / file, record.is_personal(file) or file in record.left_out
+                )
 
 
-def _conclusion(gaps: Collection[float], unchecked: list[Path]) -> str:
+def _conclusion(gaps: Collection[float], unchecked: list[Path], has_searches: bool) -> str:
     near = [gap for gap in gaps if IDENTICAL < gap < math.inf]
     far = sum(gap == math.inf for gap in gaps)
-    largest = f", with a largest gap of {max(near):.2g}" if near else ""
+    largest = f", with a largest gap of {100 * max(near):.2g}%" if near else ""
     said = [
         f"Tables that are identical: {len(gaps) - len(near) - far}.",
         f"Tables that are the same up to rounding: {len(near)}{largest}.",
         f"Tables that differ: {far}.",
     ]
-    if far and near:
+    if has_searches:
         said.append(
-            "If tuned settings are among the differences, this processor's rounding may have sent "
-            "a search another way."
+            "The search for settings was not repeated. Its trials and their validation scores were "
+            "taken as stored, and the settings that they chose were fitted and tested again."
         )
     said.append(
         "Not checked: the figures, the report, the notebooks' pages, the lists, the splits and "
@@ -130,8 +144,13 @@ def _conclusion(gaps: Collection[float], unchecked: list[Path]) -> str:
     return paragraph(*said)
 
 
-def verify(folder: Path, out: Path, say: Callable[[str], None]) -> bool:
+def verify(folder: Path, out: Path, say: Callable[[str], None], trust: bool = False) -> bool:
     """Say how each table compares with that of a rerun into ``out``, and whether all agree."""
+    records = read_records(folder)
+    if not records or EVALUATION in records:
+        raise RecfolioError(f"{folder} is not the folder of a run: it has no notebook to run.")
+    if not trust:
+        refuse_foreign_code(folder)
     tables = set(folder.glob("**/tables/*"))
     gaps = {}
     for stored, again, may_lack in _rerun(folder, out):
@@ -140,5 +159,6 @@ def verify(folder: Path, out: Path, say: Callable[[str], None]) -> bool:
             gaps[stored], sentence = compare(stored, again)
             say(f"{stored} {sentence}")
     unchecked = sorted(path.relative_to(folder) for path in tables - gaps.keys())
-    say(_conclusion(gaps.values(), unchecked))
+    has_searches = any(folder.glob(f"**/rerun/*/{journal.FILE}"))
+    say(_conclusion(gaps.values(), unchecked, has_searches))
     return math.inf not in gaps.values()

@@ -10,7 +10,7 @@ from recfolio.core.splits import Split
 from recfolio.errors import RecfolioError
 from recfolio.evaluation.catalog import USUAL_METRICS
 from recfolio.evaluation.experiment import run_experiment
-from recfolio.evaluation.flaws import count_flaws
+from recfolio.evaluation.flaws import count_flaws, refuse_misfits
 from recfolio.evaluation.scored import Evaluation
 from recfolio.io.lists import read_named_lists
 from recfolio.io.pairs import read_split
@@ -45,7 +45,7 @@ def evaluate(
     if not lists:
         raise RecfolioError("There are no lists to evaluate.")
     read = read_named_lists(lists, settings)
-    split = read_split(train, test, settings, read.tables.values())
+    split, judged = read_split(train, test, settings, read.tables.values())
     users, items = split.train.users, split.train.items
     tables = read.tables
     read.match(users, items)
@@ -55,6 +55,8 @@ def evaluate(
         items = items.union(pd.Index(table["item"].unique()))
     split = Split(split.train.over(users, items), split.test.over(users, items))
     given = {name: GivenLists(table) for name, table in tables.items()}
+    for name, one in given.items():
+        refuse_misfits(name, one, split, max(cutoffs), judged)
     results = run_experiment(None, [split], given, cutoffs, metrics, seed=settings.seed)
     checks = pd.DataFrame(
         {"algorithm": name, **count_flaws(table, results.lists(name), split)}

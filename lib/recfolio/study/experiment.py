@@ -51,7 +51,7 @@ def experiment(
     seed: int | None = None,
     details: bool = True,
     label: str = "Recommending",
-    seeds: int = 1,
+    seeds: int | None = None,
 ) -> Results:
     """On each split, fit each algorithm, make a list for every user, and measure it.
 
@@ -60,7 +60,8 @@ def experiment(
     its own. Lists are made once, for the largest of the ``cutoffs``. ``metrics`` are names or
     functions. ``seed`` settles ties and starting values. Split r uses ``seed + r``, or by default
     its splitter's own. On a single split, an algorithm that depends on its seed is fitted with
-    that many ``seeds``, and its values are their means.
+    that many ``seeds``, and its values are their means. By default the tables are those of one
+    fit, and a comparison or an interval has four more made when it is asked for.
     Without ``details``, only the summary is kept. ``label`` names the progress bar.
     """
     if not isinstance(interactions, Interactions | None):

@@ -11,16 +11,17 @@ import pandas as pd
 
 from recfolio.algorithms.given import GivenLists
 from recfolio.core.filters import Dataset, Prepared, apply_filters
-from recfolio.core.splits import PerUserSplit, RandomSplit, Split, Splitter
+from recfolio.core.interactions import Interactions
+from recfolio.core.splits import CutInTime, PerUserSplit, RandomSplit, Split, Splitter
 from recfolio.data.splits import LastSplit, TimeSplit, validation
-from recfolio.engine.cache import digest
 from recfolio.errors import RecfolioError, RecfolioWarning
-from recfolio.evaluation.flaws import count_flaws, flaws_as_text
+from recfolio.evaluation.flaws import count_flaws, flaws_as_text, refuse_misfits
 from recfolio.io.lists import Lists, named_files, read_named_lists
 from recfolio.io.loading import described, file_label
 from recfolio.io.named import SOURCES, downloads
 from recfolio.io.pairs import read_split
 from recfolio.settings import Settings
+from recfolio.storage.files import digest
 
 NOT_FOR_READY_FILES = ("data", "min_user_items", "min_item_users", "core", "split", "test_from")
 
@@ -44,6 +45,7 @@ class Task:
     lists: dict[str, GivenLists] = field(default_factory=dict)
     lists_by_split: dict[int, dict[str, GivenLists]] = field(default_factory=dict)
     hidden: str = "the given test file"
+    judged: dict[int, Interactions] = field(default_factory=dict)  # all of each given test file
 
     @property
     def name(self) -> str:
@@ -122,15 +124,12 @@ def _checked_lists(task: Task, at: int, read: Lists, n: int) -> dict[str, GivenL
                 "longer ones, or lower min_item_users and min_user_items."
             )
         lists[name] = GivenLists(table[~gone])
+        try:
+            refuse_misfits(name, lists[name], split, n, task.judged.get(at))
+        except RecfolioError as error:
+            raise RecfolioError(f"{task.name}, split {at}: {error}") from None
         top = lists[name].fit(split.train).recommend(n)
         flaws = count_flaws(lists[name].table, top, split)
-        seen = 0 if split.train.repeatable else flaws["seen_items"] / max(1, top.filled.sum())
-        if max(seen, unserved := flaws["users_without_list"] / split.tested.sum()) > 0.02:
-            warn(
-                f"The lists of {name} may have been made from another split than split {at}: "
-                f"{seen:.0%} of their items are in the user's training set, and {unserved:.0%} of "
-                "the test users have no list. If so, their results mean nothing."
-            )
         for flaw in flaws_as_text(pd.DataFrame([{"algorithm": name, **flaws}]), split):
             warn(flaw)
     return lists
@@ -140,11 +139,11 @@ def divided_task(prepared: Prepared, splitters: Sequence[Splitter], settings: Se
     """A dataset under its splitters. Time cannot be drawn again, so it gives only one split."""
     first = splitters[0]
     try:
-        if isinstance(first, TimeSplit) and prepared.filters:  # count only the past
+        if isinstance(first, CutInTime) and prepared.filters:  # count only the past
             prepared = apply_filters(prepared.dataset, prepared.filters, split_by=first)
             first = prepared.split_by or first
         data = prepared.interactions
-        splitters = [first] if isinstance(first, TimeSplit | LastSplit) else splitters
+        splitters = [first] if isinstance(first, CutInTime) else splitters
         splits = [splitter(data) for splitter in splitters]
     except RecfolioError as error:
         raise RecfolioError(f"{prepared.name}: {error}") from None
@@ -173,7 +172,7 @@ def divided_task(prepared: Prepared, splitters: Sequence[Splitter], settings: Se
 
 
 def given_task(settings: Settings, single: bool = False) -> Task:
-    """The files ``train`` and ``test``, exactly as they are. Several pairs are several splits."""
+    """The likes in the files ``train`` and ``test``. Several pairs of files are several splits."""
     if len(settings.train) != len(settings.test):
         raise RecfolioError("Give one test file for each train file.")
     if single and len(settings.train) > 1:
@@ -183,7 +182,9 @@ def given_task(settings: Settings, single: bool = False) -> Task:
             raise RecfolioError(f"train and test are used as they are, so {name} cannot apply.")
     read = _read_lists(settings, len(settings.train))
     files = zip(settings.train, settings.test, read, strict=True)
-    splits = [read_split(train, test, settings, one.tables.values()) for train, test, one in files]
+    ready = [read_split(train, test, settings, one.tables.values()) for train, test, one in files]
+    splits = [split for split, _ in ready]
+    judged = {at: pairs for at, (_, pairs) in enumerate(ready)}
     first = splits[0]
     stem = re.sub(r"(?i)[_.-]?(?<![a-z])test(?![a-z])[_-]?", "", file_label(settings.test[0]))
     dataset = described(
@@ -195,11 +196,14 @@ def given_task(settings: Settings, single: bool = False) -> Task:
         f"{len(first.train.users):,} users, {len(first.train.items):,} items, "
         f"{len(first.train):,} training and {len(first.test):,} test interactions"
     ) + " in its first split" * (len(splits) > 1)
-    method = f"{dataset.name} came split, and was used as it is. It has {size}."
+    method = (
+        f"{dataset.name} came split, and its likes were used with no other filter. It has {size}."
+    )
     checksums = _checksums(*settings.train, *settings.test)
     inner = [validation(split, settings.folds, settings.seed) for split in splits]
     notes = list(dict.fromkeys(split.note for split in splits if split.note))
-    return _with_lists(Task(dataset, splits, inner, method, notes, size, checksums), read, settings)
+    task = Task(dataset, splits, inner, method, notes, size, checksums, judged=judged)
+    return _with_lists(task, read, settings)
 
 
 def refuse_same_names(task: Task, keys: Sequence[str]) -> None:

@@ -2,9 +2,10 @@
 
 import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -18,8 +19,9 @@ from recfolio.evaluation.catalog import as_metrics
 from recfolio.evaluation.experiment import run_experiment
 from recfolio.hyperparameters import Range, Values, require
 from recfolio.tuning.choice import Entrant, Tuning, best_trial, report_failures
+from recfolio.tuning.journal import Journal, Trial
 
-AT_RANDOM = 12  # trials before the estimator takes over
+AT_RANDOM = 12  # trials before the estimator takes over, of which the first is the defaults
 _ALSO_MEASURED = ("popularity_pct", "catalog_coverage_pct")  # they cost next to nothing
 AT_ONCE = 2  # later trials that run side by side. Fixed, so that the cores change no result
 
@@ -41,7 +43,10 @@ def _every_value(values: Values, most: int) -> Sequence[Any] | None:
 
 
 class _Trials:
-    """One algorithm's search. No setting is tried twice, and a small space is tried whole."""
+    """One algorithm's search. It starts with the defaults, so that it cannot end below them.
+
+    No setting is tried twice, and a small space is tried whole.
+    """
 
     def __init__(self, entrant: Entrant, goal: Metric, budget: int, seed: int) -> None:
         import optuna
@@ -51,19 +56,29 @@ class _Trials:
         self.space: dict[str, Any] = entrant.open_space
         values: Any = [_every_value(values, budget) for values in self.space.values()]
         is_small = None not in values and math.prod(map(len, values)) <= budget
-        self.whole = list(product(*values)) if is_small else None
+        self.defaults = {name: getattr(self.algorithm, name) for name in self.space}
+        combinations = product(*values) if is_small else ()
+        every = (dict(zip(self.space, one, strict=True)) for one in combinations)
+        others = [one for one in every if not self._is_default(one)]
+        self.whole = [self.defaults, *others] if is_small and len(others) < budget else None
         self.points: list[dict[str, Any]] = []
         self.means: dict[int, pd.Series] = {}
         self.failures: dict[int, str] = {}
-        self.asked: list[Any] = []
+        self.asked: dict[
+            int, Any
+        ] = {}  # Optuna's own trials. The defaults may lie outside the space
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         with warnings.catch_warnings(action="ignore"):  # older versions call it experimental
             estimator = optuna.samplers.TPESampler(
-                n_startup_trials=AT_RANDOM, multivariate=True, constant_liar=True, seed=seed
+                n_startup_trials=AT_RANDOM - 1, multivariate=True, constant_liar=True, seed=seed
             )
         # Where the estimator keeps proposing old settings, chance takes over.
         self.samplers = [estimator] * 3 + [optuna.samplers.RandomSampler(seed + 1)] * 300
         self.study = optuna.create_study(sampler=estimator, direction="maximize")
+
+    def _is_default(self, point: dict[str, Any]) -> bool:
+        pairs = zip(point.values(), self.defaults.values(), strict=True)
+        return all(a == b if isinstance(a, Real) else repr(a) == repr(b) for a, b in pairs)
 
     def _add_new_point(self) -> None:
         from optuna.trial import TrialState
@@ -72,16 +87,15 @@ class _Trials:
             self.study.sampler = sampler
             trial = self.study.ask()
             point = {name: _suggest(trial, name, values) for name, values in self.space.items()}
-            if repr(point) not in map(repr, self.points):
-                self.asked.append(trial)
+            if repr(point) not in map(repr, self.points) and not self._is_default(point):
+                self.asked[len(self.points)] = trial
                 return self.points.append(point)
             self.study.tell(trial, state=TrialState.FAIL)
         self.samplers = []  # the space is used up
 
     def ask(self, until: int) -> dict[int, Algorithm]:
         start = len(self.points)
-        if self.whole is not None:
-            self.points = [dict(zip(self.space, values, strict=True)) for values in self.whole]
+        self.points = self.points or self.whole or [self.defaults]
         while self.whole is None and self.samplers and len(self.points) < until:
             self._add_new_point()
         asked = {}
@@ -98,9 +112,33 @@ class _Trials:
             self.failures[at] = result
             result = pd.Series(dict.fromkeys([self.goal.name, *_ALSO_MEASURED], math.nan))
         self.means[at] = result
-        if self.asked:
+        if at in self.asked:
             merit = self.means[at][self.goal.name] * self.goal.direction
             self.study.tell(self.asked[at], -math.inf if math.isnan(merit) else merit)
+
+    def _draws(self, point: dict[str, Any]) -> Iterator[float]:
+        for name, values in self.space.items():
+            is_range = isinstance(values, Range)
+            yield point[name] if is_range else [one is point[name] for one in values].index(True)
+
+    def as_stored(self) -> list[Trial]:
+        return [
+            Trial(
+                draws=list(self._draws(point)) if at else None,
+                means=self.means[at][[self.goal.name, *_ALSO_MEASURED]].to_dict(),
+                error=self.failures.get(at),
+            )
+            for at, point in enumerate(self.points)
+        ]
+
+    def restore(self, trials: list[Trial]) -> None:
+        """Take an earlier search's trials, and try nothing more."""
+        self.samplers = []
+        for at, trial in enumerate(trials):
+            drawn = zip(self.space.items(), trial.draws or (), strict=False)
+            point = {k: d if isinstance(v, Range) else v[int(d)] for (k, v), d in drawn}
+            self.points.append(point or self.defaults)
+            self.tell(at, trial.error or pd.Series(trial.means))
 
     def tuning(self, key: str) -> Tuning:
         report_failures(key, self.points, self.failures)
@@ -142,6 +180,10 @@ class OptunaSearch:
             for key, entrant in entrants.items()
             if entrant.open_space
         }
+        journal = Journal.current or Journal()
+        for key, stored in journal.next_stored().items():
+            if key in searches:
+                searches[key].restore(stored)
         for until in (*range(AT_RANDOM, self.trials, AT_ONCE), self.trials):
             asked = ((key, search.ask(until)) for key, search in searches.items())
             batch = {(key, at): one for key, trials in asked for at, one in trials.items()}
@@ -155,4 +197,5 @@ class OptunaSearch:
                     runs = (run for (_, name), run in found.measured.items() if name == (key, at))
                     means = pd.DataFrame(run.means[n] for run in runs).mean()
                     searches[key].tell(at, found.failed.get((key, at), means))
+        journal.add({key: search.as_stored() for key, search in searches.items()})
         return {key: [search.tuning(key)] for key, search in searches.items()}

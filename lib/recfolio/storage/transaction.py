@@ -1,6 +1,7 @@
 """Changing several files of a folder, wholly or not at all."""
 
 import json
+import secrets
 import shutil
 import signal
 import threading
@@ -8,8 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from recfolio.engine.cache import digest
+from filelock import FileLock
+
 from recfolio.errors import RecfolioError
+from recfolio.storage.files import digest, make_folder, restrict
 
 UNDO = ".undo"  # copies of the old files, and while a change is under way, its list
 
@@ -45,6 +48,42 @@ def _remove_empty_folders(out: Path, files: Iterable[str]) -> None:
                 (out / parent).rmdir()
 
 
+def _remove_unless_in_use(staged: Path) -> None:
+    with suppress(OSError):  # as the lock's timeout is
+        with FileLock(staged.with_suffix(".lock"), timeout=0):
+            remove_folder(staged)
+        staged.with_suffix(".lock").unlink()
+
+
+@contextmanager
+def staging(out: Path, private: bool) -> Iterator[Path]:
+    """A closed folder inside ``out``, so that moving out of it is only a rename."""
+    made = [folder for folder in (out, *out.parents) if not folder.exists()]
+    make_folder(out, private)
+    staged = out.absolute() / f".staging-{secrets.token_hex(4)}"
+    try:
+        for left_by_a_kill in filter(Path.is_dir, out.glob(".staging-*")):
+            _remove_unless_in_use(left_by_a_kill)
+        with FileLock(staged.with_suffix(".lock")):
+            make_folder(staged, private=True)
+            yield staged
+    finally:
+        _remove_unless_in_use(staged)
+        with suppress(OSError):
+            for new in made:
+                new.rmdir()  # only if nothing was left in it
+
+
+@contextmanager
+def locked(out: Path, private: bool = False) -> Iterator[None]:
+    """Hold the folder's lock, with any unfinished change taken back."""
+    with FileLock(out / ".lock"):
+        if private:
+            restrict(out / ".lock")
+        undo(out)
+        yield
+
+
 def undo(out: Path) -> None:
     """Take back a change that did not finish, be it by an error or by a kill."""
     if (listing := out / UNDO / "list.json").exists():
@@ -63,7 +102,7 @@ def undo(out: Path) -> None:
     remove_folder(out / UNDO)
 
 
-def change(out: Path, new: Mapping[str, Path], stale: Iterable[str]) -> None:
+def change(out: Path, new: Mapping[str, Path], stale: Iterable[str], private: bool) -> None:
     """Delete the ``stale`` files and move the ``new`` ones in. The caller holds the lock.
 
     Deleting comes first: on a disk that ignores case, a stale name may be a new one's too.
@@ -80,15 +119,19 @@ def change(out: Path, new: Mapping[str, Path], stale: Iterable[str]) -> None:
             (out / UNDO / "draft").replace(out / UNDO / "list.json")
             for file, _ in files:
                 if file in new:
-                    (out / file).parent.mkdir(parents=True, exist_ok=True)
+                    make_folder((out / file).parent, private)
+                    if private:
+                        restrict(new[file])
                     new[file].replace(out / file)
                 else:
                     (out / file).unlink(missing_ok=True)
             (out / UNDO / "list.json").unlink()
         except OSError as error:
+            is_locked = isinstance(error, PermissionError)
+            remedy = " If a program has it open, close it and run again." * is_locked
             raise RecfolioError(
-                f"{out / file} cannot be replaced: {error.strerror or error}. If a program has it "
-                "open, close it and run again. The earlier results are as they were."
+                f"{out / file} cannot be replaced: {error.strerror or error}."
+                f"{remedy} The earlier results are as they were."
             ) from None
         finally:
             undo(out)
