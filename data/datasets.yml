@@ -42,8 +42,6 @@ ml-100k:
   archive: movielens/ml-100k.zip
   sha256: 50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229
   ratings: 100000
-  content: 'e52bd47cbc8fc17f527fbead'
-  details: '51707bbd5845ef7666b6ee79'
   content: '3f890f4c2d8654a4f379f497'
   details: '8f8af879ca61b883bf012e90'
   read: ml_100k
@@ -104,8 +102,6 @@ movietweetings:
   ratings: 100000
   content: 'e52bd47cbc8fc17f527fbead'
   details: '51707bbd5845ef7666b6ee79'
-  content: '3f890f4c2d8654a4f379f497'
-  details: '8f8af879ca61b883bf012e90'
   read: {files: [ratings.dat], columns: [user, item, rating, time], items: movies.dat, sep: '::', header: null}
   liked_from: 8
   top_rating: 10

@@ -110,7 +110,7 @@ def test_a_cluster_gives_the_same_tables_even_if_a_worker_is_killed(dataset, tmp
         client = cluster.connect(local.scheduler_address)
         assert tables(dataset, own) == expected
         sent = [key for key in local.scheduler.tasks if key.startswith("data-")]
-        assert len(sent) == 1  # both studies leave the same data here, and dozens of jobs share it
+        assert len(sent) == 2  # one for each study, which dozens of jobs share
 
         pids, killed = client.run(os.getpid), []
 

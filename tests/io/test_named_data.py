@@ -262,3 +262,9 @@ def test_offline_attempts_no_connection(folder, server, monkeypatch):
 def test_a_name_as_people_write_it_gets_a_suggestion():
     with pytest.raises(rf.RecfolioError, match="Did you mean 'lastfm'"):
         rf.load("last.fm")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", [name for name, one in named.SOURCES.items() if one.content])
+def test_each_real_dataset_has_the_content_that_is_declared(real, name):
+    assert len(real(name).interactions) == named.SOURCES[name].ratings

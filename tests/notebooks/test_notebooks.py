@@ -149,7 +149,7 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     assert "alert(1)" not in (out / "index.html").read_text()  # a user's id
     assert {"'=1+1", "007", "7", "NA"} <= set(read_csv(out / "tables/figure1.csv")["item"])
     splits = out / "splits/odd_name_"
-    assert set(HOSTILE) <= set(read_csv(splits / "train.csv")["item"])
+    assert set(HOSTILE) <= set(rf.load(splits / "train.csv").interactions.items)
 
     ours = read_csv(out / "tables/table2.csv").set_index("algorithm").drop(columns="rarest")
     lists = [f"{key}={out / 'lists/odd_name_' / key}.csv" for key in ours.index]

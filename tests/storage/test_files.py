@@ -129,6 +129,8 @@ def test_a_notebook_outside_a_run_replaces_only_what_it_saved(tmp_path):
         with pytest.raises(rf.RecfolioError, match=f"{name}.csv is not as a run wrote it"):
             page.save(name, TABLE)
         assert snapshot(tmp_path) == before
+    with pytest.raises(rf.RecfolioError, match="a.csv has been edited"):
+        rf.Page({"out": str(tmp_path)})
 
     page.save("pairs", pd.DataFrame({"user": ["u"], "item": ["a"]}))
     rf.load(tmp_path / "tables/pairs.csv")

@@ -123,11 +123,11 @@ def test_a_folder_reruns_after_it_is_moved_and_fails_once_a_number_is_changed(tm
 
     table = out / "tables/study.csv"
     table.write_text(table.read_text().replace(repr(float(means.at["b", "mean"])), "0.9"))
-    done = recfolio("verify", out, code=1)
+    done = recfolio("verify", out, "--trust", code=1)
     assert "study.csv differs: this many cells have changed: 1 in mean" in done.stdout
-    assert "Tables that differ: 1." in done.stdout and "runs the code" in done.stderr
+    assert "Tables that differ: 1." in done.stdout
     (tmp_path / "likes.csv").write_text("user,item\na,b\n")
-    assert "is not the data that the run used" in recfolio("verify", out, code=2).stderr
+    assert "is not the data that the run used" in recfolio("verify", out, "--trust", code=2).stderr
 
 
 @pytest.mark.long

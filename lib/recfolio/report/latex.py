@@ -73,6 +73,7 @@ def study_table(
         rf"\caption{{{as_latex(caption)}}}",
         "".join(rf"\label{{tab:study{label}}}" for label in labels),
         rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{gap}pt}}",
+        r"\renewcommand{\arraystretch}{1.2}",
         rf"\begin{{tabular}}{{@{{}}l{'l' * len(columns)}@{{}}}}",
         r"\toprule",
         "".join(f" & {_heading(*column)}" for column in columns) + r" \\",

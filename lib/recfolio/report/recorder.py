@@ -21,7 +21,7 @@ from recfolio.report.record import Block, DataFacts, Record
 from recfolio.report.style import dataset_name, forget, is_algorithm, name_of, use_style
 from recfolio.report.tables import View, as_latex, write_csv
 from recfolio.storage.files import READ, write
-from recfolio.storage.ownership import read_ledger, saving
+from recfolio.storage.ownership import check_folder, saving
 from recfolio.tuning.journal import Journal
 
 Texts = str | Iterable[str]
@@ -41,7 +41,7 @@ class Recorder:
         if staged := os.environ.get(STAGING):
             Journal.begin(Path(staged, "rerun", Path(staged).name), os.environ.get(SEARCHES))
         elif out := self._chosen_folder():
-            read_ledger(Path(out))
+            check_folder(Path(out))
         forget()
         use_style()
         show_warnings(self._warn)

@@ -75,6 +75,17 @@ def read_ledger(out: Path) -> dict[str, str]:
         return {}
 
 
+def check_folder(out: Path) -> None:
+    """Before a notebook saves anything, so that it does not stop with half of its files new."""
+    ledger = read_ledger(out)
+    as_saved = untouched(out, ledger).values()
+    for file in (file for file in ledger if (out / file).exists() and file not in as_saved):
+        raise RecfolioError(
+            f"{out / file} has been edited, and might be overwritten. Move it away, or choose "
+            "another folder for the parameter out."
+        )
+
+
 @contextmanager
 def saving(out: Path) -> Iterator[Path]:
     """For a notebook outside a run: what is written to this folder then moves into ``out``."""
