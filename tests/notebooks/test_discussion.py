@@ -329,8 +329,8 @@ def beyond_the_paper(text):
         "ensemble by uniqueness",
         "ensemble by accuracy",
     )
-    assert sparse.verdict[accurate] == dense.verdict[accurate] == "better"
-    assert (sparse.verdict[unique], dense.verdict[unique]) == ("no clear difference", "worse")
+    assert (sparse.verdict[accurate], dense.verdict[accurate]) == ("no clear difference", "better")
+    assert sparse.verdict[unique] == dense.verdict[unique] == "worse"
     assert not table("ensembles")["matters"].dropna().any()
     by_k = both("iknn_sweep", "k")
     assert [t[REACH].idxmax() for t in by_k] == [5, 5] and by_k[0].f1.is_monotonic_increasing
@@ -342,15 +342,20 @@ def beyond_the_paper(text):
         music[REACH]["iknn"],
         music[REACH]["wmf"],
     )
-    tests = rows("beyond_tests", "dataset == 'lastfm' and metric == 'ndcg'", PAIR)
-    assert not tests.significant["wmf", "rp3beta"] and low["rp3beta"] > high["wmf"]
-    yield "RP3beta, shows {}%", music[REACH]["rp3beta"]
+    assert high["wmf"] < music[REACH]["iknn"] and spans[1]["wmf"] < 1.8 < spans[0]["wmf"]
+    passed_over = near.loc["rp3beta"].sort_values("ndcg").iloc[-1]
+    yield "to have an nDCG of {}, and to show {}%", passed_over["ndcg"], passed_over[REACH]
+    yield (
+        "RP3beta shows {}% of Last.fm's catalog on average, and here {}%",
+        rows("study", f"metric == '{REACH}'")["mean"]["rp3beta"],
+        music[REACH]["rp3beta"],
+    )
     yield "and those within {}% up to", 2
     yield "WMF both show {}%", movies[REACH]["wmf"]
     yield "those within {}% of one", MARGIN
     yield (
         "personalised algorithms lie within {}% of each",
-        loss(music.ndcg.max(), music.ndcg["uknn"]),
+        loss(music.ndcg.max(), music.ndcg["rp3beta"]),
     )
     yield "on Last.fm, and within {}% on MovieLens", loss(movies.ndcg.max(), movies.ndcg["iknn"])
     yield "On Last.fm, {}% of IKNN's", 100 * music.long_tail_share["iknn"]
@@ -362,7 +367,7 @@ def beyond_the_paper(text):
     yield "where WMF's worst has {}", near.ndcg["wmf"].min()
     yield "the paper's factor of {} between IKNN", before["iknn"] / before["wmf"]
     yield "on Last.fm shrinks to {} when both", music[REACH]["iknn"] / music[REACH]["wmf"]
-    yield "accurate settings, and only {} of WMF's", len(films.loc["wmf"])
+    yield "accurate settings, and only {} of RP3beta's", len(near.loc["rp3beta"])
     yield "Within {}% of the", 2
     yield "them artists that are {} to {} times as", lift.min(), lift.max()
 
@@ -370,14 +375,14 @@ def beyond_the_paper(text):
 def your_study(text):
     ndcg, reach = (rows("study", f"metric == '{m}'")["mean"] for m in ("ndcg", REACH))
     pairs = rows("study_tests", "metric == 'ndcg'", ["algorithm_a", "algorithm_b"])
-    assert ndcg.idxmax() == "wmf" and pairs.tie["ease", "wmf"] and len(pairs) == 28
-    assert pairs.verdict["rp3beta", "wmf"] == "no clear difference"
+    assert ndcg.idxmax() == "wmf"
+    assert not rows("study_tests", f"metric == '{REACH}'", PAIR).significant["rp3beta", "wmf"]
     assert pairs.significant[
         [("popular", "second_look"), ("wmf", "second_look"), ("second_look", "no_damping")]
     ].all()
     assert ndcg[["uknn", "iknn", "rp3beta", "ease", "wmf"]].min() > ndcg["second_look"]
-    assert sum(pairs.significant[key, "second_look"] for key in (*THREE, "ease", "rp3beta")) == 4
-    assert rows("study_settings").at_edge["iknn"].tolist() == ["k"] * 3
+    assert sum(pairs.significant[key, "second_look"] for key in (*THREE, "ease", "rp3beta")) == 5
+    assert rows("study_settings").settings["iknn"].str.match(r"k=[5-8]\d\d ").all()
     niche = rows("study_groups", "group == 'niche'")["mean"]
     tail = rows("study_exposure", "category == 'tail'")["mean"]
     assert niche.idxmax() == "iknn" and tail["wmf"] < 0.5
@@ -385,7 +390,7 @@ def your_study(text):
     yield "(WMF), by {}%", loss(ndcg["wmf"], ndcg["second_look"])
     yield "from an nDCG of {} to {}", ndcg["no_damping"], ndcg["second_look"]
     yield (
-        "coverage, although it shows {}% of the catalog against WMF's {}%",
+        "coverage, although RP3beta shows {}% of the catalog against WMF's {}%",
         reach["rp3beta"],
         reach["wmf"],
     )
