@@ -197,12 +197,15 @@ def verify_folder(directory: Path, trust: bool) -> None:
 @click.argument("out", type=folder)
 def share_folder(directory: Path, out: Path) -> None:
     """Copy a result folder to OUT, without anything about a single person."""
-    from recfolio.run.share import share
+    from recfolio.report.words import listed
+    from recfolio.run.share import needed_to_verify, share
 
     left_out = share(directory, out)
     click.echo(f"The copy is in {out}.")
     for part in left_out:
         click.echo(f"Left out: {part}")
+    if needed := dict.fromkeys(needed_to_verify(out)):
+        click.echo(f"Whoever verifies the copy also needs {listed(needed)}.")
 
 
 @main.command()

@@ -206,6 +206,7 @@ def test_an_interval_stays_within_what_its_metric_can_be():
     assert within(46.8, 57.4, PERCENT) == pytest.approx((8.07, 89.81), abs=0.01)
     assert within(2, 2 * np.log(4), POSITIVE) == pytest.approx((0.5, 8))
     assert within(100, 3, PERCENT) == (97, 100)
+    assert within(100 - 1e-14, 1e-7, PERCENT) == pytest.approx((100, 100))
     assert within(0.3, 0.001, SHARE) == pytest.approx((0.299, 0.301), abs=1e-5)
     data = random_interactions(0, 12, 25, 0.3)
     splits = [rf.RandomSplit(0.2, seed) for seed in range(2)]

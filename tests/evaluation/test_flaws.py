@@ -81,3 +81,15 @@ def test_an_experiment_refuses_the_same_lists():
     for algorithm in (rf.Popular(), rf.Random()):
         fair = algorithm.fit(split.train).recommend(len(data.items))
         assert rf.experiment(None, [split], {"x": fair}).summary["ndcg"].item() > 0
+
+
+def test_a_small_shops_lists_from_all_its_data_are_refused():
+    data = rf.apply_filters(rf.load(planted(150)), [rf.Likes()]).interactions
+    with pytest.raises(rf.RecfolioError, match="all the data"):
+        rf.experiment(data, [rf.LastSplit()], {"now": rf.IKNN().fit(data).recommend()})
+
+
+def test_allowing_repeats_does_not_hide_another_split(cli, monkeypatch):
+    monkeypatch.chdir(ROOT / "tests/cases/numbers")
+    flags = "--train train.csv --test test.csv --lists lists-other-split.csv -p repeats allow"
+    assert "may be from another split" in cli("evaluate", *flags.split()).stderr

@@ -306,7 +306,7 @@ def beyond_the_paper(text):
         t.groupby("algorithm")[REACH].max() / t.groupby("algorithm")[REACH].min()
         for t in (near, films)
     ]
-    assert all(one[["uknn", "iknn", "ease"]].between(1.8, 3.2).all() for one in spans)
+    assert all(one[["uknn", "iknn", "ease", "rp3beta"]].between(1.8, 3.2).all() for one in spans)
     overlapping = near.loc["iknn"].query(f"{REACH} <= {high['wmf']}").ndcg.max()
     assert overlapping < near.ndcg["wmf"].min()
     ends = both("character", ["algorithm", "end"])[0]
@@ -343,6 +343,7 @@ def beyond_the_paper(text):
         music[REACH]["wmf"],
     )
     assert high["wmf"] < music[REACH]["iknn"] and spans[1]["wmf"] < 1.8 < spans[0]["wmf"]
+    assert near.loc["iknn"].nsmallest(5, REACH)["settings"].str.contains("shrink").all()
     passed_over = near.loc["rp3beta"].sort_values("ndcg").iloc[-1]
     yield "to have an nDCG of {}, and to show {}%", passed_over["ndcg"], passed_over[REACH]
     yield (
@@ -363,10 +364,10 @@ def beyond_the_paper(text):
     yield "but Random's is above {}, so all", -under(-least_gini, -0.9)
     yield "Last.fm cover anything from {}% to {}% of the", low["iknn"], high["iknn"]
     yield "catalog, and WMF's from {}% to {}%", low["wmf"], high["wmf"]
-    yield "with an nDCG of {} at best", overlapping
+    yield "have an nDCG of {} at best", overlapping
     yield "where WMF's worst has {}", near.ndcg["wmf"].min()
-    yield "the paper's factor of {} between IKNN", before["iknn"] / before["wmf"]
-    yield "on Last.fm shrinks to {} when both", music[REACH]["iknn"] / music[REACH]["wmf"]
+    yield "the factor of {} between IKNN", before["iknn"] / before["wmf"]
+    yield "settings shrinks to {} when both", music[REACH]["iknn"] / music[REACH]["wmf"]
     yield "accurate settings, and only {} of RP3beta's", len(near.loc["rp3beta"])
     yield "Within {}% of the", 2
     yield "them artists that are {} to {} times as", lift.min(), lift.max()
@@ -383,6 +384,7 @@ def your_study(text):
     assert ndcg[["uknn", "iknn", "rp3beta", "ease", "wmf"]].min() > ndcg["second_look"]
     assert sum(pairs.significant[key, "second_look"] for key in (*THREE, "ease", "rp3beta")) == 5
     assert rows("study_settings").settings["iknn"].str.match(r"k=[5-8]\d\d ").all()
+    assert rows("study_settings").settings["wmf"].str.contains("factors=256").sum() == 3
     niche = rows("study_groups", "group == 'niche'")["mean"]
     tail = rows("study_exposure", "category == 'tail'")["mean"]
     assert niche.idxmax() == "iknn" and tail["wmf"] < 0.5

@@ -18,7 +18,7 @@ PERSON = re.compile(rb"u\d+@example")
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     rows = planted()
-    path = tmp_path_factory.mktemp("data") / "shop.csv"
+    path = tmp_path_factory.mktemp("client") / "shop.csv"
     rows.assign(user=rows["user"] + "@example.org").to_csv(path, index=False)
     return path
 
@@ -34,7 +34,7 @@ def results(data, tmp_path_factory):
 def assert_names_nobody(files, data):
     for file in filter(lambda path: path.is_file(), files):
         content = file.read_bytes()
-        assert not PERSON.search(content) and str(data.parents[1]).encode() not in content, file
+        assert not PERSON.search(content) and f"{data.parent.name}/".encode() not in content, file
 
 
 def test_the_manifest_has_no_id_and_no_absolute_path(results, data):
@@ -48,6 +48,7 @@ def test_a_shared_copy_names_nobody_and_verifies(results, data, tmp_path):
     assert_names_nobody(out.rglob("*"), data)
     for part in ("splits/", "lists/", "notebooks/", "study_per_user.csv", "example_lists.csv"):
         assert f"{part} (" in said
+    assert "also needs shop.csv." in said
     done = recfolio("verify", out).stdout
     assert "study.csv is identical" in done and "search for settings was not repeated" in done
     assert "is not empty" in recfolio("share", results, out, code=2).stderr
@@ -83,6 +84,7 @@ def test_own_code_is_shared_and_other_tools_lists_are_not(data, tmp_path):
     assert "mine.py" in recfolio("verify", out, code=2).stderr
     assert "Tables that differ: 0" in recfolio("verify", out, "--trust").stdout
     (tmp_path / "l.csv").unlink()
+    shutil.rmtree(tmp_path / "run")
     assert "l.csv cannot be found" in recfolio("verify", out, "--trust", code=2).stderr
 
 

@@ -9,6 +9,7 @@ SHARE: Bounds = (0, 1)
 PERCENT: Bounds = (0, 100)
 POSITIVE: Bounds = (0, np.inf)
 UNBOUNDED: Bounds = (-np.inf, np.inf)
+ROUNDING = 1e-9  # a mean so near a bound is on it
 
 
 def bounds_of(values: ArrayLike) -> Bounds:
@@ -28,7 +29,7 @@ def within(mean: float, half: float, bounds: Bounds) -> tuple[float, float]:
     [8.1, 89.8]
     """
     least, most = bounds
-    if not least < mean < most or bounds == UNBOUNDED:
+    if not least + ROUNDING < mean < most - ROUNDING or bounds == UNBOUNDED:
         return np.maximum(mean - half, least), np.minimum(mean + half, most)
     sides = np.array([-half, half])
     if np.isfinite(most - least):

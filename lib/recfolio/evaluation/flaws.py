@@ -1,5 +1,8 @@
 """What may be amiss in the lists of another tool: flaws that are reported, and fatal ones."""
 
+import warnings
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -8,12 +11,13 @@ from recfolio.core.equations import find_hits
 from recfolio.core.interactions import Interactions
 from recfolio.core.lists import TopN
 from recfolio.core.splits import Split
-from recfolio.errors import RecfolioError
+from recfolio.errors import RecfolioError, RecfolioWarning
 
 STRAYS = 4  # so few seen items may be slips
 SEEN_SHARE = 0.02
 FEW_PAIRS = 10  # in a toy, fewer may be the test's own by chance
-BEYOND_LUCK = 30  # no recommender gets so many items right, or so many likely ones wrong
+BEYOND_LUCK = 30  # no recommender gets so many items right without a miss
+DUE_HITS = 10  # if luck gives so many on average, it gives none once in 22,000 times
 
 PROBLEMS = {
     "seen_items": "recommendation(s) already in the user's training set: kept in place",
@@ -68,26 +72,36 @@ def _refuse_predictions(name: str, table: pd.DataFrame, split: Split, judged: In
 
 
 def _refuse_other_split(name: str, lists: TopN, split: Split) -> None:
+    warn = partial(warnings.warn, category=RecfolioWarning, stacklevel=2)
     split = split.widened(lists.items)
     places = lists.filled.sum()
     seen = find_hits(lists, split.train).sum()
     hits = find_hits(lists, split.test).sum()
     # On another split, most of what a tool gets right lies in our training set.
     tolerated = min(places / 2, max(STRAYS, min(SEEN_SHARE * places, hits)))
+    if seen > tolerated and split.train.repeatable and not split.test.among(split.train).any():
+        warn(
+            f"The lists {name!r} offer {seen:,} items from the user's training set, and no test "
+            "pair is a repeat. So those are all misses, and the lists may be from another split."
+        )
     if seen > tolerated and not split.train.repeatable:
         raise RecfolioError(
             f"The lists {name!r} seem to be from another split: {seen:,} of their {places:,} items "
             "are in the user's training set. Make them from this training set, and leave out each "
-            "user's own items. If a list may offer those again, set repeats to allow, which needs "
-            "ready files or a split by time."
+            "user's own items. If a list may offer those again, set repeats to allow. A random "
+            "split does not have that choice."
         )
     by_luck = lists.item_counts @ split.test.item_counts / len(lists.users)
-    if not seen and not hits and by_luck >= BEYOND_LUCK:
-        raise RecfolioError(
-            f"The lists {name!r} seem to be made from all the data: they avoid every test item, "
-            f"where lists handed out at random would hit about {by_luck:,.0f}. Make them from the "
-            "training set alone."
-        )
+    if seen or hits or by_luck < DUE_HITS / 2:
+        return
+    said = (
+        f"The lists {name!r} seem to be made from all the data: they avoid every test item, where "
+        f"the same lists handed to users at random would hit about {by_luck:,.0f}. Make them from "
+        "the training set alone."
+    )
+    if by_luck >= DUE_HITS:
+        raise RecfolioError(said)
+    warn(said)
 
 
 def refuse_misfits(

@@ -146,7 +146,11 @@ def _settle_repeats(split: Split, repeats: str | None) -> tuple[Split, list[str]
             "those pairs, or to exclude to leave them out."
         )
     if again.all():
-        raise RecfolioError("Every test pair is also in the training set. Set repeats to allow.")
+        raise RecfolioError(
+            "Every test pair is also in the training set, so that file may be all of the data. "
+            "Give the training part alone. Only if every test pair is a repeat, set repeats to "
+            "allow."
+        )
     note = f"{again.sum():,} test pairs are also in the training set, and are left out."
     return Split(train, split.test.select(~again)), [note]
 

@@ -57,7 +57,7 @@ class Rerun(Stored):
     copies: list[str] = []
     originals: dict[str, str] = {}  # each copied file, and its copy
     data: dict[str, tuple[str, str | None]] = {}  # by what was typed: where it was, and its hash
-    withheld: dict[str, tuple[str, str]] = {}  # the same, for copies that `share` has left out
+    withheld: dict[str, str] = {}  # the hash of each copy that `share` has left out
 
 
 class SweepRun(Stored):

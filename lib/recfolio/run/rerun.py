@@ -1,6 +1,8 @@
 """What a run's folder keeps so that it can be run again."""
 
+import glob
 import json
+import os
 import re
 import shutil
 from importlib.metadata import version
@@ -125,17 +127,18 @@ def _from_manifest(record: Record) -> tuple[dict[str, Any], Rerun]:
 
 
 def _find_data(typed: str, place: str, sha256: str | None, folder: Path) -> Path:
+    """A shared copy has only a file's name and hash, so the folders around it are searched too."""
     name = Path(typed).name
-    beside = folder.resolve().parent
-    found = existing(
-        [typed, folder / place, place, beside / typed, beside / name, folder / name, name]
-    )
-    for path in found:
-        if sha256 in (None, digest(path)):
+    around = folder.resolve().parents[:4] if sha256 else ()
+    near = (path for parent in around for path in parent.glob(f"*/{glob.escape(name)}"))
+    beside = [parent / one for parent in around for one in (typed, name)]
+    named = existing([typed, place, folder.parent / typed, folder / name])
+    for path in (*named, *existing([*beside, *near])):
+        if os.access(path, os.R_OK) and sha256 in (None, digest(path)):
             return path
-    cause = "is not the data that the run used" if found else "cannot be found"
+    cause = "is not the data that the run used" if named else "cannot be found"
     which = f"the file with the SHA-256 {sha256}" if sha256 else "the file"
-    raise RecfolioError(f"{typed} {cause}. Put {which} there, or beside the folder.")
+    raise RecfolioError(f"{typed} {cause}. Put {which} beside the folder, under that name.")
 
 
 def as_it_ran(record: Record, folder: Path, aside: Path) -> tuple[str, dict[str, Any]]:
@@ -146,9 +149,9 @@ def as_it_ran(record: Record, folder: Path, aside: Path) -> tuple[str, dict[str,
     parameters, kept = stored_parameters(record, folder)
     if kept.copies:
         shutil.copytree(folder / "rerun" / record.name, aside / "rerun" / record.name)
-    for copy, (place, sha256) in kept.withheld.items():
+    for copy, sha256 in kept.withheld.items():
         typed = Path(*Path(copy).parts[3:]).as_posix()  # less rerun/NOTEBOOK/NUMBER
-        write(aside / copy, _find_data(typed, place, sha256, folder).read_bytes(), private=True)
+        write(aside / copy, _find_data(typed, typed, sha256, folder).read_bytes(), private=True)
     paths = {copy: aside / copy for copy in kept.copies}
     paths |= {typed: _find_data(typed, *where, folder) for typed, where in kept.data.items()}
     for dataset in record.data.keys() & SOURCES.keys():

@@ -1,6 +1,5 @@
 """A copy of a result folder that says nothing about a single person, and can still be verified."""
 
-import os
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ from recfolio.report.record import Record, Rerun
 from recfolio.report.tables import as_csv
 from recfolio.run import sweep
 from recfolio.run.folder import pages
-from recfolio.run.manifest import EVALUATION, impersonal, read_records, short_names
+from recfolio.run.manifest import EVALUATION, LOCAL, impersonal, read_records, short_names
 from recfolio.run.rerun import PARAMETERS, require_inside, stored_parameters, with_paths
 from recfolio.settings import PERSONAL_PARAMETERS
 from recfolio.storage import transaction
@@ -28,7 +27,7 @@ REASONS = {
     "lists": "each user's recommendations",
     "notebooks": "their outputs show examples of users",
     "tables": "a table about single users",
-    "rerun": "another tool's lists, or the places of your files",
+    "rerun": "another tool's lists",
 }
 
 
@@ -44,27 +43,17 @@ def _bare_notebook(path: Path) -> str:
     return nbformat.writes(notebook) + "\n"
 
 
-def _way_to(file: str, out: Path) -> str:
-    """From the copy to a file of the same project. Any other goes by its name alone."""
-    path, start = Path(file), out.resolve()
-    shared = [folder for folder in path.parents if start.is_relative_to(folder)]
-    is_near = len(shared) > 2  # they share more than /home
-    return Path(os.path.relpath(path, start)).as_posix() if is_near else path.name
-
-
-def _copy_rerun(record: Record, folder: Path, staged: Path, out: Path) -> Rerun:
+def _copy_rerun(record: Record, folder: Path, staged: Path) -> Rerun:
     """Write the parameters, the searches and the user's code. Lists are kept only as a hash."""
     parameters, kept = stored_parameters(record, folder)
     home = Path("rerun", record.name)
     names = short_names(kept.data)
     shared = Rerun(notebook=kept.notebook, copies=kept.copies, withheld=kept.withheld)
-    for typed, (place, sha256) in kept.data.items():
-        shared.data[names[typed]] = _way_to(str(folder.resolve() / place), out), sha256
+    shared.data = {name: (name, kept.data[typed][1]) for typed, name in names.items()}
     parameters = {k: v for k, v in parameters.items() if k not in PERSONAL_PARAMETERS}
     text = yaml.safe_dump(with_paths(parameters, names), allow_unicode=True)
     write(staged / home / PARAMETERS, text)
 
-    originals = {copy: original for original, copy in kept.originals.items()}
     for file in record.files:
         path = folder / file
         if not (file.startswith("rerun/") and path.is_file()) or path.name == PARAMETERS:
@@ -74,11 +63,11 @@ def _copy_rerun(record: Record, folder: Path, staged: Path, out: Path) -> Rerun:
         elif path.suffix == ".py" or Path(file) == home / journal.FILE:
             write(staged / file, path.read_bytes())
         else:
-            shared.withheld[file] = _way_to(originals.get(file, path.name), out), digest(path)
+            shared.withheld[file] = digest(path)
     return shared
 
 
-def _copy_record(record: Record, folder: Path, staged: Path, out: Path) -> Record:
+def _copy_record(record: Record, folder: Path, staged: Path) -> Record:
     require_inside(record, folder)
     shared = impersonal(record)
     shared.is_shared = True
@@ -87,9 +76,9 @@ def _copy_record(record: Record, folder: Path, staged: Path, out: Path) -> Recor
     for file in kept:
         write(staged / file, (folder / file).read_bytes())
     if shared.runs is not None:
-        kept += _copy_runs(shared, folder, staged, out)
+        kept += _copy_runs(shared, folder, staged)
     elif record.name != EVALUATION:
-        shared.rerun = _copy_rerun(record, folder, staged, out)
+        shared.rerun = _copy_rerun(record, folder, staged)
         home = f"rerun/{record.name}"
         kept += [f"{home}/{file}" for file in files_under(staged / home)]
     shared.files = sorted(set(kept))
@@ -98,11 +87,11 @@ def _copy_record(record: Record, folder: Path, staged: Path, out: Path) -> Recor
     return shared
 
 
-def _copy_runs(shared: Record, folder: Path, staged: Path, out: Path) -> list[str]:
+def _copy_runs(shared: Record, folder: Path, staged: Path) -> list[str]:
     """Copy a sweep's runs, and gather their tables again without users' ids or paths."""
     done = []
     for run in shared.runs or ():
-        records = _copy(folder / run.folder, staged / run.folder, out / run.folder)
+        records = _copy(folder / run.folder, staged / run.folder)
         done.append((run.parameters, sweep.files_by_name(records, staged / run.folder)))
     tables = sweep.gather(done)
     for file, table in tables.items():
@@ -110,8 +99,8 @@ def _copy_runs(shared: Record, folder: Path, staged: Path, out: Path) -> list[st
     return list(tables)
 
 
-def _copy(folder: Path, staged: Path, out: Path) -> list[Record]:
-    records = [_copy_record(one, folder, staged, out) for one in read_records(folder).values()]
+def _copy(folder: Path, staged: Path) -> list[Record]:
+    records = [_copy_record(one, folder, staged) for one in read_records(folder).values()]
     for name, text in pages(records, staged.joinpath).items():
         write(staged / name, text)
     return records
@@ -124,8 +113,18 @@ def _left_out(folder: Path, copied: Collection[str]) -> Iterator[str]:
             continue
         top = 2 if parts[0] == "runs" and parts[2:] else 0
         reason = REASONS.get(parts[top], "no run wrote it")
+        reason = "the places of your files" if file.endswith(LOCAL) else reason
         is_whole_folder = parts[top] in ("splits", "lists", "notebooks")
         yield f"{'/'.join(parts[: top + 1]) + '/' if is_whole_folder else file} ({reason})"
+
+
+def needed_to_verify(folder: Path) -> Iterator[str]:
+    """The names of the files that a shared copy does not hold."""
+    for record in read_records(folder).values():
+        kept = record.rerun or Rerun()
+        yield from (*kept.data, *(Path(copy).name for copy in kept.withheld), *record.read)
+        for run in record.runs or ():
+            yield from needed_to_verify(folder / run.folder)
 
 
 def share(folder: Path, out: Path) -> list[str]:
@@ -138,7 +137,7 @@ def share(folder: Path, out: Path) -> list[str]:
         )
     private = is_private([folder / "manifest.json"], out)
     with transaction.staging(out, private) as staged:
-        _copy(folder, staged / "copy", out)
+        _copy(folder, staged / "copy")
         new = files_under(staged / "copy")
         left_out = list(dict.fromkeys(_left_out(folder, new)))
         transaction.change(out, new, (), private)
