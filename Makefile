@@ -8,7 +8,7 @@ install = $(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(1)]' |
 	{ echo "The pinned versions cannot be installed here. Trying without pins."; \
 	  $(BIN)/python -m pip install --quiet -e '.[$(1)]'; }
 
-.PHONY: reproduce atlas book test test-long test-lowest env env-bench lab lint bench scale large baselines publish
+.PHONY: reproduce atlas book test test-long test-lowest env env-bench lab lint bench bench-reading scale large baselines publish
 
 reproduce: env
 	$(BIN)/recfolio run $(ARGS)
@@ -44,6 +44,9 @@ lint: env
 
 bench: env-bench
 	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+bench-reading: env
+	$(BIN)/python benchmarks/reading.py
 
 scale: env
 	$(BIN)/python benchmarks/scale.py $(ARGS)

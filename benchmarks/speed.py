@@ -20,7 +20,6 @@ from typing import Any
 
 import pandas as pd
 from peers import TASKS, WMF_SIZES, N
-from scale import INTERACTIONS, ITEMS, USERS, generate
 from scipy import sparse
 
 import recfolio as rf
@@ -101,20 +100,11 @@ def first_call_seconds() -> list[float]:
         return [float(subprocess.check_output(command, env=env)) for _ in range(2)]
 
 
-def reading_and_help() -> pd.DataFrame:
-    """A million rows of CSV beside plain pandas, and the command line's start."""
-    table = generate(USERS, ITEMS, INTERACTIONS, 100.0).sample(frac=1, random_state=0)
-    table = table.assign(rating=table.index % 5 + 1, timestamp=10**9 + table.index)
-    with tempfile.TemporaryDirectory() as folder:
-        table.to_csv(path := Path(folder, "ratings.csv"), index=False)
-        help_command = [sys.executable, "-m", "recfolio", "--help"]
-        tasks = {
-            "recfolio.load, a million rows": partial(rf.load, path),
-            "pandas.read_csv, the same": partial(pd.read_csv, path),
-            "recfolio --help": partial(subprocess.check_output, help_command),
-        }
-        rounds = [{name: timed(task)[0] for name, task in tasks.items()} for _ in range(ROUNDS)]
-    return pd.DataFrame(rounds).median().to_frame("seconds")
+def seconds_for_help() -> float:
+    command = [sys.executable, "-m", "recfolio", "--help"]
+    return statistics.median(
+        timed(partial(subprocess.check_output, command))[0] for _ in range(ROUNDS)
+    )
 
 
 def main() -> None:
@@ -155,7 +145,7 @@ def main() -> None:
     pd.DataFrame(rows).to_csv(out / "benchmark.csv", index=False)
     pd.concat(everything).to_csv(out / "benchmark_peers.csv", index_label="library")
     print(pd.DataFrame(rows).round(4).to_string(index=False))
-    print(reading_and_help().round(2))
+    print(f"recfolio --help takes {seconds_for_help():.2f} s.")
     print("First call: {:.1f} s to compile, {:.1f} s once cached.".format(*first_call_seconds()))
     print(f"Threads: {budget()}. Every library's times are in {out / 'benchmark_peers.csv'}.")
 

@@ -323,7 +323,7 @@ def evaluate_lists(
     from recfolio.run import folder as run_folder
     from recfolio.run import manifest
     from recfolio.spreadsheet import inert
-    from recfolio.storage.files import is_private
+    from recfolio.storage.files import is_private, parts_of
     from recfolio.storage.transaction import staging
     from recfolio.study.evaluate import ACCEPTED, evaluate
 
@@ -353,7 +353,8 @@ def evaluate_lists(
         written = {f"tables/{name}.csv": table for name, table in tables.items()}
         given = {"train": train, "test": test, "lists": files, "n": settings.n, **dict(pairs)}
         record = Record(name=manifest.EVALUATION, files=list(written), parameters=given)
-        read = [Path(file).expanduser() for file in (train, test, *files.values())]
+        inputs = filter(None, (train, test, *files.values(), settings.items_file))
+        read = [part for file in inputs for part in parts_of(Path(file).expanduser())]
         with staging(out, is_private(read, out)) as staged:
             for file, table in written.items():
                 write_csv(table, staged / record.name / file)

@@ -42,13 +42,15 @@ _TIERS = {
     ],
     "event": [
         "eventtype behaviortype behaviourtype actiontype interactiontype",
-        "event action behavior behaviour",
+        "event eventname action behavior behaviour",
+        "orderstatus orderstate paymentstatus financialstatus transactiontype transactionstatus",
     ],
     "rank": ["rank position pos"],
     "score": ["score prediction", "est estimate pred predicted predictedrating predictedscore"],
     "algorithm": ["algorithm algo", "model method recommender system run runid"],
     "list": [
-        "items itemlist itemids products recommendations recs predictions prediction predicted"
+        "items itemlist itemids products recommendations recs recommendeditems",
+        "predictions prediction predicted",
     ],
     "name": ["name title itemname", f"label {_ITEMS}"],
     "category": ["genres genre", "category categories productcategory", "department class"],
@@ -69,6 +71,11 @@ def match(header: str, role: str) -> tuple[int, bool] | None:
         if {name, stem} & set(names.split()):
             return tier, not name.endswith("id")
     return None
+
+
+def words(header: str) -> set[str]:
+    """Such as watch and ratio, from watch_ratio or WatchRatio."""
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", header)}
 
 
 def known(cells: Iterable[str]) -> int:

@@ -16,6 +16,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_v
 from recfolio.errors import RecfolioError, unknown
 
 MOST_DEPTH = 20
+SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
 def refuse_deep(name: str, value: Any) -> None:
@@ -108,13 +109,23 @@ class Reading(Checked):
     items_file: Text | None = _is(None, "A table of the items' names and genres")
     min_rating: float | None = _is(None, "The least rating or count that is a like")
     encoding: str | None = _is(None, "Such as cp1251, where the text comes out garbled")
+    separator: str | None = _is(None, "What divides the columns of a text file, such as ; or tab")
     layout: Literal["rows", "user_per_line"] | None = _is(None, "rows or user_per_line")
     event_column: Text | None = _is(None, "The column with each row's kind of event, or none")
     events: Annotated[tuple[Text, ...], Listed] = _is((), "The kinds that count, such as purchase")
     skip_incomplete: bool = _is(False, "True leaves out the rows with an empty cell that is needed")
+    trust_ids: bool = _is(False, "True takes every id as it stands, even NULL or 9.78E+12")
     users_file: Text | None = _is(None, "A table of what is known about the users")
     name_column: Text | None = _is(None, "In the items file, the column of names")
     category_column: Text | None = _is(None, "In the items file, the column of categories")
+
+    @field_validator("separator")
+    @classmethod
+    def _mark(cls, text: str | None) -> str | None:
+        mark = text and SEPARATOR_NAMES.get(text.lower(), text)
+        if mark and re.search(r'[\w"\r\n]', mark):
+            raise ValueError("Give the mark itself, such as ';', or tab or space")
+        return mark
 
     @field_validator("encoding")
     @classmethod

@@ -1,9 +1,12 @@
 """Small files that are easy to misread. Each stands for a kind, and has one right value."""
 
+import gzip
 import io
 import json
 import shutil
+import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +16,6 @@ from scipy import sparse
 
 import recfolio as rf
 from helpers import ROOT, items_for, peak_megabytes, read_csv
-from recfolio.errors import RecfolioWarning
 from recfolio.io import limits
 
 CASES = ROOT / "tests" / "cases"
@@ -163,7 +165,7 @@ THUMBS = "user,item,reaction\na,x,like\na,y,dislike\nb,x,like\n"
 @pytest.mark.parametrize(
     ("name", "flags", "liked", "said"),
     [
-        ("events.csv", "", (2, 3, 4), "view 3, purchase 2, cart 1. Set events"),
+        ("events.csv", "-p event_column none", (2, 3, 4), ""),
         ("events.csv", "-p events purchase", (2, 2, 2), "'event_time' is the time"),
         ("a,x,pv,1511544070\na,y,buy,1511544071\n", "-p events buy", (1, 1, 1), ""),
         (THUMBS, "-p events like", (2, 1, 2), ""),
@@ -279,11 +281,6 @@ def test_dates_are_read_in_any_row_order(name, parameters, times):
         assert read.tolist() == np.array(times, "datetime64[s]").astype(int).tolist()
 
 
-def test_a_doubtful_time_that_nobody_named_is_a_warning():
-    with pytest.warns(RecfolioWarning, match="day first or month first"):
-        assert rf.load(file("user,item,InvoiceDate\na,x,1/2/2011\n")).interactions.times is None
-
-
 def test_names_and_encodings():
     dataset = rf.load(file("a,1\na,2\nb,3\nb,4\n"), items_file="items-no-header.dat")
     assert dataset.item_names("1234") == ["Toy Story", "Heat", "Time", "Up"]
@@ -321,8 +318,22 @@ def test_a_binary_column_does_no_harm():
     assert rf.load("p").interactions.users.tolist() == ["a", "b"]
 
 
-@pytest.mark.parametrize("pair", [("Ann", "ann"), ("7", "7.0"), ("Zo\xeb", "Zoe\u0308")])
-def test_ids_that_are_spelt_nearly_alike_get_a_warning(pair):
-    with pytest.warns(RecfolioWarning, match="count as two users"):
-        dataset = rf.load(file("user,item\n{},x\n{},y\nbo,x\n".format(*pair)))
-    assert len(dataset.interactions.users) == 3
+SWELLING = {
+    "line ends": lambda: gzip.compress(b"u,a\n" + b"\n" * 151_000_000, 1),
+    "short rows": lambda: b"user,item" + b",x" * 1900 + b"\n" * 3_000_000 + b"u,a\n",
+    "new keys": lambda: json.dumps([{"user": 1, f"k{at}": 1} for at in range(30_000)]).encode(),
+    "long user": lambda: json.dumps({"u" * 100_000: list(range(100_000))}).encode(),
+}
+
+
+@pytest.mark.long
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap")
+@pytest.mark.parametrize("kind", SWELLING)
+def test_the_limits_hold_under_a_cap_on_memory(kind):
+    Path("small").write_bytes(SWELLING[kind]())
+    code = (
+        "rf.load('train.csv'); resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30,) * 2)\n"
+        "try: rf.load('small'); sys.exit(1)\n"
+        "except rf.RecfolioError as error: assert 'beyond the limit' in str(error), error"
+    )
+    assert peak_megabytes(code) < 800

@@ -1,5 +1,7 @@
-"""What a file leaves open is asked about."""
+"""A doubt that would change the numbers is refused, and the remedy in the message works."""
 
+import io
+import re
 import shutil
 from pathlib import Path
 
@@ -8,7 +10,8 @@ import pytest
 
 import recfolio as rf
 from helpers import ROOT
-from recfolio.errors import RecfolioWarning
+
+pytestmark = pytest.mark.filterwarnings("error::recfolio.errors.RecfolioWarning")
 
 
 @pytest.fixture(autouse=True)
@@ -16,37 +19,124 @@ def among_the_cases(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(ROOT / "tests" / "cases", tmp_path / "cases"))
 
 
+def load(content, **parameters):
+    if "\n" in content:
+        Path("new.csv").write_text(content, encoding="utf-8")
+    return rf.load("new.csv" if "\n" in content else content, **parameters).interactions
+
+
+def log(name, *values):
+    """Twelve rows, each a pair of its own, and a column that takes these values in turn."""
+    rows = (f"u{at % 3},i{at},{values[at % len(values)]}\n" for at in range(12))
+    return f"user,item,{name}\n{''.join(rows)}"
+
+
+def with_guest(guest, first=1001):
+    rows = [f"{first + at % 12},p{at}\n" for at in range(36)]
+    return "customer,product\n" + "".join(rows + [f"{guest},p{at}\n" for at in range(30)])
+
+
+DATED = "user,item,date\n" + "".join(
+    f"u{at % 9},i{at},2024-03-{1 + at % 28:02}\n" for at in range(200)
+)
+GUESTS = "NULL", "0", "(not set)", "guest", "-1", "\\N", "00000000-0000-0000-0000-000000000000"
+SKIP = {"skip_incomplete": True}
+TRUST = {"trust_ids": True}
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "remedy", "likes"),
+    [
+        ("files/orders-status.csv", "such as completed.", {"events": "completed"}, 8),
+        ("files/orders-status.csv", "event_column to none", {"event_column": "none"}, 20),
+        ("files/events-impressions.csv", "such as click.", {"events": "click"}, 6),
+        ("events.csv", "view 3, purchase 2, cart 1", {"events": "purchase"}, 2),
+        (log("x", "OK", "OK", "Cancelled"), "such as ok.", {"events": "ok"}, 8),
+        (log("x", "Impression", "Click"), "such as click.", {"events": "click"}, 6),
+        (
+            log("status", "shipped", "Paid", "Partly refunded"),
+            "paid",
+            {"events": "shipped,paid"},
+            8,
+        ),
+        (log("order_status", "fertig", "storniert"), "events", {"events": "fertig"}, 6),
+        (log("is_refunded", 0, 0, 0, 1), "such as 0.", {"events": "0"}, 9),
+        (log("action,state", "buy,paid", "buy,failed", "view,"), "buy", {"events": "buy,paid"}, 4),
+        (log("amount", 9.5, 20, -9.5), "refund", {"rating_column": 3, "feedback": "counts"}, 8),
+        ("files/orders-guest-zero.csv", "'0', which looks like a placeholder", SKIP, 36),
+        ("files/orders-guest-zero.csv", "trust_ids", TRUST, 56),
+        ("guests-as-na.csv", "skip_incomplete", SKIP, 3),
+        *((with_guest(guest), "30 of 66 rows", SKIP, 36) for guest in GUESTS),
+        (with_guest("0", first=1), "placeholder", SKIP, 36),
+        ("files/isbn-rounded.csv", "spreadsheet", TRUST, 18),
+        ("user;isbn\na;9,78014E+12\nb;9,78015E+12\n", "rounded", TRUST, 2),
+        ("user,item\nAnn,x\nann,y\n", "count as two users", TRUST, 2),
+        ("user,item\n7,x\n7.0,y\n", "count as two users", TRUST, 2),
+        ("user,item\na,Zo\xeb\nb,Zoe\u0308\n", "count as two items", TRUST, 2),
+        ("watch-ratio.csv", "watch_ratio", {"rating_column": "watch_ratio", "min_rating": 2}, 18),
+        (log("dwell_ms", 300, 41_000), "feedback to likes", {"feedback": "likes"}, 12),
+        ("day-and-exact-time.csv", "time_ms", {"time_column": "time_ms"}, 48),
+        (log("date,hour_time", "2024-01-01,10:15"), "Join the two", {"time_column": "date"}, 12),
+        (DATED + "u1,z,2100-01-01\n", "line 202: its date, 2100", {"time_column": "date"}, 201),
+        (log("InvoiceDate", "1/2/2011"), "day first or month", {"date_format": "%d/%m/%Y"}, 12),
+        ("zone-letters.csv", "EST", {"time_column": "none"}, 4),
+        ("0,1,2\n5,7,4\n6,7,5\n", "number the columns", {"layout": "rows"}, 3),
+    ],
+    ids=lambda value: repr(value)[-24:],
+)
+def test_a_doubt_is_refused_until_it_is_settled(content, message, remedy, likes):
+    with pytest.raises(rf.RecfolioError, match=re.escape(message)):
+        load(content)
+    data = load(content, **remedy)
+    assert (data.matrix.data >= remedy.get("min_rating", 0.1)).sum() == likes
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        log("price", 1.99, 4.5, 3),
+        log("country", "NO", "NA", "DE"),
+        log("state", "CA", "NY"),
+        log("status", "gold", "silver"),
+        log("order_status", "shipped", "delivered"),
+        log("event", "view"),
+        log("title", "Up", "Return", "Cancelled Flight", "Play"),
+        log("category", "Noise cancelling headphones", "Impressionism"),
+        log("store_id", 1, 2, 3),
+        log("discount_pct", 0, 5, 10),
+        log("duration", 95, 121),
+        log("date,length", "2024-01-01,3:45"),
+        log("date,shipped_at", "2024-01-01,2024-01-05 10:00", "2024-01-01,2024-01-07 11:00"),
+        "user,item\n" + "".join(f"{at // 5},{at}\n" for at in range(12)),
+        "user,item\n" + "".join(f"{['007', '7', 'NA'][at % 3]},{at}\n" for at in range(12)),
+    ],
+    ids=lambda value: repr(value[10:30]),
+)
+def test_an_ordinary_file_is_read_with_no_question(content):
+    assert len(load(content)) == len(load(content, **SKIP)) + 4 * ("007" in content) == 12
+
+
+def test_a_doubt_is_the_same_in_a_typed_source():
+    for content, message in (
+        (with_guest(0), "placeholder"),
+        (log("x", "paid", "refund"), "events"),
+    ):
+        pd.read_csv(io.StringIO(content)).to_parquet("new")
+        with pytest.raises(rf.RecfolioError, match=message):
+            rf.load("new")
+
+
 def test_an_offset_from_gmt_has_its_usual_sign():
-    times = rf.load("zone-gmt-offset.csv").interactions.to_frame().set_index("item")["timestamp"]
+    times = load("zone-gmt-offset.csv").to_frame().set_index("item")["timestamp"]
     assert pd.to_datetime(times["jam"], unit="s") == pd.Timestamp("2024-02-29 11:00")
-
-
-def test_a_zone_in_letters_is_asked_about():
-    with pytest.raises(rf.RecfolioError, match="EST"):
-        rf.load("zone-letters.csv")
 
 
 def test_several_items_in_a_cell_are_asked_about_and_the_remedy_works():
     given = {"user_column": 2, "item_column": 4, "feedback": "likes"}
     with pytest.raises(rf.RecfolioError, match="user_per_line"):
-        rf.load("history-in-a-cell.tsv", **given)
-    data = rf.load("history-in-a-cell.tsv", **given, layout="user_per_line").interactions
+        load("history-in-a-cell.tsv", **given)
+    data = load("history-in-a-cell.tsv", **given, layout="user_per_line")
     assert data.size() == {"users": 3, "items": 5, "interactions": 8}
-
-
-@pytest.mark.parametrize(
-    ("file", "said"),
-    [
-        ("day-and-exact-time.csv", "time_ms"),
-        ("watch-ratio.csv", "watch_ratio"),
-        ("far.csv", "2100"),
-    ],
-)
-def test_a_doubt_about_a_file_is_a_warning(file, said):
-    rows = "".join(f"u{at % 9},i{at},2024-03-{1 + at % 28:02}\n" for at in range(200))
-    Path("far.csv").write_text(f"user,item,date\n{rows}u1,z,2100-01-01\n")
-    with pytest.warns(RecfolioWarning, match=f"(?s){said}"):
-        rf.load(file)
 
 
 def test_plain_ascii_gets_no_advice_about_its_encoding():

@@ -68,7 +68,6 @@ def write_in_some_dialect(table, path, random):
 
 
 @pytest.mark.parametrize("seed", range(120))
-@pytest.mark.filterwarnings("ignore:.*missing id")
 def test_one_table_in_many_dialects_reads_back_the_same(seed, tmp_path):
     random, ids = np.random.default_rng(seed), IDS + AWKWARD * (seed % 2)
     table = pd.DataFrame(random.choice(ids, (60, 2)), columns=["user", "item"]).drop_duplicates()

@@ -10,7 +10,6 @@ import pytest
 import recfolio as rf
 from helpers import ROOT
 from recfolio.data.categories import item_mix
-from recfolio.errors import RecfolioWarning
 from recfolio.evaluation.groups import user_groups
 from recfolio.io.parameter_file import read_parameters
 
@@ -68,13 +67,6 @@ def test_names_are_not_codes_and_can_be_chosen():
     assert usual.item_names("1") == ["Garment 1"] and "column 'prod_name'" in usual.notes[-1]
     chosen = rf.load(**files, name_column="product_code", category_column="product_type_name")
     assert chosen.item_names("1") == ["5001"] and "Coat" in item_mix(chosen.interactions).names
-
-
-def test_guests_are_not_one_customer():
-    with pytest.warns(RecfolioWarning, match="'NA' counts as one user, but may stand for"):
-        assert "NA" in rf.load(CASES / "guests-as-na.csv").interactions.users
-    known = rf.load(CASES / "guests-as-na.csv", skip_incomplete=True).interactions
-    assert (len(known.users), len(known)) == (2, 3)
 
 
 def test_a_user_on_each_line_under_a_header():

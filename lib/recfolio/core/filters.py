@@ -32,7 +32,6 @@ class Dataset:
     items: pd.DataFrame = field(default_factory=pd.DataFrame)  # by id: name, genres and tags
     notes: tuple[str, ...] = ()  # how it was read
     named: bool = False  # whether it is one of the datasets that are known by name
-    warnings: tuple[str, ...] = ()  # what may have been misread
     preview: pd.DataFrame = field(default_factory=pd.DataFrame)  # its first rows, as understood
     users: pd.DataFrame = field(default_factory=pd.DataFrame)
     source: str = ""  # its name or its file

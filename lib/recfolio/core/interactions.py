@@ -15,7 +15,15 @@ from scipy import sparse
 from recfolio.column_names import columns_of
 from recfolio.engine.log import Log
 from recfolio.engine.own_code import is_ours
-from recfolio.engine.pairs import as_ids, as_seconds, read_only, sorted_order, to_matrix
+from recfolio.engine.pairs import (
+    as_ids,
+    as_seconds,
+    in_matrix_order,
+    is_again,
+    read_only,
+    taken,
+    to_matrix,
+)
 from recfolio.errors import RecfolioError
 
 
@@ -58,13 +66,12 @@ class Interactions:
         if len(rows) != len(columns):
             raise RecfolioError("Every interaction needs both a user id and an item id.")
         values = np.ones(len(rows), np.float32) if values is None else np.asarray(values)
-        times = None if times is None else as_seconds(times)
-        pairs = rows * len(item_ids) + columns
-        order = sorted_order(pairs)
-        if add or not np.diff(pairs[order]).all():
+        order, rows, columns = in_matrix_order(rows, columns)
+        values = taken(values, order)
+        times = None if times is None else taken(as_seconds(times), order)
+        if add or is_again(rows, columns).any():
             return cls.from_log(Log.of((user_ids, item_ids), rows, columns, values, times, add))
-        matrix = to_matrix(rows[order], columns[order], values[order], user_ids, item_ids)
-        return cls(matrix, user_ids, item_ids, None if times is None else times[order])
+        return cls(to_matrix(rows, columns, values, user_ids, item_ids), user_ids, item_ids, times)
 
     @classmethod
     def from_log(cls, log: Log) -> Self:

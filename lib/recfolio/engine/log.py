@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from recfolio.engine.pairs import to_matrix
+from recfolio.engine.pairs import is_again, to_matrix
 
 COLUMNS = ("rows", "columns", "entries", "values", "liked", "times")
 
@@ -43,24 +43,22 @@ class Log:
         times: np.ndarray | None,
         add: bool,
     ) -> Self:
-        """From events in any order. With ``add``, the values above zero add up in each pair."""
-        pairs = rows * len(ids[1]) + columns
-        order = np.lexsort((values, pairs) if times is None else (values, times, pairs))
-        worth = values[order]
-        if add:
-            order = order[(worth > 0) | ~np.isin(pairs[order], pairs[values > 0])]
-            amounts = pd.Series(np.maximum(values[order], 0), dtype=float)
-            worth = amounts.groupby(pairs[order]).cumsum().to_numpy()
-        return cls(
-            *ids,
-            rows=rows[order].astype(np.int32),
-            columns=columns[order].astype(np.int32),
-            entries=order,
-            values=worth,
-            liked=np.ones(len(order), bool),
-            times=None if times is None else times[order],
-            has_amounts=add,
-        )
+        """From events in order of pair. With ``add``, each pair's values above zero add up."""
+        again = is_again(rows, columns)
+        pairs = (~again).cumsum() - 1
+        repeated = np.flatnonzero(again | np.roll(again, -1))
+        arrays = [values] if times is None else [values, times]
+        for key in arrays:  # complex numbers sort by both parts, and quickly if nearly in order
+            order = repeated[np.argsort(pairs[repeated] + 1j * key[repeated], kind="stable")]
+            for array in arrays:
+                array[repeated] = array[order]
+        log = cls(*ids, rows, columns, pairs, values, np.ones(len(rows), bool), times, False, add)
+        if not add:
+            return log
+        if values.min(initial=1) <= 0:
+            log = log.select((values > 0) | (np.bincount(pairs, values > 0) == 0)[pairs])
+        amounts = pd.Series(np.maximum(log.values, 0), dtype=float)
+        return replace(log, values=amounts.groupby(log.entries).cumsum().to_numpy())
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -68,8 +66,7 @@ class Log:
     @property
     def pairs(self) -> np.ndarray:
         """Each event's pair, numbered from 0."""
-        changes = (np.diff(self.rows, prepend=-1) != 0) | (np.diff(self.columns, prepend=-1) != 0)
-        return changes.cumsum() - 1
+        return (~is_again(self.rows, self.columns)).cumsum() - 1
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
@@ -110,9 +107,11 @@ class Log:
     def settled(self) -> tuple[sparse.csr_array, np.ndarray | None, Self]:
         """The matrix that the events leave, its entries' times, and the log that goes with it."""
         pairs = self.pairs
-        last = np.flatnonzero(np.diff(pairs, append=-1))
-        log = replace(self, entries=pairs).renumbered(self.liked[last])
-        last = last[self.liked[last]]
+        last = np.flatnonzero(~np.roll(is_again(self.rows, self.columns), -1))
+        log = replace(self, entries=pairs)
+        if not self.liked.all():
+            log = log.renumbered(self.liked[last])
+            last = last[self.liked[last]]
         values = np.ones(len(last)) if self.is_unary else self.values[last]
         matrix = to_matrix(self.rows[last], self.columns[last], values, self.users, self.items)
         return matrix, None if self.times is None else self.times[last], log

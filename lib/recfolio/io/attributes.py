@@ -1,84 +1,61 @@
 """Files that describe the items or the users."""
 
-import warnings
-from dataclasses import replace
-
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from recfolio import column_names as names
-from recfolio.errors import RecfolioError, RecfolioWarning
+from recfolio.errors import RecfolioError
 from recfolio.io import times, values
-from recfolio.io.columns import NO_VALUE, column_for, find_header, spelt_like
-from recfolio.io.files import open_sheet
-from recfolio.io.sheet import Sheet
+from recfolio.io.ids import NO_VALUE, refuse_rounded, spelt_like
+from recfolio.io.roles import column_for
+from recfolio.io.sources import open_table
+from recfolio.io.table import Column, Table
 from recfolio.settings import Reading
 from recfolio.spreadsheet import without_quotes
 
-
-def _open(source: str, role: str, settings: Reading) -> tuple[Sheet, int, list[int]]:
-    """The sheet, its column of ids, and the others."""
-    sheet = open_sheet(source, Reading(encoding=settings.encoding, layout="rows"))
-    given = None
-    own = getattr(settings, f"{role}_column")
-    if sheet.header is None and len(sheet.cells):
-        given = next((cell for cell in sheet.cells.iloc[0] if names.match(cell, role)), None)
-    find_header(
-        sheet, [own, given if not sheet.cells[0].iloc[:1].str.contains(r"\d").any() else None]
-    )
-    header = [names.plain(name) for name in sheet.header or ()]
-    named = [name for name in (names.plain(own or "id"), "id") if name in header]
-    ids = header.index(named[0]) if named else column_for(sheet, role) or 0
-    if not (others := [at for at in sheet.cells.columns if at != ids]):
-        raise sheet.error(f"{role}s_file needs a column of ids, and at least one more.")
-    return sheet, ids, others
+SHARED = "encoding", "separator", "name_column", "category_column"
 
 
-def _table(sheet: Sheet, ids: int, columns: dict[str, int], known: pd.Index) -> pd.DataFrame:
-    table = pd.DataFrame({name: sheet.cells[at] for name, at in columns.items()})
-    index = pd.Index(without_quotes(sheet.cells[ids]).array)
-    table = table.set_index(spelt_like(index, known))
-    return table[~table.index.duplicated()]
+def _open(
+    source: str, role: str, reading: Reading, known: pd.Index
+) -> tuple[Table, Column, pd.Index]:
+    """The table, its column of ids, and those ids as the data spells them."""
+    own = getattr(reading, f"{role}_column")
+    shared = {name: getattr(reading, name) for name in (*SHARED, f"{role}_column")}
+    table = open_table(source, Reading(layout="rows", **shared), role)
+    named = (one for name in (own or "id", "id") for one in table.columns if one.is_called(name))
+    column = next(named, None) or column_for(table, role) or table.columns[0]
+    if column.fit("name") and not column.labels.isin(known).any():  # a title, beside unusual ids
+        column = table.columns[0]
+    if len(table.columns) < 2:
+        raise table.error(f"{role}s_file needs a column of ids, and at least one more.")
+    if not reading.trust_ids:
+        refuse_rounded(column)
+    ids = spelt_like(pd.Index(without_quotes(column.labels)).take(column.cells.codes), known)
+    if not ids.isin(known).any():
+        raise table.error(
+            f"none of the {role}s of this {role}s_file (such as {ids[0]!r}, in {column}) is in the "
+            f"data (such as {known[0]!r}). Ids are compared as text. Give a file with the data's "
+            f"ids, in a column called id, or leave {role}s_file out."
+        )
+    return table, column, ids
 
 
-def _name_column(sheet: Sheet, candidates: list[int]) -> int | None:
+def _by_id(columns: dict[str, pd.Series], ids: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(columns).set_index(ids)[~ids.duplicated()]
+
+
+def _name_column(candidates: list[Column]) -> Column | None:
     """One that is called a name or a title, or else one of text. Of equals, the most varied."""
 
-    def rank(at: int) -> tuple[bool, bool, bool, int]:
-        title = values.name_of(sheet, at)
-        cells = sheet.cells[at]
+    def rank(column: Column) -> tuple[bool, bool, bool, int]:
+        title = column.plain_name
         is_named = title.endswith(("name", "title"))
-        is_code = values.is_numeric(cells) or title.endswith(("id", "code", "no", "url"))
-        return title not in ("name", "title"), is_code, not is_named, -cells.nunique() * is_named
+        is_code = values.is_numeric(column) or title.endswith(("id", "code", "no", "url"))
+        return title not in ("name", "title"), is_code, not is_named, -len(column.labels) * is_named
 
     best = min(candidates, key=rank, default=None)
     return None if best is None or rank(best)[:2] == (True, True) else best
-
-
-def read_items(source: str, settings: Reading, known: pd.Index) -> tuple[pd.DataFrame, str]:
-    """Names and any genres or categories, in that order if there is no header, and a note."""
-    sheet, ids, others = _open(source, "item", settings)
-    given = settings.category_column
-    genres = column_for(sheet, "category", given)
-    if (
-        not (sheet.header or given)
-        and len(others) == 2
-        and sheet.cells[2].str.contains("[|]").any()
-    ):
-        genres = 2
-    name = _name_column(sheet, [at for at in others if at != genres])
-    name = column_for(sheet, "name", settings.name_column) if settings.name_column else name
-    columns = {"name": ids if name is None else name}
-    table = _table(sheet, ids, columns | ({} if genres is None else {"genres": genres}), known)
-    if genres is not None:
-        table["genres"] = _one_spelling(table["genres"])
-    if genres is not None and sheet.title(genres).endswith(":token_seq'"):  # RecBole's lists
-        mark = " *, *" if table["genres"].str.contains(",").any() else " +"
-        table["genres"] = table["genres"].str.replace(mark, "|", regex=True)
-    titles = ("no column" if at is None else sheet.title(at) for at in (name, genres))
-    note = (
-        "Names come from {} and categories from {}. name_column and category_column choose others."
-    ).format(*titles)
-    return table, note
 
 
 def _one_spelling(labels: pd.Series) -> pd.Series:
@@ -88,35 +65,75 @@ def _one_spelling(labels: pd.Series) -> pd.Series:
     return labels.map(common.groupby(plain).transform("first"))
 
 
-def _plain(sheet: Sheet, column: int) -> pd.Series:
+def _categories(column: Column) -> pd.Series:
+    """Each item's categories with bars between them, whatever the file has there."""
+    labels = column.labels
+    marks = [r"\|", ";", ",", *[" "] * column.name.endswith(":token_seq")]  # RecBole's lists
+    if labels.str.fullmatch(r"(\[.*\])?").all():
+        labels = labels.str.replace(r"""['"], *['"]""", "|", regex=True).str.strip("[]'\"")
+    mark = next((mark for mark in marks if labels.str.contains(mark).any()), marks[0])
+    pieces = labels.str.split(rf" *{mark} *", regex=True).explode()
+    # "Home, Garden & Tools" is one category, unless its pieces also come in other company.
+    if mark == "," and pieces.is_unique and labels.str.contains(",.* (?:&|and) ").any():
+        pieces = labels
+    return pd.Series(column.by_row(_one_spelling(pieces).groupby(level=0).agg("|".join)), dtype=str)
+
+
+def read_items(source: str, reading: Reading, known: pd.Index) -> tuple[pd.DataFrame, str]:
+    """Names and any genres or categories, in that order if there is no header, and a note."""
+    table, id_column, ids = _open(source, "item", reading, known)
+    genres = column_for(table, "category", reading.category_column)
+    is_plain = not (table.has_header or reading.category_column) and len(table.columns) == 3
+    if is_plain and table.columns[2].labels.str.contains("[|,]").any():
+        genres = table.columns[2]
+    name = _name_column(table.others(id_column, genres))
+    name = column_for(table, "name", reading.name_column) if reading.name_column else name
+    columns = {"name": pd.Series((name or id_column).cells, dtype=str)} | (
+        {"genres": _categories(genres)} if genres else {}
+    )
+    note = (
+        f"Names come from {name or 'no column'} and categories from {genres or 'no column'}. "
+        "name_column and category_column choose others."
+    )
+    return _by_id(columns, ids), note
+
+
+def _trait(column: Column, date_format: str | None) -> pd.Series:
     """Dates as year-month-day and numbers with a point, and neither's gaps as text."""
-    cells = sheet.cells[column].str.normalize("NFKC").replace(NO_VALUE, "")
-    filled = replace(sheet, cells=sheet.cells[cells != ""])
-    if values.is_numeric(cells):
+    texts = pd.Series(column.cells, dtype=str)
+    cells = texts.str.normalize("NFKC").replace(NO_VALUE, "")
+    rows = np.flatnonzero(cells != "")
+    table = Table(
+        pa.table({str(column.title): cells[rows]}),
+        column.table.source,
+        "",
+        column.table.lines[rows],
+    )
+    (filled,) = table.columns
+    if values.is_numeric(filled):
         odd = cells.str.contains("[, ']") & (numbers := values.as_numbers(cells)).notna()
         if odd.any() and (numbers[~cells.str.fullmatch(values.EITHER)].dropna() % 1 == 0).all():
             numbers = values.as_numbers(cells, thousands=True)
         return numbers.map("{:.15g}".format).where(numbers.notna(), "") if odd.any() else cells
+    if not times.looks_like_time(filled):
+        return _one_spelling(texts)
     try:
-        if len(filled.cells) and times.looks_like_time(filled.cells[column]):
-            days = times.seconds(filled, column, None).astype(int).astype("M8[s]").astype("M8[D]")
-            return pd.Series(days.astype(str), filled.cells.index).reindex(cells.index).fillna("")
+        seconds = times.seconds(filled, None)
     except RecfolioError as error:
-        said = f"The users' {sheet.title(column)} is not read as dates. Write them as 2024-01-31."
-        warnings.warn(f"{said}\n{error}", RecfolioWarning, stacklevel=2)
-    return _one_spelling(sheet.cells[column])
+        if not date_format:
+            cause = str(error).removesuffix(times.REMEDY)
+            raise RecfolioError(
+                f"{cause} In a users_file, it is best written as 2024-01-31."
+            ) from None
+        seconds = times.seconds(filled, date_format)
+    days = seconds.astype(int).astype("M8[s]").astype("M8[D]").astype(str)
+    return pd.Series(days, rows).reindex(cells.index, fill_value="")
 
 
-def read_users(source: str, settings: Reading, known: pd.Index) -> pd.DataFrame:
+def read_users(source: str, reading: Reading, known: pd.Index) -> pd.DataFrame:
     """Every column, as text."""
-    sheet, ids, others = _open(source, "user", settings)
-    for at in others:
-        sheet.cells[at] = _plain(sheet, at)
-    columns = {(sheet.header and sheet.header[at]) or f"column {at + 1}": at for at in others}
-    table = _table(sheet, ids, columns, known)
-    if not table.index.isin(known).any():
-        raise sheet.error(
-            f"none of the users of this users_file (such as {table.index[0]!r}) is in the data "
-            f"(such as {known[0]!r}). Ids are compared as text."
-        )
-    return table
+    table, id_column, ids = _open(source, "user", reading, known)
+    traits = {
+        one.name or str(one): _trait(one, reading.date_format) for one in table.others(id_column)
+    }
+    return _by_id(traits, ids)

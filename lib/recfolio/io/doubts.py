@@ -1,59 +1,125 @@
-"""Signs that a file which can be read may still not mean what it is taken for."""
+"""Signs that a file which can be read does not mean what it would be taken for.
+
+Each would change the results, so each is refused, with the parameter that settles it.
+"""
 
 import re
 
 import numpy as np
-import pandas as pd
 
+from recfolio import column_names as names
+from recfolio.errors import RecfolioError
 from recfolio.io import times, values
-from recfolio.io.sheet import Sheet
+from recfolio.io.table import SAMPLE, Column, Table
 
-ENGAGEMENT = re.compile("ratio|watch|dwell|progress|complet|percent|pct|played|listened|playtime")
-YEAR = 365 * 86_400
-
-
-def holds_several_ids(cells: pd.Series) -> bool:
-    """Such as "N1 N2 N3". The words of a title do not each have a digit."""
-    several = cells.head(300).str.fullmatch(
-        r"\[?(?:'?[\w-]*\d[\w-]*'?[ ,;|]+)+'?[\w-]*\d[\w-]*'?\]?"
-    )
-    return bool(several.mean() > 0.3)
-
-
-def warn_of_unused_feedback(sheet: Sheet, spare: list[int]) -> None:
-    for at in spare:
-        cells = sheet.cells[at]
-        is_amount = ENGAGEMENT.search(values.name_of(sheet, at)) and values.is_numeric(cells)
-        if is_amount and not times.looks_like_time(cells):
-            sheet.warn(
-                f"every row counts as a like, but {sheet.title(at)} may hold the feedback. If it "
-                "does, name it as rating_column and set min_rating. If not, set feedback to likes."
-            )
+FEEDBACK = re.compile(
+    "rating|score|feedback|vote|stars|like|thumb|grade|preference|opinion"
+    "|watch|dwell|progress|complet|played|listened|scroll"
+    "|(play|view|read|listen|finish)(ing)?_?(ratio|pct|percent|duration|time|sec|min|hour)"
+)
+MONEY = re.compile("price|cost|amount|total|revenue|spend|sales")
+UNRELATED = """discount tax fee margin id no number code age size day weekday week month year hour
+    quarter store region country category gender segment version avg average mean index unnamed"""
+DAY = 86_400
 
 
-def warn_of_finer_times(sheet: Sheet, used: int, spare: list[int]) -> None:
-    for at in spare:
-        cells = sheet.cells[at]
-        is_clock = cells.head(300).str.match(r"\d\d?:\d\d").mean() > 0.5
-        is_named = not sheet.header or re.search("time|date|ts$|at$|ms$", values.name_of(sheet, at))
-        is_time = is_named and times.looks_like_time(cells)
-        if is_clock or (is_time and cells.nunique() > sheet.cells[used].nunique()):
-            remedy = "Join the two in one column" if is_clock else "Name it as time_column"
-            sheet.warn(
-                f"the times come from {sheet.title(used)}, and a finer time in {sheet.title(at)} "
-                f"is passed over, so rows of the same time have no order. {remedy} to use it."
-            )
+def _looks_like_ratings(column: Column, low: int, high: int) -> bool:
+    if not values.is_numeric(column) or column.sample.nunique() > 60:
+        return False
+    numbers = values.as_numbers(column.labels).dropna()
+    return bool(numbers.between(low, high).all() and 1 < numbers.nunique() <= 21)
 
 
-def warn_of_stray_times(sheet: Sheet, seconds: np.ndarray) -> None:
-    """Further from nearly all the other rows than those span, and by at least a year."""
-    low = np.quantile(seconds, 0.01, method="higher")
-    high = np.quantile(seconds, 0.99, method="lower")
-    beyond = np.maximum(low - seconds, seconds - high)
-    if len(seconds) >= 10 and (count := (beyond > max(high - low, YEAR)).sum()):
-        day = np.datetime64(int(seconds[beyond.argmax()]), "s").astype("M8[D]")
-        sheet.warn(
-            f"{count:,} row(s) are dated far from all the others, as far as {day}. A wrong date "
-            "misleads a split by time and the algorithm recent, so correct or remove such rows."
-            f"\nSee {sheet.unit} {sheet.cells.index[beyond.argmax()]}."
+def refuse_misplaced(table: Table, events: list[Column]) -> None:
+    """Without a header the ids come first. Refuse a file where they plainly do not."""
+    if len(table.columns) < 3:
+        return
+    first, second, third, *_ = table.columns
+    is_time = times.looks_like_time(third)
+    is_value = values.is_numeric(third) or is_time or third in events
+    is_index = len(first.labels) == len(table) and not _looks_like_ratings(third, 0, 5)
+    rated = any(_looks_like_ratings(column, 0, 5) for column in (first, second))
+    is_late = rated and not is_time and len(third.labels) > 21
+    if not is_value or (len(table) >= 30 and (is_index or is_late)):
+        raise table.error(
+            "there is no header, and the columns do not look like user, item, rating and time. "
+            "Number them with user_column, item_column and rating_column, or add a header.",
+            0,
         )
+
+
+def _is_unrelated(column: Column) -> bool:
+    return not names.words(column.name).isdisjoint(UNRELATED.split()) or bool(column.fit("rank"))
+
+
+def _may_hold_feedback(column: Column) -> bool:
+    if not values.is_numeric(column) or _is_unrelated(column):
+        return False
+    if FEEDBACK.search(column.plain_name) or not column.table.has_header:
+        return True
+    is_other = not column.name or MONEY.search(column.plain_name)
+    return not is_other and _looks_like_ratings(column, -10, 10)
+
+
+def refuse_unused_feedback(table: Table, spare: list[Column]) -> None:
+    """For a table in which every row would be a like."""
+    if suspects := list(filter(_may_hold_feedback, spare)):
+        raise table.error(
+            f"{' or '.join(map(str, suspects))} may hold the ratings, or how much of an item was "
+            "watched. If so, name it as rating_column, with min_rating as the least value that is "
+            "a like. If every row is a like, set feedback to likes."
+        )
+    for column in spare:
+        if MONEY.search(column.plain_name) and not _is_unrelated(column):
+            column.refuse(
+                values.as_numbers(column.labels) < 0,
+                "which may be a refund. To count only amounts above 0, name it as rating_column "
+                "and set feedback to counts. If every row is a like, set feedback to likes.",
+            )
+
+
+def refuse_finer_times(used: Column, seconds: np.ndarray, spare: list[Column]) -> None:
+    """Another column that tells the same moments more exactly."""
+    for column in spare:
+        is_named = not column.name or re.search("time|clock", column.plain_name)
+        is_clock = is_named and column.sample.str.match(r"\d\d?:\d\d").mean() > 0.5
+        if is_clock and not (seconds[:SAMPLE] % DAY).any():
+            remedy = "Join the two in one column"
+        elif _is_finer(column, seconds[:SAMPLE]):
+            remedy = "Name that as time_column"
+        else:
+            continue
+        raise used.table.error(
+            f"the times would come from {used}, but {column} has a finer time, which would put "
+            f"more rows in order. {remedy}, or set time_column to {used.title} to do "
+            "without it."
+        )
+
+
+def _is_finer(column: Column, seconds: np.ndarray) -> bool:
+    if not times.looks_like_time(column):
+        return False
+    try:
+        other = times.seconds(Column(column.table, "sample", column.array[:SAMPLE]), None)
+    except RecfolioError:
+        return column.sample.str.contains(":").all() and not (seconds % DAY).any()
+    step = next((step for step in (DAY, 3600, 60, 1) if not (seconds % step).any()), 0)
+    slack = 1.5 * DAY if step == DAY else step  # a day may be a local one
+    return bool((abs(other - seconds) < slack).mean() > 0.9 and (other % (step or 1)).any())
+
+
+def refuse_stray_times(column: Column, seconds: np.ndarray) -> None:
+    """Further from nearly all the other rows than those span, and by at least a year."""
+    some = seconds[:: 1 + len(seconds) // 100_000]
+    low = np.quantile(some, 0.01, method="higher")
+    high = np.quantile(some, 0.99, method="lower")
+    reach = max(high - low, 365 * DAY)
+    for stray in (seconds.min(), seconds.max()):
+        if len(seconds) >= 10 and not low - reach <= stray <= high + reach:
+            day = np.datetime64(int(stray), "s").astype("M8[D]")
+            raise column.table.error(
+                f"its date, {day}, is far from nearly all others, and would mislead a split by "
+                f"time. Correct or remove such rows. If they are right, set time_column to "
+                f"{column.title}.",
+                int(np.argmax(seconds == stray)),
+            )

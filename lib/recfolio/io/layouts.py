@@ -4,44 +4,29 @@ import re
 from collections.abc import Sequence
 
 import pandas as pd
+import pyarrow as pa
 
+from recfolio import column_names as names
 from recfolio.errors import RecfolioError
-from recfolio.io.sheet import Sheet
+from recfolio.io.nested import unfolded
+from recfolio.io.table import Table
+from recfolio.settings import Reading
 
 Rows = Sequence[Sequence[str]]
 NOT_ROWS = "this is not one interaction a row"
 REWRITE = "Write it with a row for each user and item."
-PER_LINE = (
-    "Set layout to user_per_line if each line is a user and then their items, or else to rows."
-)
-
-
-def _shape(cell: str) -> str:
-    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", cell))
-
-
-def _like_ids(cells: Sequence[str], items: Sequence[str]) -> bool:
-    """Whether the cells look like those items, and not like ratings or times."""
-    if not set(map(_shape, cells)) <= set(map(_shape, items)):
-        return False
-    if not all(cell.isdecimal() for cell in cells):
-        return True
-    largest = max(map(int, cells))
-    return largest > 10 and (largest < 10**8 or max(map(len, items)) >= 9)
 
 
 def _has_a_user_per_line(rows: Rows) -> bool:
-    widths = [len(row) for row in rows]
-    items = [row[1] for row in rows if len(row) > 1]
-    if len(rows) < 2 or max(widths) < 3 or len({row[0] for row in rows}) < len(rows):
-        return False
-    if min(widths) < max(widths):
-        rest = [cell for row in rows for cell in row[2:]]
-        return _like_ids(rest, items) or (max(widths) > 4 and "".join(rest).isdecimal())
-    alike = [column for column in list(zip(*rows, strict=True))[2:] if _like_ids(column, items)]
-    if widths[0] == 3:  # or the third is a count
-        return bool(alike) and len(set(alike[0]) & set(items)) > 0.3 * len(set(alike[0]))
-    return len(alike) == widths[0] - 2
+    """No user comes twice, and some third field is more like an id than a rating or a time."""
+
+    def is_item(cell: str, item: str) -> bool:
+        if cell.isdecimal() and item.isdecimal():
+            return 10 < int(cell[:20]) < 10**8 or len(cell) == len(item) > 8
+        return re.sub(r"\d+", "9", cell) == re.sub(r"\d+", "9", item)  # such as B07 and B12
+
+    once_each = 1 < len(rows) == len({row[0] for row in rows})
+    return once_each and any(is_item(row[2], row[1]) for row in rows if len(row) > 2)
 
 
 def _other_layout(lines: Sequence[str], rows: Rows, spaced: bool) -> str | None:
@@ -55,49 +40,59 @@ def _other_layout(lines: Sequence[str], rows: Rows, spaced: bool) -> str | None:
 
 
 def is_user_per_line(
-    lines: Sequence[str], rows: Rows, spaced: bool, source: str, layout: str | None
+    lines: Sequence[str], rows: Rows, mark: str, source: str, reading: Reading
 ) -> bool:
-    """For the first lines of a file without a header. Refuses what is neither that nor rows."""
-    if layout == "rows":
+    """From a file's first lines and their fields. Refuses what is neither that nor rows."""
+    layout = reading.layout
+    if len(rows[0]) == 2 < max(map(len, rows)) and names.match(rows[0][1], "list"):
+        return layout == "user_per_line"
+    has_header = any(names.known(row[:50]) > 1 for row in rows[:30])
+    rows = [[cell for cell in row if cell] for row in rows if any(row)]
+    # A line that is a user and their items has no third column of its own to name.
+    in_a_cell = reading.item_column not in (None, "1", "2") and mark != " "
+    if layout == "rows" or has_header or in_a_cell or not rows:
         return False
-    if cause := _other_layout(lines, rows, spaced):
+    if cause := _other_layout(lines, rows, mark in " \t"):
         raise RecfolioError(f"{source}: {NOT_ROWS}: {cause}. {REWRITE}")
     if layout is None and _has_a_user_per_line(rows) and not is_trec(rows):
-        raise RecfolioError(f"{source}: it seems that {NOT_ROWS}. {PER_LINE}")
+        raise RecfolioError(
+            f"{source}: its fields do not look like a user, an item and a rating. Set layout to "
+            "user_per_line if each line is a user and then their items, or else to rows."
+        )
     # One setting serves all of a command's files, and some may be in rows.
     is_rows = len(set(map(len, rows))) == 1 and len({row[0] for row in rows}) < len(rows)
     return layout == "user_per_line" and not is_rows and not is_trec(rows, sure=True)
 
 
-def is_trec(cells: pd.DataFrame | Rows, sure: bool = False) -> bool:
+def is_trec(rows: Rows, sure: bool = False) -> bool:
     """A run (query, Q0, document, rank, score, tag) or qrels (query, round, document, grade)."""
-    if not isinstance(cells, pd.DataFrame):
-        cells = pd.DataFrame(cells if len(set(map(len, cells))) == 1 else None)
-    if cells.shape[1] not in (4, 6):
+    if set(map(len, rows)) not in ({4}, {6}):
         return False
-    top = cells.head(1000)
+    top = pd.DataFrame(rows)
     if not top[3].str.fullmatch(r"-?\d+(\.0+)?").all():
         return False
-    if cells[1].isin(("Q0", "q0", "0")).all():
+    if top[1].isin(("Q0", "q0", "0")).all():
         return True
     if sure or not top[1].str.fullmatch(r"Q?\d\d?(\.\d)?").all():
         return False
-    if cells.shape[1] == 6:
+    if top.shape[1] == 6:
         return not top[5].str.fullmatch(r"[-\d.: ]+").any() and top[5].nunique() < 10
     graded = top[3].str.fullmatch(r"-?[0-4]").all()
     return bool(graded and not top[2].str.fullmatch(r"(\d|10)([.,]\d+)?").all())
 
 
-def from_lists(sheet: Sheet, users: pd.Series, lists: pd.Series) -> Sheet:
-    """A row for each item of each user's text, such as "12 13" or "[12, 13]"."""
-    items = lists.str.findall(r"""[^\s,;|\[\]'"]+""")
-    cells = pd.DataFrame({0: users, 1: items}).explode(1).dropna().astype(str)
-    notes = [*sheet.notes, "Each line is a user and their items."]
-    return Sheet(sheet.source, cells, notes, sheet.unit, ["user", "item"], in_order=True)
+def name_trec_columns(table: Table, header: list[str]) -> bool:
+    """Give the table this header if it is in TREC's layout of that width."""
+    fits = not table.has_header and len(table.columns) == len(header)
+    if fits := fits and is_trec(table.top(1000).to_numpy()):
+        table.name_columns(header)
+    return fits
 
 
-def from_lines(text: str, source: str, notes: list[str]) -> Sheet:
-    lines = pd.Series(text.replace("::", " ").split("\n"))
-    parts = lines.set_axis(lines.index + 1).str.extract(r'"?([^\s,;|"]+?)"?:?(?:[\s,;|](.*)|$)')
-    parts = parts.dropna(subset=[0]).fillna("")
-    return from_lists(Sheet(source, pd.DataFrame(), notes), parts[0], parts[1])
+def from_lines(text: bytes, source: str, note: str) -> Table:
+    lines = pd.Series(re.split(r"\r\n?|\n", text.decode().replace("::", " ").replace('"', "")))
+    parts = lines.str.extract(r"(?P<user>[^\s,;|]+?):?(?:[\s,;|](?P<items>.*)|$)")
+    parts = parts.dropna(subset="user").fillna("")
+    parts = parts[1:] if names.match(parts["items"].iloc[0], "list") else parts
+    table = Table(pa.Table.from_pandas(parts, preserve_index=False), source, note, parts.index + 1)
+    return unfolded(table, *table.columns)

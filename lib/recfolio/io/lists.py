@@ -12,10 +12,11 @@ from recfolio.algorithms.given import GivenLists
 from recfolio.core.interactions import Interactions
 from recfolio.core.lists import TopN
 from recfolio.errors import RecfolioError
-from recfolio.io import columns, layouts, times, values
+from recfolio.io import ids, layouts, times, values
 from recfolio.io.loading import file_label
-from recfolio.io.pairs import open_one_of_several, refuse_strangers
-from recfolio.io.sheet import Sheet
+from recfolio.io.pairs import open_one_of_several
+from recfolio.io.roles import column_for, one_pair_a_row
+from recfolio.io.table import Column, Table
 from recfolio.settings import Reading, Settings, combine
 
 NO_SCORE = ("", "nan", "-inf", "-infinity")
@@ -29,85 +30,92 @@ class Lists:
 
     tables: dict[Any, pd.DataFrame] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    rows: dict[Any, int] = field(default_factory=dict)  # of those that came as arrays, without ids
 
     def match(self, users: pd.Index, items: pd.Index) -> None:
         """Spell the ids as the data does, and refuse lists that are about other data."""
+        for name, count in self.rows.items():
+            if not users.isin(pd.RangeIndex(count).astype(str)).all():
+                raise RecfolioError(
+                    f"The arrays of {name!r} have {count:,} rows, which are not one for each user "
+                    "number from 0, so we cannot tell whose lists they are. Give them with their "
+                    "users, as dict(zip(user_ids, items))."
+                )
         for name, table in self.tables.items():
             if (padding := table["item"].isin({"-1", "-1.0"} - set(items))).any():
                 self.notes.append(f"{name}: the item -1 is padding, in {padding.sum():,} rows.")
                 table = table[~padding]
             for role, known in (("user", users), ("item", items)):
-                table = table.assign(**{role: columns.spelt_like(pd.Index(table[role]), known)})
-                refuse_strangers(
+                table = table.assign(**{role: ids.spelt_like(pd.Index(table[role]), known)})
+                ids.refuse_strangers(
                     role, table[role], known, f"the lists {name!r}", "the training or test set"
                 )
             self.tables[name] = table
 
 
-def _scores(sheet: Sheet, column: int) -> pd.Series:
+def _scores(column: Column) -> np.ndarray:
     """NaN for what is no candidate."""
-    cells = sheet.cells[column].str.lower()
-    unsure = cells.str.fullmatch(values.GROUPS % ",")
-    if unsure.any() and not unsure.all() and cells[~unsure].str.fullmatch(r"\d{1,3}").all():
-        problem = "where the comma may mark decimals or thousands. Write the scores with a point."
-        sheet.refuse(unsure & (cells.str.fullmatch(r"\d{3}").any()), column, problem)
-    scores = values.as_numbers(cells).mask(cells.isin(("inf", "infinity")), np.inf)
-    sheet.refuse(scores.isna() & ~cells.isin(NO_SCORE), column, "which is not a number.")
-    return scores.mask(scores <= PADDING_SCORE)
+    if (scores := values.plain_numbers(column)) is None:
+        texts = column.labels.str.lower()
+        unsure = texts.str.fullmatch(values.GROUPS % ",")
+        if texts[~unsure].str.fullmatch(r"\d{1,3}").all() and texts.str.fullmatch(r"\d{3}").any():
+            problem = (
+                "where the comma may mark decimals or thousands. Write the scores with a point."
+            )
+            column.refuse(unsure, problem)
+        numbers = values.as_numbers(texts).mask(texts.isin(("inf", "infinity")), np.inf)
+        column.refuse(numbers.isna() & ~texts.isin(NO_SCORE), "which is not a number.")
+        scores = column.by_row(numbers)
+    return np.where(scores <= PADDING_SCORE, np.nan, scores)
 
 
-def _unnamed_order(sheet: Sheet, user: int, spare: list[int]) -> tuple[int | None, int | None]:
+def _unnamed_order(user: Column, spare: list[Column]) -> tuple[Column | None, Column | None]:
     """The rank and score columns of a file without a header."""
-    numbers = {at: _scores(sheet, at).reset_index(drop=True) for at in spare}
+    numbers = {column: pd.Series(_scores(column)) for column in spare}
     falling = []
-    for at, column in numbers.items():
-        places = column.groupby(sheet.cells[user].to_numpy())
-        counts_up = (column - places.cumcount()).isin((0, 1)).all()
+    for column, own in numbers.items():
+        places = own.groupby(user.cells.codes)
+        counts_up = (own - places.cumcount()).isin((0, 1)).all()
         counts_down = not (places.diff() > 0).any() and places.size().max() > 1
-        if counts_up or (not counts_down and (column - places.rank()).isin((0, -1)).all()):
-            return at, None
-        falling += [at] * int(counts_down or places.size().max() == 1)
-    scores = [at for at, column in numbers.items() if (column % 1 > 0).any()]
+        if counts_up or (not counts_down and (own - places.rank()).isin((0, -1)).all()):
+            return column, None
+        falling += [column] * int(counts_down or places.size().max() == 1)
+    scores = [column for column, own in numbers.items() if (own % 1 > 0).any()]
     scores = scores or (falling if len(spare) == 1 else [])
     return None, scores[0] if len(scores) == 1 else None
 
 
 def _order(
-    sheet: Sheet, taken: list[int | None], settings: Settings
-) -> tuple[int | None, int | None]:
+    table: Table, user: Column, spare: list[Column], settings: Settings
+) -> tuple[Column | None, Column | None]:
     """The rank and score columns. One that the user names is the only one."""
     if settings.rank_column:
-        return columns.column_for(sheet, "rank", settings.rank_column), None
+        return column_for(table, "rank", settings.rank_column), None
     if settings.score_column:
-        return None, columns.column_for(sheet, "score", settings.score_column)
-    free = ((at, cells) for at, cells in sheet.cells.items() if at not in taken)
-    spare = [at for at, cells in free if values.is_numeric(cells.replace("-inf", ""))]
-    if not sheet.header:
-        return _unnamed_order(sheet, taken[0] or 0, spare)
-    rank, score = (columns.column_for(sheet, role) for role in ("rank", "score"))
-    if rank is None and score is None:
-        # A column called rating orders the lists only if nothing else could: it may be the truth.
-        spare = [
-            at for at in spare if sheet.header[at] and not times.looks_like_time(sheet.cells[at])
-        ]
-        if spare == [rating := columns.column_for(sheet, "rating")]:
-            score = rating
+        return None, column_for(table, "score", settings.score_column)
+    spare = list(filter(values.is_numeric, spare))
+    if not table.has_header:
+        return _unnamed_order(user, spare)
+    rank, score = column_for(table, "rank"), column_for(table, "score")
+    # A column called rating orders the lists only if nothing else could: it may be the truth.
+    spare = [column for column in spare if column.name and not times.looks_like_time(column)]
+    if not (rank or score) and len(spare) == 1 and spare[0].fit("rating"):
+        score = spare[0]
     return rank, score
 
 
-def _refuse_mixed(sheet: Sheet, table: pd.DataFrame, taken: list[int | None], by: str) -> None:
+def _refuse_mixed(lists: pd.DataFrame, spare: list[Column], by: str) -> None:
     """Places or items that repeat within a user, and a column that would tell them apart."""
-    if table.duplicated(["user", by]).mean() > 0.1:
-        for at, cells in sheet.cells.items():
-            if at in taken or cells.nunique() > 50:
-                continue
-            may_be_label = sheet.header or not values.is_numeric(cells)
-            parted = table.assign(part=cells.array)
-            if may_be_label and not parted.duplicated(["part", "user", by]).any():
-                raise sheet.error(
-                    f"it seems to hold several sets of lists, which {sheet.title(at)} tells apart. "
-                    "Name it as the algorithm_column, or set that to none."
-                )
+    for column in spare if lists.duplicated(["user", by]).mean() > 0.1 else ():
+        may_be_label = len(column.labels) <= 50 and (column.name or not values.is_numeric(column))
+        if (
+            may_be_label
+            and not lists.assign(part=column.cells).duplicated(["part", "user", by]).any()
+        ):
+            raise column.table.error(
+                f"it seems to hold several sets of lists, which {column} tells apart. "
+                "Name it as the algorithm_column, or set that to none."
+            )
 
 
 def _as_source(source: Any) -> Any:
@@ -121,83 +129,84 @@ def _as_source(source: Any) -> Any:
     return pd.DataFrame(named).rename_axis("user")
 
 
-def _read(source: Any, given: Settings) -> tuple[pd.DataFrame, list[str]]:
-    sheet, settings = open_one_of_several(_as_source(source), given)
-    lists = columns.list_column(sheet, settings.item_column)
-    if lists is None and sheet.cells.shape[1] == 2 and not sheet.in_order:
-        one_line_each = sheet.cells[0].is_unique and sheet.cells[1].str.contains("[ ,]").any()
-        lists = 1 if one_line_each else None
-    if lists is not None:
-        sheet = columns.as_rows(sheet, settings.user_column, lists)
-        settings = Settings()
-    if trec := not sheet.header and sheet.cells.shape[1] == 6 and layouts.is_trec(sheet.cells):
-        sheet.header, settings = ["user", "", "item", "", "score", "algorithm"], Settings()
-    user, item = columns.id_columns(sheet, settings.user_column, settings.item_column)
-    whole = settings.algorithm_column == "none"
-    algorithm = None if whole else columns.column_for(sheet, "algorithm", settings.algorithm_column)
+def _with_ties_settled(
+    lists: pd.DataFrame, table: Table, is_trec: bool
+) -> tuple[pd.DataFrame, list[str]]:
+    places = lists.drop_duplicates(list(lists.columns.drop("score"))).drop(columns="item")
+    tied = places["user"][places.duplicated()].nunique()
+    how = "go by the seed"
+    if is_trec:
+        lists = lists.assign(score=lists.groupby(["score", "item"]).ngroup())
+        how = "go by document id, descending, as in trec_eval"
+    elif table.in_order and not table.is_mapping:
+        lists = lists.assign(score=-lists["score"].rank(method="first", ascending=False))
+        how = "stay as they stand"
+    return lists, [
+        f"scores or ranks are tied in the lists of {tied:,} user(s), and ties {how}."
+    ] * bool(tied)
+
+
+def _read(table: Table, settings: Settings) -> tuple[pd.DataFrame, list[str]]:
+    if is_trec := layouts.name_trec_columns(table, ["user", "", "item", "", "score", "algorithm"]):
+        settings = Settings(trust_ids=settings.trust_ids)
+    table, user, item = one_pair_a_row(table, settings, of_lists=True)
+    algorithm = column_for(table, "algorithm", settings.algorithm_column)
+    pairs = {"user": user, "item": item}
     if settings.skip_incomplete:
-        columns.skip_incomplete(sheet, [user, item])
-    columns.check_ids(sheet, user, item)
-    rank, score = _order(sheet, [user, item, algorithm], settings)
-    for name in ("rank_column", "score_column"):
-        if getattr(given, name) and not getattr(settings, name):
-            sheet.warn(
-                f"it has no column {getattr(given, name)!r}, so {name} does not apply to it."
-            )
-
-    cells = sheet.cells
-    table = pd.DataFrame({"user": cells[user].array, "item": cells[item].array})
-    scores = None if score is None else _scores(sheet, score).to_numpy()
-    if rank is not None:
-        table["score"] = -values.numbers(sheet, rank, thousands=False).to_numpy()
-        notes = [f"ordered by {sheet.title(rank)}, lowest first."]
-    elif score is not None:
-        table["score"], notes = scores, [f"ordered by {sheet.title(score)}, highest first."]
-    elif sheet.in_order:
-        table["score"], notes = -np.arange(len(table)), ["in the order in which they stand."]
+        ids.skip_incomplete(table, pairs, settings.trust_ids)
+    lists = pd.DataFrame(
+        {role: ids.read_ids(one, role, settings.trust_ids) for role, one in pairs.items()}
+    ).astype(str)
+    rank, score = _order(table, user, table.others(user, item, algorithm), settings)
+    scores = _scores(score) if score else np.zeros(len(table))
+    if rank:
+        lists["score"], notes = -values.numbers(rank), [f"ordered by {rank}, lowest first."]
+    elif score:
+        lists["score"], notes = scores, [f"ordered by {score}, highest first."]
+    elif table.in_order:
+        lists["score"], notes = -np.arange(len(table)), ["in the order in which they stand."]
     else:
-        raise sheet.error(f"cannot tell the order of the lists. {ASK}", cells.index[0])
-    if algorithm is not None:
-        table["algorithm"] = cells[algorithm].array
-    elif not whole:
-        _refuse_mixed(sheet, table, [user, item, rank, score], "item" if rank is None else "score")
-    if scores is not None and (rank is None or not (cells[score] == "").all()):
-        # Beside a rank, only a score that says "never" strikes an item out.
-        void = np.isnan(scores) & (
-            rank is None or ~cells[score].str.lower().isin(("", "nan")).to_numpy()
-        )
-        if void.all():
-            raise sheet.error(f"{sheet.title(score or 0)} has no score. {ASK}")
-        if void.any():
-            notes.append(f"rows of padding, or without a score, are no items: {void.sum():,}.")
-            table = table[~void]
-    is_ranked = sheet.in_order and not sheet.is_mapping
-    places = table.drop_duplicates(list(table.columns.drop("score"))).drop(columns="item")
-    if tied := places["user"][places.duplicated()].nunique():
-        how = (
-            "stay as they stand" if is_ranked else "go by document id" if trec else "go by the seed"
-        )
-        notes.append(f"scores or ranks are tied in the lists of {tied:,} user(s), and ties {how}.")
-    if is_ranked:
-        table = table.assign(score=-table["score"].rank(method="first", ascending=False))
-    if trec:
-        table = table.assign(score=table.groupby(["score", "item"]).ngroup())
-        notes.append("ties go by document id, descending, as in trec_eval.")
-    return table, notes + sheet.warnings
+        raise table.error(f"cannot tell the order of the lists. {ASK}")
+    if algorithm:
+        lists["algorithm"] = algorithm.cells.astype(str)
+    elif not settings.algorithm_column:
+        _refuse_mixed(lists, table.others(user, item, rank, score), "score" if rank else "item")
+
+    void = np.isnan(scores)
+    if rank and score and void.any():  # then only a score that says "never" strikes an item out
+        void &= ~score.by_row(score.labels.str.lower().isin(("", "nan")))
+    if void.all():
+        raise table.error(f"it has no item with a score. {ASK}")
+    if void.any():
+        notes.append(f"rows of padding, or without a score, are no items: {void.sum():,}.")
+    lists, about_ties = _with_ties_settled(lists[~void], table, is_trec)
+    return lists, notes + about_ties
 
 
-def read_named_lists(sources: Mapping[Any, Any], settings: Reading | None = None) -> Lists:
+def read_named_lists(sources: Mapping[Any, Any], reading: Reading | None = None) -> Lists:
     """A file that holds several algorithms' lists gives a table for each."""
     found = Lists()
+    settings = combine(reading, {})
+    unused = {
+        name for name in ("rank_column", "score_column") if sources and getattr(settings, name)
+    }
     for name, source in sources.items():
-        table, notes = _read(source, combine(settings, {}))
+        opened, own = open_one_of_several(_as_source(source), settings)
+        unused -= {one for one in unused if getattr(own, one)}
+        table, notes = _read(opened, own)
         found.notes += [f"{name}: {note}" for note in notes]
+        if isinstance(source, np.ndarray | tuple):
+            found.rows[name] = len(opened)
         if "algorithm" not in table or table["algorithm"].nunique() < 2:
             found.tables[name] = table[["user", "item", "score"]]
             continue
         for part, rows in table.groupby("algorithm", sort=False):
             taken = part in found.tables or (part in sources and part != name)
             found.tables[f"{name}-{part}" if taken else part] = rows[["user", "item", "score"]]
+    for name in sorted(unused):
+        raise RecfolioError(
+            f"{name} is {getattr(settings, name)!r}, but no file of lists has that column."
+        )
     return found
 
 
@@ -222,8 +231,9 @@ def named_files(given: Iterable[str]) -> dict[str, str]:
 
 
 def is_lists(given: Any) -> bool:
-    is_file = isinstance(given, Path) or (isinstance(given, str) and Path(given).is_file())
-    return is_file or isinstance(given, pd.DataFrame | TopN)
+    if isinstance(given, str):  # a folder needs a slash, since it may be named after an algorithm
+        return Path(given).is_file() or ("/" in given and Path(given).is_dir())
+    return isinstance(given, Path | pd.DataFrame | TopN)
 
 
 def given_lists(

@@ -1,7 +1,6 @@
 """One way in for every kind of data, and the choice of datasets for a study."""
 
 import re
-import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +8,11 @@ from typing import Any
 
 from recfolio.core.filters import Dataset
 from recfolio.core.interactions import Interactions
-from recfolio.errors import RecfolioWarning, Unavailable, unknown
+from recfolio.errors import Unavailable, unknown
 from recfolio.io.attributes import read_items, read_users
-from recfolio.io.files import open_sheet
+from recfolio.io.interactions import read_dataset
 from recfolio.io.named import SOURCES, load_named
-from recfolio.io.ratings import read_dataset
+from recfolio.io.sources import open_table
 from recfolio.locations import is_on
 from recfolio.settings import Reading, combine, only_accepted
 
@@ -46,14 +45,15 @@ def _read(source: Any, settings: Reading) -> Dataset:
     if isinstance(source, str) and source in SOURCES:
         return load_named(source)
     if isinstance(source, Interactions):
-        dataset = read_dataset(open_sheet(source.to_frame()), "data", settings)
+        settings = settings.but(trust_ids=True)  # they have been read before
+        dataset = read_dataset(open_table(source.to_frame(), settings), "data", settings)
         whole = source.log is not None and len(dataset.interactions) == len(source)
         return replace(dataset, interactions=source) if whole else dataset
     if not isinstance(source, str | Path):
-        return read_dataset(open_sheet(source), "data", settings)
+        return read_dataset(open_table(source, settings), "data", settings)
     if not Path(source).expanduser().exists() and re.fullmatch(r"[\w-]+|(?i:last.fm)", str(source)):
         raise unknown("dataset or file", str(source), SOURCES)
-    return read_dataset(open_sheet(source, settings), file_label(source), settings)
+    return read_dataset(open_table(source, settings), file_label(source), settings)
 
 
 def load(source: Any, settings: Reading | None = None, **parameters: Any) -> Dataset:
@@ -65,10 +65,7 @@ def load(source: Any, settings: Reading | None = None, **parameters: Any) -> Dat
     if isinstance(source, Dataset):
         return source
     dataset = described(_read(source, settings), settings)
-    dataset = replace(dataset, source=str(source) if isinstance(source, str | Path) else "")
-    for warning in dataset.warnings:
-        warnings.warn(warning, RecfolioWarning, stacklevel=2)
-    return dataset
+    return replace(dataset, source=str(source) if isinstance(source, str | Path) else "")
 
 
 def load_available(

@@ -19,7 +19,7 @@ from recfolio.core.filters import Dataset, Feedback
 from recfolio.core.interactions import Interactions
 from recfolio.errors import Unavailable
 from recfolio.io.download import GROUPLENS, download
-from recfolio.io.text import decode
+from recfolio.io.text import as_utf8
 from recfolio.locations import data_folder, shipped, user_data_folder
 from recfolio.storage.files import digest
 
@@ -29,13 +29,13 @@ RATING_COLUMNS = ["user", "item", "rating", "time"]
 
 
 def _table(raw: bytes, sep: str = "\t", **options: Any) -> pd.DataFrame:
-    text, _ = decode(raw, "a file of it", errors="replace")  # a few names are damaged at source
+    text, _ = as_utf8(raw, "a file of it", errors="replace")  # a few names are damaged at source
     if sep == "::":
-        text = text.replace("::", "\t")
+        text = text.replace(b"::", b"\t")
         sep = "\t"
     quoting = csv.QUOTE_MINIMAL if sep == "," else csv.QUOTE_NONE
     options = {"sep": sep, "quoting": quoting, "dtype": str, "na_filter": False, **options}
-    return pd.read_csv(io.BytesIO(text.encode()), **options)
+    return pd.read_csv(io.BytesIO(text), **options)
 
 
 def _renamed(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:

@@ -12,36 +12,35 @@ from recfolio.core.interactions import Interactions
 from recfolio.core.splits import Split
 from recfolio.errors import RecfolioError
 from recfolio.io import layouts, values
-from recfolio.io.columns import find_header, spelt_like
-from recfolio.io.files import open_sheet
-from recfolio.io.ratings import Rows, read_rows
-from recfolio.io.sheet import Sheet
+from recfolio.io.ids import refuse_strangers, spelt_like
+from recfolio.io.interactions import Rows, read_rows
+from recfolio.io.nested import has_field
+from recfolio.io.sources import open_table
+from recfolio.io.table import Table
 from recfolio.settings import Reading, Settings
 
 ROLES = ("user", "item", "rating", "time", "event", "score", "rank", "algorithm")
 
 
-def open_one_of_several(source: Any, settings: Reading) -> tuple[Sheet, Any]:
-    """The sheet, and the settings that are meant for it: each tool names its own columns.
+def open_one_of_several(source: Any, settings: Settings) -> tuple[Table, Settings]:
+    """The table, and the settings that are meant for it: each tool names its own columns.
 
     A name applies to the files that have it, and a number where the file's header does not say.
     """
-    sheet = open_sheet(source, settings)
-    given = {role: name for role in ROLES if (name := getattr(settings, f"{role}_column", None))}
-    find_header(sheet, given.values())
-    header = sheet.header or []
+    table = open_table(source, settings)
+    given = {role: name for role in ROLES if (name := getattr(settings, f"{role}_column"))}
     dropped = []
     for role, name in given.items():
-        fits = sorted(filter(None, (names.match(title, role) for title in header)))
+        fits = sorted(filter(None, (column.fit(role) for column in table.columns)))
         if name.isdecimal():
-            applies = int(name) <= sheet.cells.shape[1] and (not fits or fits[:1] == fits[1:2])
-            has_unknown_names = not header or names.known(header) < len(header)
+            applies = int(name) <= len(table.columns) and (not fits or fits[:1] == fits[1:2])
+            has_unknown_names = names.known(one.name for one in table.columns) < len(table.columns)
             applies &= bool(fits) or role in ("user", "item") or has_unknown_names
         else:
-            applies = name == "none" or names.plain(name) in map(names.plain, header)
-        if not applies or sheet.in_order:
+            applies = name == "none" or has_field(table, name)
+        if not applies or table.in_order:
             dropped.append(f"{role}_column")
-    return sheet, settings.but(**dict.fromkeys(dropped))
+    return table, settings.but(**dict.fromkeys(dropped))
 
 
 @dataclass(frozen=True)
@@ -54,18 +53,15 @@ class _Part:
     unused: set[str]
 
 
-def _rows(source: Any, settings: Reading) -> tuple[Rows, set[str]]:
-    given = source.to_frame() if isinstance(source, Interactions) else source
-    sheet, own = open_one_of_several(given, settings)
+def _rows(source: Any, settings: Settings) -> tuple[Rows, set[str]]:
+    if isinstance(source, Interactions):
+        source, settings = source.to_frame(), settings.but(trust_ids=True)
+    table, own = open_one_of_several(source, settings)
     unused = {name for name, value in own if value != getattr(settings, name)}
-    is_trec = not sheet.header and sheet.cells.shape[1] == 4 and layouts.is_trec(sheet.cells)
-    if is_trec and not own.item_column:
-        sheet.header = ["user", "", "item", "relevance"]
-        own = Reading()
-    rows = read_rows(sheet, own, strict=False)
-    if not any("kinds of event" in note for note in rows.sheet.notes):
-        unused.add("events")
-    return rows, unused
+    if not own.item_column and layouts.name_trec_columns(table, ["user", "", "item", "relevance"]):
+        own = Settings(trust_ids=settings.trust_ids)
+    rows = read_rows(table, own, of_pair=True)
+    return rows, unused if rows.has_events else unused | {"events"}
 
 
 def _feedback(rows: Rows, settings: Reading) -> str:
@@ -74,24 +70,23 @@ def _feedback(rows: Rows, settings: Reading) -> str:
         return "likes"
     if settings.feedback:
         return settings.feedback
-    sheet = rows.sheet
-    name = values.name_of(sheet, rows.rating)
+    name = rows.rating.plain_name
     has_threshold = settings.min_rating is not None
-    if not (sheet.is_mapping or name in names.LABELS.split()):
-        return values.feedback_of(sheet, rows.rating, rows.values, has_threshold)
+    if not (rows.table.is_mapping or name in names.LABELS.split()):
+        return values.feedback_of(rows.rating, rows.values, has_threshold)
     if rows.values.max() >= LIKED_FROM and not (has_threshold or name.startswith("rel")):
-        raise sheet.error(
+        raise rows.table.error(
             f"its values reach {rows.values.max():g}, and may be stars or grades of relevance. "
             "Set min_rating to the least value that means a like."
         )
     return "grades"
 
 
-def _read(source: Any, settings: Reading, part: str) -> _Part:
+def _read(source: Any, settings: Settings, part: str) -> _Part:
     rows, unused = _rows(source, settings)
     feedback = _feedback(rows, settings)
     judged = source if isinstance(source, Interactions) else rows.interactions(feedback == "counts")
-    notes = [*rows.sheet.warnings, *(n for n in rows.sheet.notes if "left out" in n or "kept" in n)]
+    notes = [note for note in rows.table.notes if "left out" in note or "kept" in note]
     least = settings.min_rating
     if feedback == "likes":
         unused.add("min_rating")
@@ -111,17 +106,6 @@ def _read(source: Any, settings: Reading, part: str) -> _Part:
             "binary: all above 0 count alike. Set min_rating to count only the higher ones."
         )
     return _Part(likes.binary(), judged, notes, unused)
-
-
-def refuse_strangers(role: str, ids: pd.Series, known: pd.Index, ours: str, theirs: str) -> None:
-    """Most rows with unknown ids mean that the files do not belong together."""
-    if (strange := ~ids.isin(known)).mean() > 0.5:
-        how_many = f"No {role} id" if strange.all() else f"Most {role} ids"
-        raise RecfolioError(
-            f"{how_many} in {ours} (such as {ids[strange].iloc[0]!r}) "
-            f"{'is in' if strange.all() else 'are unknown to'} {theirs} (such as {known[0]!r}). "
-            "Ids are compared as text. Check user_column, item_column and layout."
-        )
 
 
 def _spelt_like(data: Interactions, known: Interactions) -> Interactions:

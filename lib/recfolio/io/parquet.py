@@ -6,9 +6,8 @@ import pyarrow
 import pyarrow.compute
 import pyarrow.parquet
 
-from recfolio.io.frames import from_frame
 from recfolio.io.limits import CELL_BYTES, check_size
-from recfolio.io.sheet import Sheet
+from recfolio.io.table import Table
 
 
 def _expanded_size(array: Any) -> int:
@@ -22,7 +21,7 @@ def _expanded_size(array: Any) -> int:
     return array.nbytes
 
 
-def read_parquet(raw: bytes, source: str) -> Sheet:
+def read_parquet(raw: bytes, source: str) -> Table:
     file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(raw))
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     chunks = [(g.column(at), file.schema.column(at)) for g in groups for at in range(g.num_columns)]
@@ -34,9 +33,11 @@ def read_parquet(raw: bytes, source: str) -> Sheet:
     texts = [chunk for chunk, _ in chunks if chunk.physical_type == "BYTE_ARRAY"]
     by_prefix = {chunk.path_in_schema for chunk in texts if "DELTA_BYTE_ARRAY" in chunk.encodings}
     coded = {chunk.path_in_schema for chunk in texts if chunk.has_dictionary_page} - by_prefix
-    packed = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(raw), read_dictionary=list(coded))
-    for columns, rows in ((coded, 2**20), (by_prefix, 256)):
-        for batch in packed.iter_batches(rows, columns=list(columns)) if columns else ():
-            size += sum(map(_expanded_size, batch.columns))
-            check_size(source, size)
-    return from_frame(file.read().to_pandas(), source, "Read as Parquet.")
+    for batch in file.iter_batches(256, columns=list(by_prefix)) if by_prefix else ():
+        check_size(source, size := size + batch.nbytes)
+    arrow = pyarrow.parquet.ParquetFile(
+        pyarrow.BufferReader(raw), read_dictionary=list(coded)
+    ).read()
+    check_size(source, sum(_expanded_size(chunk) for column in arrow for chunk in column.chunks))
+    unnamed = [name for name in arrow.column_names if name.startswith("__index_level_")]  # pandas'
+    return Table(arrow.drop_columns(unnamed), source, "Read as Parquet.")

@@ -3,45 +3,48 @@
 import io
 from typing import Any
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
 
 from recfolio import column_names as names
 from recfolio.errors import RecfolioError
-from recfolio.io.frames import text_cells
+from recfolio.io.arrays import cell_text
 from recfolio.io.limits import check_size
-from recfolio.io.sheet import Sheet
+from recfolio.io.table import Table
 
 CELL_BYTES = 100  # as Python objects
 
 
-def _cells_in_use(worksheet: Any, source: str) -> pd.DataFrame:
+def _text(cell: Any) -> str:
+    """A column mixes its header with its numbers, of which a spreadsheet keeps 15 digits."""
+    is_rounded = isinstance(cell, int | float) and abs(cell) >= 1e15
+    return np.format_float_scientific(cell, trim="0") if is_rounded else cell_text(cell)
+
+
+def _cells_in_use(worksheet: Any, source: str) -> Table:
     worksheet.reset_dimensions()  # the stated ones may be wrong
     rows = {}
     size = 0
     for number, row in enumerate(worksheet.iter_rows(values_only=True), 1):
         if row:
-            rows[number] = {at: cell for at, cell in enumerate(row) if cell is not None}
-            size += CELL_BYTES * len(row) + sum(len(cell) for cell in row if isinstance(cell, str))
+            rows[number] = {at: _text(cell) for at, cell in enumerate(row) if cell is not None}
+            size += CELL_BYTES * len(row) + sum(map(len, rows[number].values()))
             check_size(source, size)
     used = sorted({at for row in rows.values() for at in row})
     check_size(source, CELL_BYTES * len(used) * len(rows))
-    return pd.DataFrame(
-        [list(map(row.get, used)) for row in rows.values()], list(rows), dtype=object
-    )
+    arrow = pa.table({str(at): [row.get(at, "") for row in rows.values()] for at in used})
+    note = f"Read from the worksheet {worksheet.title!r}."
+    return Table(arrow, source, note, list(rows))
 
 
-def read_workbook(raw: bytes, source: str) -> Sheet:
+def read_workbook(raw: bytes, source: str) -> Table:
     import openpyxl
 
     book = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True, keep_links=False)
-    sheets = [
-        Sheet(source, text_cells(frame), [f"Read from the worksheet {worksheet.title!r}."], "row")
-        for worksheet in book.worksheets
-        if (frame := _cells_in_use(worksheet, source)).shape[1] > 1
-    ]
-    tops = ((sheet, sheet.cells.head(30).to_numpy()) for sheet in sheets)
-    headed = [sheet for sheet, top in tops if any(names.known(row) > 1 for row in top)]
-    if len(candidates := headed or sheets) != 1:
+    tables = [_cells_in_use(worksheet, source) for worksheet in book.worksheets]
+    tables = [table for table in tables if len(table.columns) > 1]
+    headed = [one for one in tables if any(names.known(row) > 1 for row in one.top(30).to_numpy())]
+    if len(candidates := headed or tables) != 1:
         raise RecfolioError(
             f"{source}: exactly one of its worksheets ({', '.join(book.sheetnames)}) must hold a "
             "table. Save the one you mean as a file of its own."

@@ -40,8 +40,7 @@ def facts_of(dataset: Dataset, settings: Settings) -> dict[str, Any]:
         "steps": bias.steps.to_dict("records"),
         "protocol_comparative": comparative.protocol,
         "steps_comparative": comparative.steps.to_dict("records"),
-        "notes": [*notes, *dataset.warnings, *problems],
-        "warnings": list(dataset.warnings),
+        "notes": [*notes, *problems],
         "problems": problems,
     }
 
@@ -50,10 +49,9 @@ def as_text(facts: dict[str, Any]) -> str:
     def table(name: str) -> str:
         return pd.DataFrame(facts[name]).to_string(index=False)
 
-    said_elsewhere = facts["warnings"] + facts["problems"]
     span = " to ".join(facts["time_span"]).replace("T", " ")
     lines = [
-        *(note for note in facts["notes"] if note not in said_elsewhere),
+        *(note for note in facts["notes"] if note not in facts["problems"]),
         f"The times run from {span} (UTC)." if span else "There are no times.",
         f"Pairs that repeat: {facts['repeated_pairs']:,}.",
         "\nThe first rows, as they were understood:",

@@ -11,7 +11,7 @@ import pandas as pd
 
 from recfolio.core.significance import ALPHA
 from recfolio.errors import RecfolioError
-from recfolio.io.text import decode
+from recfolio.io.text import as_utf8
 from recfolio.report.words import counted, listed, paragraph
 
 NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
@@ -32,7 +32,7 @@ class Comparison(NamedTuple):
 
 def _cells(path: Path) -> pd.DataFrame:
     """A table as text, less its measured times. Any other file is a column of lines."""
-    text = decode(path.read_bytes(), "the file")[0]
+    text = as_utf8(path.read_bytes(), "the file")[0].decode().replace("\r\n", "\n")
     if path.suffix != ".csv" or not text.strip():
         return pd.DataFrame({"its text": text.splitlines()})
     table = pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False).fillna("")

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,10 @@ from recfolio.engine.imports import own_imports
 from recfolio.errors import RecfolioError
 from recfolio.io.lists import named_files
 from recfolio.io.loading import file_label
+from recfolio.io.named import SOURCES
 from recfolio.notebook import files as notebooks
 from recfolio.run.plan import Step
-from recfolio.storage.files import digest
+from recfolio.storage.files import digest, parts_of
 from recfolio.study.entrants import name_and_source
 from recfolio.study.tasks import fill_in
 
@@ -28,12 +30,13 @@ def texts_in(value: Any) -> Iterator[str]:
             yield from texts_in(part)
 
 
-def existing(names: Iterable[Any]) -> list[Path]:
-    # os.path.isfile, unlike Path.is_file, takes any text.
+def existing(names: Iterable[Any], folders: bool = False) -> list[Path]:
+    """Those that are files, and with ``folders`` also those that are folders of parts."""
+    is_there = os.path.exists if folders else os.path.isfile  # unlike Path, they take any text
     paths = (
         Path(name).expanduser() if str(name).startswith("~/") else Path(name) for name in names
     )
-    return list(dict.fromkeys(path for path in paths if os.path.isfile(path)))  # noqa: PTH113
+    return list(dict.fromkeys(path for path in paths if is_there(path)))
 
 
 def each_file(file: str, step: Step) -> list[str]:
@@ -45,18 +48,32 @@ def each_file(file: str, step: Step) -> list[str]:
     return [fill_in(file, name, at) for name in names for at in splits]
 
 
+def tables_of(step: Step) -> list[str]:
+    """The parameters' values that are read as tables, and so may be folders."""
+    given = step.settings
+    files = (*given.data, *given.train, *given.test, given.items_file, given.users_file)
+    return [
+        file
+        for file in (*files, *named_files(given.lists).values())
+        if file and file not in SOURCES
+    ]
+
+
 def files_of(step: Step) -> list[Path]:
-    """Every file that one of its parameters names."""
+    """Every file, or folder of parts, that one of its parameters names."""
     values = {**step.accepted, **step.parameters}
-    names = [*texts_in(values), *named_files(step.settings.lists).values()]
-    return existing(file for name in names for file in each_file(name, step))
+    tables = tables_of(step)
+    found = (
+        existing(each_file(name, step), name in tables) for name in (*texts_in(values), *tables)
+    )
+    return list(dict.fromkeys(chain.from_iterable(found)))
 
 
 def own_files(steps: Iterable[Step]) -> list[Path]:
     """The user's notebooks, and the files that their parameters name."""
     files = (path for step in steps for path in (step.path, *files_of(step)))
     shipped = notebooks.shipped_notebooks()
-    return [path for path in dict.fromkeys(files) if path not in shipped]
+    return [part for path in dict.fromkeys(files) if path not in shipped for part in parts_of(path)]
 
 
 def imported_by(path: Path) -> list[Path]:
@@ -87,7 +104,7 @@ def watched(steps: Iterable[Step]) -> dict[Path, str]:
 
 def refuse_changed(read: dict[Path, str]) -> None:
     for name, then in read.items():
-        if not name.is_file() or digest(name) != then:
+        if not name.exists() or digest(name) != then:
             raise RecfolioError(
                 f"{name} changed during the run, so the results would mix two versions of it. "
                 "Earlier results are as they were. Run the command again."

@@ -126,7 +126,7 @@ def read_records(out: Path) -> dict[str, Record]:
 
 def why_out_of_date(record: Record, newer: list[Record]) -> str | None:
     for name, then in record.inputs.items():
-        if (path := Path(name)).is_absolute() and path.is_file() and digest(path) != then:
+        if (path := Path(name)).is_absolute() and path.exists() and digest(path) != then:
             return f"{path.name} has changed since. Run it again."
     for other in newer:
         for name in record.data.keys() & other.data.keys():

@@ -18,9 +18,9 @@ from recfolio.io.named import SOURCES
 from recfolio.io.parameter_file import read_yaml
 from recfolio.notebook import files as notebooks
 from recfolio.report.record import Record, Rerun
-from recfolio.run.inputs import each_file, existing, imported_by, texts_in
+from recfolio.run.inputs import each_file, existing, imported_by, tables_of, texts_in
 from recfolio.run.plan import Step
-from recfolio.storage.files import digest, write
+from recfolio.storage.files import digest, parts_of, write
 from recfolio.storage.transaction import is_inside
 
 PARAMETERS = "parameters.yml"
@@ -42,12 +42,17 @@ def keep_for_rerun(step: Step, folder: Path) -> Rerun:
     own = [] if step.path in notebooks.shipped_notebooks() else [str(step.path)]
     lists = named_files(step.settings.lists).values()
     for typed in dict.fromkeys([*own, *lists, *texts_in(step.parameters)]):
-        found = existing(each_file(typed, step))
+        found = existing(each_file(typed, step), typed in tables_of(step))
         place = home / str(len(copies))
         if typed in lists:
             name = re.sub(r"^[^{]*[/\\]", "", typed)  # it keeps any folder such as {split}/
             pairs = zip(each_file(name, step), each_file(typed, step), strict=True)
-            targets = {target: path for target, file in pairs for path in existing([file])}
+            targets = {
+                str(target / part.relative_to(path)): part
+                for target, file in pairs
+                for path in existing([file], folders=True)
+                for part in parts_of(path)
+            }
         elif found and found[0].suffix in (".py", ".ipynb"):
             name = found[0].name
             top = found[0].parent.resolve()
@@ -132,8 +137,8 @@ def _find_data(typed: str, place: str, sha256: str | None, folder: Path) -> Path
     around = folder.resolve().parents[:4] if sha256 else ()
     near = (path for parent in around for path in parent.glob(f"*/{glob.escape(name)}"))
     beside = [parent / one for parent in around for one in (typed, name)]
-    named = existing([typed, place, folder.parent / typed, folder / name])
-    for path in (*named, *existing([*beside, *near])):
+    named = existing([typed, place, folder.parent / typed, folder / name], folders=True)
+    for path in (*named, *existing([*beside, *near], folders=True)):
         if os.access(path, os.R_OK) and sha256 in (None, digest(path)):
             return path
     cause = "is not the data that the run used" if named else "cannot be found"

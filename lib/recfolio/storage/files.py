@@ -16,8 +16,21 @@ STAGED = re.compile(r"[/\\]\.(staging-\w+|unfinished-sweep[/\\]\w+)[/\\][^/\\]+(
 READ: set[Path] = set()  # the data files that this process has opened
 
 
+def parts_of(folder: Path) -> list[Path]:
+    """The data files of a folder, without those such as _SUCCESS. A file is its only part."""
+    if not folder.is_dir():
+        return [folder]
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return sorted(
+        folder / path for path in paths if not any(part[0] in "._" for part in path.parts)
+    )
+
+
 def digest(path: Path) -> str:
-    """The SHA-256 of a file."""
+    """The SHA-256 of a file, or of the names and the hashes of a folder's parts."""
+    if path.is_dir():
+        parts = (f"{digest(part)} {part.relative_to(path).as_posix()}\n" for part in parts_of(path))
+        return hashlib.sha256("".join(parts).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -1,11 +1,13 @@
 """Evaluating the lists of any tool."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from recfolio.algorithms.given import GivenLists
+from recfolio.core.filters import Dataset
 from recfolio.core.splits import Split
 from recfolio.errors import RecfolioError
 from recfolio.evaluation.catalog import USUAL_METRICS
@@ -13,6 +15,7 @@ from recfolio.evaluation.experiment import run_experiment
 from recfolio.evaluation.flaws import count_flaws, refuse_misfits
 from recfolio.evaluation.scored import Evaluation
 from recfolio.io.lists import read_named_lists
+from recfolio.io.loading import described
 from recfolio.io.pairs import read_split
 from recfolio.settings import Settings, combine, only_accepted
 from recfolio.study.aims import resolve_metrics
@@ -46,10 +49,12 @@ def evaluate(
         raise RecfolioError("There are no lists to evaluate.")
     read = read_named_lists(lists, settings)
     split, judged = read_split(train, test, settings, read.tables.values())
+    about = described(Dataset("train", split.train, "likes"), settings)
+    split = replace(split, train=about.interactions)
     users, items = split.train.users, split.train.items
     tables = read.tables
     read.match(users, items)
-    notes = tuple(filter(None, [split.note, *read.notes]))
+    notes = tuple(filter(None, [split.note, *about.notes, *read.notes]))
     # Unknown items get columns of their own: dropping them would flatter the precision.
     for table in tables.values():
         items = items.union(pd.Index(table["item"].unique()))

@@ -70,7 +70,7 @@ def _in_words(splitter: Splitter) -> str:
 
 def _checksums(*sources: str) -> list[str]:
     named = [one for name in sources if name in SOURCES for one in downloads(name).values() if one]
-    files = filter(Path.is_file, (Path(source).expanduser() for source in sources))
+    files = filter(Path.exists, (Path(source).expanduser() for source in sources if source))
     return named or list(map(digest, files))
 
 

@@ -1,0 +1,147 @@
+"""A table as interactions: who has what, how much they like it, and when."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from recfolio.core.filters import Dataset, Feedback
+from recfolio.core.interactions import Interactions
+from recfolio.engine.threads import budget
+from recfolio.errors import RecfolioError
+from recfolio.io import doubts, ids, times, values
+from recfolio.io.events import keep_events
+from recfolio.io.roles import column_for, one_pair_a_row
+from recfolio.io.table import Column, Table
+from recfolio.settings import Reading
+
+REPEATS = {
+    "counts": "Their counts add up",
+    "stars": "Each keeps its latest, then highest, value",
+    "likes": "Each is one like",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A table's rows, and the column that the ``values`` came from."""
+
+    table: Table
+    users: pd.Categorical
+    items: pd.Categorical
+    rating: Column | None
+    values: np.ndarray | None
+    times: np.ndarray | None
+    has_events: bool
+
+    def interactions(self, add: bool) -> Interactions:
+        return Interactions.from_pairs(self.users, self.items, self.values, self.times, add)
+
+    def preview(self, count: int = 5) -> pd.DataFrame:
+        first = pd.DataFrame({self.table.unit: self.table.lines[:count]})
+        first = first.assign(user=list(self.users[:count]), item=list(self.items[:count]))
+        if self.values is not None:
+            first["value"] = self.values[:count]
+        if self.times is not None:
+            first["time"] = self.times[:count].astype(np.int64).astype("M8[s]").astype(str)
+        return first
+
+
+def _time_column(table: Table, spare: list[Column], reading: Reading) -> Column | None:
+    if table.has_header or reading.time_column:
+        return column_for(table, "time", reading.time_column)
+    return next(filter(times.looks_like_time, spare), None)
+
+
+def _rating_column(
+    table: Table, spare: list[Column], reading: Reading, of_pair: bool
+) -> Column | None:
+    if reading.feedback == "likes":
+        return None
+    rating = column_for(table, "rating", reading.rating_column)
+    if rating and rating not in spare and reading.rating_column:
+        raise table.error("one column is given two roles. Check the *_column parameters.")
+    if rating in spare:  # a column called label may hold events instead
+        return rating
+    spare = [column for column in spare if not times.looks_like_time(column)]
+    numeric = [] if table.has_header else list(filter(values.is_numeric, spare))
+    if len(numeric) == 1 or (numeric and of_pair):
+        return numeric[0]
+    doubts.refuse_unused_feedback(table, spare)
+    if reading.feedback and not of_pair:
+        raise table.error(f"feedback is {reading.feedback}, so name their rating_column.")
+    return None
+
+
+def read_rows(table: Table, reading: Reading, of_pair: bool = False) -> Rows:
+    """The parameters for a training or a test file, one ``of_pair``, may be meant for the other."""
+    table, user, item = one_pair_a_row(table, reading)
+    events = keep_events(table, table.others(user, item), reading)
+    if reading.events and not events and not of_pair:
+        raise table.error(
+            "events is set, but no column of events was found. Name the event_column."
+        )
+    if not (table.has_header or reading.user_column or reading.item_column or of_pair):
+        doubts.refuse_misplaced(table, events)
+    time = _time_column(table, table.others(user, item, *events), reading)
+    rating = _rating_column(table, table.others(user, item, time, *events), reading, of_pair)
+    if reading.skip_incomplete:
+        needed = {"user": user, "item": item, "rating": rating, "time": None if of_pair else time}
+        ids.skip_incomplete(table, needed, reading.trust_ids)
+
+    with ThreadPoolExecutor(budget()) as pool:  # a column for each core
+        users = pool.submit(ids.real_ids, user, "user", reading.trust_ids)
+        items = pool.submit(ids.real_ids, item, "item", reading.trust_ids)
+        amounts = pool.submit(lambda: values.amounts(rating) if rating else None)
+        timed = pool.submit(lambda: times.seconds(time, reading.date_format) if time else None)
+    read = users.result(), items.result(), rating, amounts.result()
+    seconds = None
+    try:
+        seconds = timed.result()
+    except RecfolioError:
+        if not of_pair or reading.time_column or reading.date_format:
+            raise
+        table.notes.append(f"The times in {time} cannot be read, and are left out.")
+    if time and seconds is not None and not (reading.time_column or of_pair):
+        doubts.refuse_finer_times(time, seconds, table.others(user, item, time, rating))
+        doubts.refuse_stray_times(time, seconds)
+
+    roles = {user: "the user", item: "the item", rating: "the value", time: "the time"}
+    roles |= dict.fromkeys(events, "the kind of event")
+    used = ", ".join(f"{column} is {roles.get(column, 'ignored')}" for column in table.columns)
+    if not table.in_order:
+        table.notes.append(f"{'Header found' if table.has_header else 'No header'}: {used}.")
+    return Rows(table, *read, seconds, bool(events))
+
+
+def read_dataset(table: Table, name: str, reading: Reading) -> Dataset:
+    rows = read_rows(table, reading)
+    feedback: Feedback = reading.feedback or "likes"
+    if rows.rating and rows.values is not None and not reading.feedback:
+        feedback = values.feedback_of(rows.rating, rows.values, reading.min_rating is not None)
+    data = rows.interactions(add=feedback == "counts")
+    notes = rows.table.notes
+    by_position = not (rows.table.has_header or reading.user_column or reading.item_column)
+    if by_position and len(data.items) >= 3 * len(data.users) and np.median(data.item_counts) <= 1:
+        notes.append(  # no refusal, since an ordinary log of music looks the same
+            "Most items have one user, so the first two columns may be swapped. If they are, set "
+            "user_column to 2."
+        )
+    kind = {"stars": "ratings", "counts": f"counts, from {rows.rating}", "likes": "plain likes"}
+    notes.append(f"{len(rows.table):,} rows of {kind[feedback]}.")
+    if rows.values is not None:
+        notes[-1] += f"\nThe values run from {rows.values.min():g} to {rows.values.max():g}."
+        if feedback == "counts" and (returns := (rows.values <= 0).sum()):
+            notes.append(
+                f"Rows of 0 or less, which add nothing and take no like away: {returns:,}."
+            )
+    if data.log is not None and (repeats := (data.counts > 1).sum()):
+        pairs = f"{repeats:,} repeated pair{'s' * int(repeats > 1)}"
+        notes.append(f"{pairs} of {len(data):,}. {REPEATS[feedback]}.")
+    if feedback == "likes" and (dislikes := (data.matrix.data <= 0).sum()):
+        notes.append(f"Pairs of 0 or less, which are no likes and were dropped: {dislikes:,}.")
+        data = data.passing(lambda value: value > 0).compact()
+    elif feedback == "likes" and rows.values is not None:
+        data = data.passing(lambda value: value > 0)  # some may have been dislikes once
+    return Dataset(name, data, feedback, notes=tuple(notes), preview=rows.preview())

@@ -1,0 +1,86 @@
+"""Which column plays each role, such as the user or the time."""
+
+from recfolio.io import layouts, nested, values
+from recfolio.io.table import Column, Table
+from recfolio.settings import Reading
+
+
+def column_for(table: Table, role: str, given: str | None = None) -> Column | None:
+    """The column named or numbered by the user, or else the one with a usual name."""
+    if given == "none":
+        return None
+    if given is None:
+        fits = {column: fit for column in table.columns if (fit := column.fit(role))}
+    else:
+        fits = {one: (0, one.name != given) for one in table.columns if one.is_called(given)}
+    best = [column for column in fits if fits[column] == min(fits.values())]
+    if len(best) > 1:
+        raise table.error(
+            f"the columns {' and '.join(repr(one.name) for one in best)} could each be the {role}. "
+            f"Choose one with {role}_column, by name or by number."
+        )
+    if best or given is None:
+        return next(iter(best), None)
+    if given.isdecimal() and 1 <= int(given) <= len(table.columns):
+        return table.columns[int(given) - 1]
+    have = (
+        ", ".join(one.name for one in table.columns if one.name)
+        or f"numbered 1 to {len(table.columns)}, with no header"
+    )
+    raise table.error(f"{role}_column is {given!r}, but the columns are {have}.")
+
+
+def _refuse_grid(table: Table, item: Column | None) -> None:
+    """A table of users × items, with the ratings in its cells."""
+    numbers = [values.as_numbers(column.sample) for column in table.columns[1:]]
+    if len(numbers) < 3 or not all(column.abs().max() <= 100 for column in numbers):
+        return
+    if item:
+        ids = values.as_numbers(item.sample)
+        is_crowded = len(numbers) > 4 and max(column.max() for column in numbers) <= 10
+        if not (((ids % 1 > 0) | (ids < 0)).any() or (is_crowded and not table.has_header)):
+            return
+    raise table.error(f"{layouts.NOT_ROWS}: it has a column for each item. {layouts.REWRITE}")
+
+
+def _item_column(table: Table, given: str | None) -> Column | None:
+    item = column_for(table, "item", given) or column_for(table, "list")
+    lists = list(filter(nested.is_list, table.columns))
+    return item or (lists[0] if len(lists) == 1 else None)
+
+
+def one_pair_a_row(
+    table: Table, reading: Reading, of_lists: bool = False
+) -> tuple[Table, Column, Column]:
+    """The table, its user column and its item column. Without a header those are the first two.
+
+    Several items in a cell are expected ``of_lists``. Elsewhere the ``layout`` must say so.
+    """
+    user = column_for(table, "user", reading.user_column)
+    item = _item_column(table, reading.item_column)
+    if not table.has_header or (of_lists and len(table.columns) == 2):
+        user = user or next(iter(table.others(item)), None)
+        item = item or next(iter(table.others(user)), None)
+    _refuse_grid(table, item)
+    if not user or not item or user is item:
+        have = ", ".join(repr(one.name or one.sample[0]) for one in table.columns)
+        raise table.error(
+            f"cannot tell which column holds the {'item' if user else 'user'}: the first "
+            f"{table.unit} of the table has {have}. Name the columns with user_column and "
+            "item_column, or give the file a header with user and item."
+        )
+    is_one_line_each = of_lists and len(table.columns) == 2 and len(user.labels) == len(table)
+    may_be_lists = reading.layout != "rows" and (
+        (item.fit("list") and not item.fit("item") and not reading.item_column)
+        or nested.holds_several_ids(item)
+        or (is_one_line_each and item.sample.str.contains("[ ,]").any())
+    )
+    if may_be_lists and not nested.is_list(item) and not (of_lists or reading.layout):
+        raise table.error(
+            f"{item} seems to hold several items in a cell. Set layout to user_per_line if it "
+            "does, or else to rows."
+        )
+    if may_be_lists or nested.is_list(item):
+        table = nested.unfolded(table, user, item)
+        return table, table.columns[0], column_for(table, "item") or table.columns[1]
+    return table, user, item
