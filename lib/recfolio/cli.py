@@ -9,7 +9,6 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from recfolio.settings import Settings
 
 Pairs = Sequence[tuple[str, str]]
-ENSEMBLE_POOL = ("popular", "uknn", "iknn", "wmf", "random", "ease", "rp3beta")
 
 
 def _environment(variable: str, *names: str, **details: Any) -> Callable[[Any], Any]:
@@ -130,7 +128,7 @@ def run(
     varied: Pairs,
     out: Path | None,
 ) -> None:
-    """Run notebooks and write a report: 00 to 09, or 01 to 04 with --data.
+    """Run notebooks and write a report: 00 to 09, or with --data the study of 07.
 
     A NOTEBOOK is a number (03), a name (bias_analysis), or the path of your own copy.
     """
@@ -157,6 +155,8 @@ def run(
     except runner.NotebookFailed as error:
         raise click.ClickException(str(error)) from None
     click.echo(f"{summary(records)}\nReport: {out / 'index.html'}")
+    if parameters.get("data") and any(record.picks for record in records):
+        click.echo(f"To make the lists: recfolio recommend {out} > lists.csv")
 
 
 @main.command()
@@ -226,72 +226,58 @@ def describe(data: str, as_json: bool, pairs: Pairs) -> None:
 
 
 @main.command()
-@click.argument("data")
+@click.argument("source", metavar="FOLDER_OR_DATA")
 @click.option(
     "--algorithm",
     "key",
-    required=True,
     metavar="KEY",
-    help="A built-in algorithm, such as iknn or wmf, or FILE.py:CLASS.",
+    help="Another row of the study. With data: a key such as iknn, or FILE.py:CLASS.",
 )
+@click.option("--data", metavar="PATH", help="A newer export, in place of the study's data.")
 @length
 @click.option(
     "--user", "users", multiple=True, metavar="ID", help="Only this user. May be repeated."
 )
-@click.option("--explain", is_flag=True, help="Say what contributes most to each score.")
+@click.option("--explain", is_flag=True, help="With data: say what contributes to each score.")
+@click.option("--trust", is_flag=True, help="Run code in the folder that is not recfolio's.")
 @parameter
 @offline
 def recommend(
-    data: str, key: str, n: int | None, users: Sequence[str], explain: bool, pairs: Pairs
+    source: str,
+    key: str | None,
+    data: str | None,
+    n: int | None,
+    users: Sequence[str],
+    explain: bool,
+    trust: bool,
+    pairs: Pairs,
 ) -> None:
-    """Train on all liked interactions of DATA, and print user,item,rank,score.
+    """Print lists as CSV: those of the pick in a run's FOLDER, or of an algorithm on DATA.
 
-    -p also sets the algorithm's own hyperparameters, such as k.
+    Both learn from all the likes. -p exclude_items FILE names items that must never be listed.
+    With DATA, -p also sets the algorithm's own hyperparameters, such as k.
     """
-    from recfolio.algorithms import reranking
-    from recfolio.data.filters import all_likes
-    from recfolio.data.splits import folds
-    from recfolio.engine import explanation
-    from recfolio.engine.pairs import positions
-    from recfolio.io.lists import given_lists, is_lists
-    from recfolio.io.loading import load
+    from recfolio.run import recommending
     from recfolio.spreadsheet import with_quoted_ids
-    from recfolio.study.entrants import configure, entrants, resolve
-    from recfolio.tuning.choice import choose
+    from recfolio.study.entrants import configure, resolve
 
-    algorithm = resolve(key)
-    general = "reading", "listing", "seed", "n", "repeats", "min_item_users"
-    pairs = [(name.removeprefix(f"{algorithm.key}."), value) for name, value in pairs]
-    own = {name: value for name, value in pairs if name.partition(".")[0] in vars(algorithm)}
-    others = [pair for pair in pairs if pair[0] not in own]
-    settings = _settings(others, [*general, *vars(algorithm)], n)
-    algorithm = configure(algorithm, own)
-    dataset = load(data, settings)
-    likes = all_likes(dataset, settings.min_rating, settings.min_item_users or 1)
-    train = replace(likes, repeatable=settings.repeats == "allow")
-    scored = algorithm
-    if isinstance(algorithm, reranking.Reranker):
-        if is_lists(algorithm.base):
-            algorithm = replace(algorithm, base=given_lists(algorithm.base, train, settings))
-        scored = list(algorithm.parts())[-1]
-    if explain and not scored.explained_by:
-        raise RecfolioError(explanation.CANNOT)
-    positions(train.users, users, "user")
-    click.echo(
-        f"{' '.join(dataset.notes)} Training on {len(train):,} liked interactions.", err=True
-    )
-    if getattr(algorithm, "members", None) == ():
-        pool = entrants([*ENSEMBLE_POOL, algorithm])
-        validation = folds(None, 5, settings.seed)
-        algorithm = choose(train, validation, pool, n=settings.n).algorithms[algorithm.key]
-        click.echo(f"The ensemble's members are {algorithm.describe()}.", err=True)
-    model = algorithm.fit(train, settings.seed)
-    lists = model.recommend(settings.n, dict.fromkeys(users) or None)
-    table = model.explain_lists(lists) if explain else lists.to_frame()
-    if settings.items_file:
-        table["name"] = dataset.item_names(table["item"])
-    if settings.items_file and explain and scored.explained_by == "item":
-        table["because_name"] = dataset.item_names(table["because"])
+    general = "reading", "seed", "n", "repeats", "min_item_users", "exclude_items"
+    if (run_folder := Path(source).expanduser()).joinpath("manifest.json").is_file():
+        if explain:
+            raise RecfolioError("--explain needs a data file and --algorithm, not a run's folder.")
+        given = _settings(pairs, general, n).model_dump(exclude_unset=True)
+        table = recommending.from_folder(run_folder, key, data, given, users, trust)
+    elif key is None or data:
+        raise RecfolioError(
+            f"{source} is no run's folder. If it is data, give --algorithm and no --data."
+        )
+    else:
+        algorithm = resolve(key)
+        pairs = [(name.removeprefix(f"{algorithm.key}."), value) for name, value in pairs]
+        own = {name: value for name, value in pairs if name.partition(".")[0] in vars(algorithm)}
+        others = [pair for pair in pairs if pair[0] not in own]
+        settings = _settings(others, [*general, "listing", *vars(algorithm)], n)
+        table = recommending.from_data(source, configure(algorithm, own), settings, users, explain)
     _print_csv(with_quoted_ids(table))
 
 

@@ -9,6 +9,7 @@ PACKAGE = Path(__file__).resolve().parent
 IN_CHECKOUT = not (PACKAGE / "_notebooks").is_dir()
 STAGING = "RECFOLIO_STAGING"  # set by the runner: where a notebook's files and record go
 SEARCHES = "RECFOLIO_SEARCHES"  # set by verify: the stored searches of the notebook that runs
+WATCHED = "RECFOLIO_WATCHED"  # set by the runner: whether its standard error is a terminal
 RECORD = "record.json"
 
 

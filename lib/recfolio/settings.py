@@ -152,8 +152,8 @@ class Settings(Reading):
     min_user_items: Count | None = _is(None, "The least items that a user must have")
     min_item_users: Count | None = _is(None, "The least users that an item must have")
     core: Count | None = _is(None, "Keeps the k-core, in place of the usual filters on activity")
-    split: Literal["random", "per_user", "time", "last"] = _is(
-        "random", "random, per_user, time or last"
+    split: Literal["random", "per_user", "time", "last"] | None = _is(
+        None, "random, per_user, time or last"
     )
     test_from: str | None = _is(None, "A date, as 2017-11-01. The rows before it are for training")
     repeats: Literal["exclude", "allow"] | None = _is(
@@ -208,6 +208,8 @@ class Settings(Reading):
     algorithm_column: Text | None = _is(
         None, "In a file of lists, the column that tells them apart"
     )
+
+    exclude_items: Text | None = _is(None, "A file of the items that must never be listed")
 
     user: Text | None = _is(None, "Whose lists to show")
     movie: Text | None = None

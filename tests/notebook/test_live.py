@@ -9,7 +9,7 @@ SLIDER = "page.explore('k', [1, 2, 3, 4], [1, 2, 4], lambda k: ['item'] * k)"
 SLOW = """
 import time
 from tqdm import tqdm
-from recfolio.engine.executor import BAR
+from recfolio.engine.progress import BAR
 shown, publisher = [], get_ipython().display_pub
 usual = publisher.publish
 publisher.publish = lambda data, **more: (usual(data, **more), shown.append(str(data)))

@@ -86,7 +86,7 @@ def test_a_study_for_a_paper(folder):
 def two(ratings_file, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(ratings_file, "other.csv")
-    return "--data", ratings_file, "--data", "other.csv"
+    return "--data", ratings_file, "--data", "other.csv", "-p", "split", "random"
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def assert_columns_are_explained(out):
 
 @pytest.mark.long
 def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli):
-    done = recfolio("run", "--data", ratings_file, cwd=tmp_path)
+    done = recfolio("run", "01", "02", "03", "04", "--data", ratings_file, cwd=tmp_path)
     out = tmp_path / "results"
     assert "3,240 rows of ratings" in done.stderr and "Not reproduced" in done.stdout
     ran = sorted((out / "notebooks").glob("*.ipynb"))
@@ -88,7 +88,7 @@ def test_the_study_on_a_file_with_default_parameters(ratings_file, tmp_path, cli
     assert table2["f1"].tolist() == rf.bias_analysis(ratings_file).table2["f1"].tolist()
 
     page = (out / "index.html").read_text()
-    assert page.index("the most accurate") < page.index("Contents") < page.index('id="settings"')
+    assert page.index("the highest F-1") < page.index("Contents") < page.index('id="settings"')
     assert (
         "Recommenders on stars" in page
         and "2015" not in page
@@ -262,7 +262,8 @@ def test_the_committed_notebook_is_a_clean_executed_lesson(path):
     assert about["code"] == notebooks.code_hash(notebooks.read(path)), "run make publish"
     declared = notebooks.parameters(path)
     changed = {k for k, v in rf.Settings(**declared) if v != getattr(rf.Settings(), k)}
-    assert changed <= {"algorithms", "splits", "require", "movie", "user", "favourites", "trials"}
+    own_defaults = {"algorithms", "split", "splits", "require", "trials"}
+    assert changed <= own_defaults | {"movie", "user", "favourites"}
     # A variable named like a parameter would be taken for it when the first cells are rerun.
     code = "\n".join(cell.source for cell in cells if is_code_to_run(cell))
     names = (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name))

@@ -38,7 +38,7 @@ def switch(goal, theirs="Present", groups=(), **others):
     ],
 )
 def test_only_a_clear_gain_that_matters_is_a_reason_to_switch(goal, pays, words):
-    said = text.pick_in_study("d", switch(goal), [])
+    said = text.pick_in_study("d", switch(goal), [], True, {})
     assert switch(goal).goal.is_gain == pays
     assert said.endswith(words) and said.startswith("Pick Choice" if pays else "Keep Present")
 
@@ -117,7 +117,7 @@ def trade_off(goal, price, best_gains, present_meets=False):
 def test_what_to_take_without_the_requirement(goal, price, best_gains, otherwise, ending):
     advice = trade_off(goal, price, best_gains)
     assert advice.otherwise == otherwise and not advice.keeps_present
-    assert text.pick_in_trade_off("d", advice).endswith(ending)
+    assert text.pick_in_trade_off("d", advice, True, {}).endswith(ending)
 
 
 def test_a_present_system_that_meets_the_requirement_stays_unless_the_choice_gains():
@@ -125,10 +125,20 @@ def test_a_present_system_that_meets_the_requirement_stays_unless_the_choice_gai
     assert not trade_off(GAIN, None, True, present_meets=True).keeps_present
 
 
+def test_only_a_system_that_is_in_use_can_be_kept():
+    plain = {"Present": "the usual", "Choice": "the new"}
+    said = text.pick_in_study("d", switch(UNCLEAR), [], False, plain)
+    assert said.startswith("Pick Present (the usual) for") and "Choice (the new)" in said
+    said = text.pick_in_trade_off("d", trade_off(LOSS, LOSS, False), False, plain)
+    assert said.endswith("If you do not need that, pick Present (the usual).")
+
+
 def test_a_requirement_that_is_missed_is_said_to_be():
     short = replace(trade_off(GAIN, None, True), reached={"catalog_coverage_pct": 39.0})
-    assert short.falls_short and "fell short, at 39.00%" in text.pick_in_trade_off("d", short)
-    said = text.pick_in_trade_off("d", replace(short, is_reachable=False))
+    assert short.falls_short and "fell short, at 39.00%" in text.pick_in_trade_off(
+        "d", short, True, {}
+    )
+    said = text.pick_in_trade_off("d", replace(short, is_reachable=False), True, {})
     assert "no setting reached" in said and "fell short" not in said
 
 

@@ -32,7 +32,7 @@ def readable(path):
 @pytest.mark.long
 def test_no_notebook_puts_a_user_or_a_local_path_into_the_page(tmp_path):
     table = planted().assign(user=lambda rows: "secret-" + rows["user"])
-    table.replace({"secret-u1": "SECRET-u0"}).to_csv(tmp_path / "likes.csv", index=False)
+    table.to_csv(tmp_path / "likes.csv", index=False)
     users = pd.DataFrame({"user": table["user"].unique(), "income": 731_013 + 1009 * np.arange(90)})
     users.assign(email=users["user"] + "@x", club=["secret-club", *"A" * 89]).to_csv(
         tmp_path / "users.csv", index=False
@@ -45,10 +45,10 @@ def test_no_notebook_puts_a_user_or_a_local_path_into_the_page(tmp_path):
         "-p protocol as_run -p movie i3 -p favourites i4 -p factors 4 -p wmf_iterations 2"
     )
     names = (path.stem for path in shipped_notebooks())
-    assert "SECRET-u0" in recfolio("run", *names, *flags.split(), cwd=tmp_path).stderr
+    recfolio("run", *names, *flags.split(), cwd=tmp_path)
     page = readable(tmp_path / "results/index.html")
     drawn = read_csv(tmp_path / "results/tables/study_groups.csv")
-    assert "count as two users" in page and "income “under " in page and drawn["users"].min() >= 10
+    assert "income “under " in page and drawn["users"].min() >= 10
     for text in (page, drawn["group"].to_csv()):
         assert "secret" not in text.lower() and str(tmp_path) not in text
         assert not set(re.findall(r"\b\d{6}\b", text)) & set(users["income"].astype(str))

@@ -102,7 +102,8 @@ def test_mult_vae_learns_and_gives_the_same_lists_for_the_same_seed(likes):
 @pytest.mark.long
 def test_a_folder_reruns_after_it_is_moved_and_fails_once_a_number_is_changed(tmp_path):
     (work := tmp_path / "work").mkdir()
-    planted().to_csv(tmp_path / "likes.csv", index=False)
+    # In an order of its own, or verify would find the same file in another test's folder.
+    planted().sample(frac=1, random_state=77).to_csv(tmp_path / "likes.csv", index=False)
     write_lists(work, rf.prepare(rf.load(tmp_path / "likes.csv")).interactions)
     (work / "mine.py").write_text(COUNTING.format(True))
     (work / "helper.py").write_text("POWER = 1")

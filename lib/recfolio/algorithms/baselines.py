@@ -6,9 +6,9 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from recfolio.core.algorithm import Algorithm
+from recfolio.core.algorithm import Algorithm, Model
 from recfolio.core.interactions import Interactions
-from recfolio.engine.scores import SameForAll, ScoreBlock
+from recfolio.engine.scores import SameForAll, ScoreBlock, Scorer
 from recfolio.errors import RecfolioError
 from recfolio.hyperparameters import Grid, require
 
@@ -59,6 +59,9 @@ class Random(Algorithm):
         level = np.where(train.item_counts > 0, 1, np.nan).astype(np.float32)
         return lambda users: np.broadcast_to(level, (len(users), len(level)))
 
+    def newcomer_scorer(self, model: Model, newcomer: Interactions) -> Scorer:
+        return model.scorer
+
 
 @dataclass(frozen=True)
 class BuyAgain(Algorithm):
@@ -78,3 +81,6 @@ class BuyAgain(Algorithm):
         scores = counts if counts.max(initial=0) > 1 else amounts
         parts = scores.astype(float), train.matrix.indices, train.matrix.indptr
         return sparse.csr_array(parts, train.matrix.shape).__getitem__
+
+    def newcomer_scorer(self, model: Model, newcomer: Interactions) -> Scorer:
+        return self.scorer(newcomer, model.seed)

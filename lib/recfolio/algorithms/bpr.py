@@ -7,7 +7,7 @@ import numpy as np
 
 from recfolio.core.algorithm import Algorithm
 from recfolio.core.interactions import Interactions
-from recfolio.core.wmf import FACTORS, MOST_FACTORS, dot_products
+from recfolio.core.wmf import FACTORS, MOST_FACTORS, DotProducts
 from recfolio.engine.compiling import unpack
 from recfolio.engine.pairwise import descend
 from recfolio.engine.scores import ScoreBlock
@@ -63,4 +63,4 @@ class BPR(Algorithm):
         if not (np.isfinite(users).all() and np.isfinite(items).all()):
             raise RecfolioError("BPR diverged. Lower its learning_rate.")
         items[train.item_counts == 0] = np.nan
-        return dot_products(users, items)
+        return DotProducts(users, items)

@@ -1,11 +1,13 @@
 """Several algorithms' lists, merged by rank."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from recfolio.core.algorithm import Algorithm
+from recfolio.core.algorithm import Algorithm, Model
 from recfolio.core.interactions import Interactions
+from recfolio.core.lists import TopN
 from recfolio.engine.ranking import Ranking
 from recfolio.engine.scores import ScoreBlock
 from recfolio.errors import RecfolioError
@@ -34,10 +36,20 @@ class Ensemble(Algorithm):
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         if not self.members:
             raise RecfolioError("An ensemble needs members, such as (UKNN(), WMF()).")
-        credit = np.broadcast_to(1 / (61 + np.arange(self.depth)), (len(train.users), self.depth))
-        lists = (member.fit(train, seed).recommend(self.depth) for member in self.members)
+        return self._fused(member.fit(train, seed).recommend(self.depth) for member in self.members)
+
+    def newcomer_scorer(self, model: Model, newcomer: Interactions) -> ScoreBlock:
+        """It keeps only its members' lists, so they are fitted again."""
+        history = newcomer.items[newcomer.matrix.indices].repeat(newcomer.counts)
+        models = (member.fit(model.train, model.seed) for member in self.members)
+        return self._fused(one.recommend_for(history, self.depth) for one in models)
+
+    def _fused(self, lists: Iterable[TopN]) -> ScoreBlock:
+        credit = 1 / (61 + np.arange(self.depth))
         votes = (
-            Ranking(top.ranked, top.scores, top.lengths).to_matrix(credit, len(train.items))
+            Ranking(top.ranked, top.scores, top.lengths).to_matrix(
+                np.broadcast_to(credit, top.ranked.shape), len(top.items)
+            )
             for top in lists
         )
         total = sum(votes, next(votes))

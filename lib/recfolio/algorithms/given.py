@@ -10,7 +10,7 @@ from recfolio.core.algorithm import Algorithm, Model
 from recfolio.core.interactions import Interactions
 from recfolio.core.lists import TopN
 from recfolio.engine.ranking import rank_blocks
-from recfolio.engine.scores import ScoreBlock
+from recfolio.engine.scores import ScoreBlock, without_items
 from recfolio.hyperparameters import LONGEST, require
 
 
@@ -22,8 +22,9 @@ class _GivenModel(Model):
         require("n", n, 1, LONGEST)
         rows = self.rows_of(users)
         nothing = sparse.csr_array((len(self.train.users), len(self.items)))
-        assert callable(self.scorer)
-        ranked, scores, _ = rank_blocks(self.scorer, nothing, rows, n, self.seed)
+        scorer = without_items(self.scorer, self.items, self.excluded)
+        assert callable(scorer)
+        ranked, scores, _ = rank_blocks(scorer, nothing, rows, n, self.seed)
         return TopN(ranked, scores, None, self.train.users[rows], self.items)
 
 

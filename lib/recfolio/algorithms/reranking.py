@@ -15,7 +15,7 @@ from recfolio.core.algorithm import Algorithm, Model
 from recfolio.core.interactions import Interactions
 from recfolio.core.knn import IKNN
 from recfolio.core.lists import TopN
-from recfolio.data.categories import item_mix
+from recfolio.data.categories import categories_of, item_mix
 from recfolio.engine import greedy
 from recfolio.engine.item_cosines import fans_of
 from recfolio.engine.ranking import PADDING
@@ -41,9 +41,23 @@ class _RerankedModel(Model):
         self, strengths: Sequence[float], n: int, users: Iterable[object] | None = None
     ) -> list[TopN]:
         require("n", n, 1, LONGEST)
-        depth = self.reranker.depth
+        offered = self.base.without(self.excluded).recommend(max(self.reranker.depth, n), users)
+        return self._reranked(offered, self.train, strengths, n)
+
+    def recommend_for(self, history: Iterable[object], n: int = 10) -> TopN:
+        history = [history] if isinstance(history, str) else list(history)
+        offered = self.base.without(self.excluded).recommend_for(
+            history, max(self.reranker.depth, n)
+        )
         train = self.train
-        offered = self.base.recommend(max(depth, n), users)
+        if isinstance(self.reranker, Calibration):  # the only one that looks at the user's items
+            train = replace(self.newcomer(history), categories=categories_of(train))
+        return self._reranked(offered, train, [self.reranker.strength], n)[0]
+
+    def _reranked(
+        self, offered: TopN, train: Interactions, strengths: Sequence[float], n: int
+    ) -> list[TopN]:
+        depth = self.reranker.depth
         if len(offered.items) > len(train.items):  # another tool's lists, with unknown items
             train = train.over(train.users, offered.items)
         # Places beyond the depth follow the base, so that a longer list starts as a shorter one.

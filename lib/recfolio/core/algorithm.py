@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from threading import current_thread, main_thread
 from typing import Any, ClassVar
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 
@@ -15,11 +16,12 @@ from recfolio.engine.explanation import explain
 from recfolio.engine.pairs import positions
 from recfolio.engine.ranking import rank
 from recfolio.engine.schedulable import Schedulable
-from recfolio.engine.scores import Product, Scorer
+from recfolio.engine.scores import Product, SameForAll, Scorer, for_history, without_items
 from recfolio.engine.threads import lack_of_memory
 from recfolio.errors import RecfolioError, RecfolioWarning, blamed_on
 from recfolio.hyperparameters import LONGEST, Grid, Space, as_grid, in_order, require
 
+NEWCOMER = "newcomer"
 NO_SCORES = "no item has a score. A score of NaN or −∞ means that an item is no candidate."
 
 
@@ -32,6 +34,8 @@ class Model:
     seed: int
     explained_by: str | None = field(default=None, kw_only=True)
     name: str = field(default="The model", kw_only=True)
+    algorithm: "Algorithm | None" = field(default=None, kw_only=True)
+    excluded: tuple[str, ...] = field(default=(), kw_only=True)  # items that are never listed
 
     def recommend(self, n: int = 10, users: Iterable[object] | None = None) -> TopN:
         """A list for each of the given user ids, or for everyone."""
@@ -40,11 +44,45 @@ class Model:
         # For each user, `rank` counts the candidates: the items that have a score. It then strikes
         # out those that the user has seen, and takes the n highest. The seed settles ties.
         with blamed_on(self.name):
-            ranked, scores, candidates = rank(self.scorer, self.train.seen, rows, n, self.seed)
+            scorer = without_items(self.scorer, self.train.items, self.excluded)
+            ranked, scores, candidates = rank(scorer, self.train.seen, rows, n, self.seed)
         # In an experiment, which runs on other threads, another warning names the algorithm.
         if len(rows) and not candidates.any() and current_thread() is main_thread():
             warnings.warn(f"Every list is empty: {NO_SCORES}", RecfolioWarning, stacklevel=2)
         return TopN(ranked, scores, candidates, self.train.users[rows], self.train.items)
+
+    def recommend_for(self, history: Iterable[object], n: int = 10) -> TopN:
+        """The list of somebody new, who has these items. Those that are unknown are passed over."""
+        newcomer = self.newcomer(history)
+        scorer = self.algorithm and self.algorithm.newcomer_scorer(self, newcomer)
+        if not scorer:
+            raise RecfolioError(
+                f"{self.name} can score only the users that it has learnt from. Fit it again, "
+                "with this history among the data."
+            )
+        return replace(self, train=newcomer, scorer=scorer).recommend(n)
+
+    def newcomer(self, history: Iterable[object]) -> Interactions:
+        ids = pd.Index(
+            [history] if isinstance(history, str) else list(map(str, history)), dtype=str
+        )
+        known = ids.intersection(self.train.items)
+        if len(ids) and not len(known):
+            raise RecfolioError(f"No item of this history, such as {ids[0]!r}, is in the data.")
+        ids = ids[ids.isin(known)]
+        alone = Interactions.from_pairs([NEWCOMER] * len(ids), ids)
+        return replace(
+            alone.over(pd.Index([NEWCOMER]), self.train.items), repeatable=self.train.repeatable
+        )
+
+    def without(self, items: Iterable[object]) -> "Model":
+        """The same model, which never lists these items. The next best take their places."""
+        return replace(self, excluded=(*self.excluded, *map(str, items)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Most scorers are local functions, which pickle alone cannot store."""
+        state = vars(self) | {"train": replace(self.train)}  # without what the filters remember
+        return _unpickled, (type(self), cloudpickle.dumps(state))
 
     def rows_of(self, users: Iterable[object] | None) -> np.ndarray:
         known = self.train.users
@@ -61,6 +99,10 @@ class Model:
         """The ``top`` contributions to each listed item, and one row for all the rest."""
         by_row = zip(self.rows_of(lists.users), lists.ranked, strict=True)
         return explain(self.scorer, self.explained_by, by_row, self.train.users, lists.items, top)
+
+
+def _unpickled(kind: type[Model], state: bytes) -> Model:
+    return kind(**cloudpickle.loads(state))
 
 
 @dataclass(frozen=True)
@@ -104,7 +146,13 @@ class Algorithm(Schedulable):
                 f"{name}.scorer must return a function from users to their scores, "
                 f"such as lambda users: scores[users]. It returned {type(scorer).__name__}."
             )
-        return Model(train, scorer, seed, explained_by=self.explained_by, name=name)
+        return Model(train, scorer, seed, explained_by=self.explained_by, name=name, algorithm=self)
+
+    def newcomer_scorer(self, model: Model, newcomer: Interactions) -> Scorer | None:
+        """The scores of one user whom the ``model`` has not learnt from, if they can be had."""
+        if isinstance(model.scorer, SameForAll):
+            return model.scorer
+        return for_history(model.scorer, newcomer.matrix) if self.explained_by == "item" else None
 
     def describe(self) -> str:
         """The tunable hyperparameters, and any others that are not at their defaults."""

@@ -38,6 +38,7 @@ class Dataset:
     table: pd.DataFrame | None = None  # the rows as read, if they say more than the matrix can
     liked_from: float = LIKED_FROM  # the fewest stars that are a like, unless min_rating is set
     top_rating: float = 5
+    is_shop: bool = False  # whether its rows are purchases, by the names of its columns
 
     def __post_init__(self) -> None:
         genres = self.items.get("genres")
@@ -46,6 +47,11 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"Dataset({self.name!r}, {self.feedback}, {self.interactions})"
+
+    @property
+    def person(self) -> str:
+        """What a report calls a user."""
+        return "customer" if self.is_shop else "user"
 
     def item_names(self, ids: Iterable[str]) -> list[str]:
         """Each item's name, or its id if it has none."""

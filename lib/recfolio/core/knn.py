@@ -85,6 +85,14 @@ class UKNN(_KNN):
             neighbours = neighbours.T.tocsr()
         return Product(neighbours, train.binary().matrix)
 
+    def newcomer_scorer(self, model: Model, newcomer: Interactions) -> Product | None:
+        """A newcomer is nobody's neighbour yet, so their own k nearest count on either side."""
+        ratings = self._ratings(model.train)
+        lengths = np.sqrt(ratings.power(2).sum(axis=1) * len(newcomer)) + self.shrink
+        cosines = (newcomer.matrix @ ratings.T).toarray()[0] / np.maximum(lengths, 1e-9)
+        cosines[np.argsort(-cosines, kind="stable")[self.k :]] = 0
+        return Product(sparse.csr_array(cosines[None]), model.train.binary().matrix)
+
     @property
     def swept(self) -> str | None:
         return "k" if type(self) is UKNN and self.side == "forward" else None  # not for a subclass

@@ -50,6 +50,18 @@ class Results:
     def __repr__(self) -> str:
         return f"Results({self.names}, splits={len(self.splitters)}, cutoffs={list(self.cutoffs)})"
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows: each algorithm's means over the splits."""
+        rows = self.summary.groupby(["algorithm", "cutoff"], sort=False)
+        means = rows[[metric.name for metric in self.metrics]].mean()
+        return str(means.to_html(float_format="{:.4g}".format, na_rep=""))
+
+    def plot(self, metric: str | None = None, accuracy: str | None = None) -> Any:
+        """A figure of accuracy against another metric, with 95% intervals."""
+        from recfolio.report.plot import accuracy_against
+
+        return accuracy_against(self, metric, accuracy)
+
     @cached_property
     def for_verdicts(self) -> "Results":
         """One fit on one split cannot tell an algorithm from its seed, so a verdict takes more."""

@@ -5,7 +5,7 @@ has a stream of its own, so that one seed gives them unrelated orders.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -41,6 +41,9 @@ class Split:
     def __call__(self, data: object = None) -> "Split":
         """A ready split can stand wherever a splitter can."""
         return self
+
+    def __iter__(self) -> Iterator[Interactions]:
+        return iter((self.train, self.test))
 
     def __repr__(self) -> str:
         return f"Split({len(self.train):,} training, {len(self.test):,} test interactions)"

@@ -35,8 +35,13 @@ FACTORS = (8, 16, 32, 64, 128, 256)  # few, since the solver is compiled anew fo
 MOST_FACTORS = 2048
 
 
-def dot_products(user_factors: np.ndarray, item_factors: np.ndarray) -> ScoreBlock:
-    return lambda users: user_factors[users] @ item_factors.T
+@dataclass(frozen=True, eq=False)
+class DotProducts:
+    user_factors: np.ndarray
+    item_factors: np.ndarray
+
+    def __call__(self, users: np.ndarray) -> np.ndarray:
+        return self.user_factors[users] @ self.item_factors.T
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,19 @@ class WMF(Algorithm):
 
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         users, items = next(self.factorise(train, seed, [self.iterations]))
-        return dot_products(users, items)
+        return DotProducts(users, items)
+
+    def newcomer_scorer(self, model: Model, newcomer: Interactions) -> ScoreBlock | None:
+        """Solve the equation for x_u once more, with the items' vectors as they are."""
+        if not isinstance(model.scorer, DotProducts):
+            return None
+        items = np.nan_to_num(model.scorer.item_factors).astype(float)
+        own = items[newcomer.matrix.indices]
+        gram = (
+            items.T @ items + self.alpha * own.T @ own + self.regularization * np.eye(self.factors)
+        )
+        vector = np.linalg.solve(gram, (1 + self.alpha) * own.sum(axis=0))
+        return DotProducts(vector[None], model.scorer.item_factors)
 
     @property
     def swept(self) -> str | None:
@@ -101,4 +118,4 @@ class WMF(Algorithm):
 
     def sweep(self, train: Interactions, values: Sequence[int], n: int, seed: int) -> list[TopN]:
         stages = self.factorise(train, seed, values)
-        return [Model(train, dot_products(*vectors), seed).recommend(n) for vectors in stages]
+        return [Model(train, DotProducts(*vectors), seed).recommend(n) for vectors in stages]

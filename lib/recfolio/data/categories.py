@@ -38,6 +38,13 @@ def _tiers(counts: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(4)
+def categories_of(data: Interactions) -> pd.Series:
+    """By item id: its own categories, or else head, middle or tail."""
+    if data.categories is not None:
+        return data.categories
+    return pd.Series(np.array(TIERS)[_tiers(data.item_counts)], data.items)
+
+
 def item_mix(data: Interactions) -> Mix:
     """Its ``categories`` have text such as "Drama|War" by item id."""
     items, categories = data.items, data.categories

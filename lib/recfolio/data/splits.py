@@ -187,7 +187,7 @@ class Nested:
 
 
 def splitter(
-    kind: str,
+    kind: str | None,
     test_fraction: float = 0.2,
     test_items: int = 10,
     seed: int = 0,
@@ -195,6 +195,7 @@ def splitter(
     repeats: str | None = None,
 ) -> Splitter:
     """The splitter that the parameter ``split`` names. ``test_from`` makes it one by time."""
+    kind = kind or "random"
     kinds: dict[str, Splitter] = {
         "random": RandomSplit(test_fraction, seed),
         "per_user": PerUserSplit(test_items, seed),

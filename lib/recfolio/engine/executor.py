@@ -6,15 +6,13 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from typing import Any
 
-from tqdm import tqdm
-
 from recfolio.engine import cache, threads
 from recfolio.engine.cluster import run_on_cluster
 from recfolio.engine.job import Job
+from recfolio.engine.progress import progress
 from recfolio.errors import RecfolioError
 
 LARGE_BYTES = 1e9  # such a job outlasts the others, and so shares the cores only with its like
-BAR: dict[str, Any] = {"leave": False, "delay": 1, "mininterval": 1, "unit": "job"}
 
 
 def _run_locally(jobs: dict[int, Job]) -> Generator[tuple[int, Any], None, None]:
@@ -62,7 +60,7 @@ def run_jobs(jobs: Sequence[Job], label: str, may_fail: bool = False) -> list[An
     else:
         finished = _run_locally(pending)
     with closing(finished):
-        for position, result in tqdm(finished, label, len(pending), **BAR):
+        for position, result in progress(finished, label, len(pending)):
             results[position] = result
             if (key := jobs[position].key) and not isinstance(result, Exception):
                 cache.store(key, result)

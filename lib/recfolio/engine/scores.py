@@ -1,10 +1,11 @@
 """The forms in which an algorithm can give its scores. None holds all users × items at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 # From the positions of some users to their scores, as a dense or a sparse array.
@@ -42,3 +43,33 @@ class Linear:
 
 
 Scorer = ScoreBlock | Product
+
+
+def without_items(scorer: Scorer, items: pd.Index, excluded: Sequence[str]) -> Scorer:
+    """The same scores, but the ``excluded`` among the ``items`` are no candidates."""
+    if not excluded:
+        return scorer
+    unwanted = items.isin(excluded)
+
+    def kept(scores: Any) -> Any:
+        if not sparse.issparse(scores):
+            return np.where(unwanted, np.nan, scores)
+        cells = scores.tocoo()
+        stay = ~unwanted[cells.col]
+        return sparse.csr_array((cells.data[stay], (cells.row[stay], cells.col[stay])), cells.shape)
+
+    if isinstance(scorer, Product):
+        return Product(scorer.left, kept(scorer.right))
+    if isinstance(scorer, SameForAll):
+        return SameForAll(np.where(unwanted, 0, scorer.scores))
+    return lambda users: kept(scorer(users))
+
+
+def for_history(scorer: Scorer, history: sparse.csr_array) -> Scorer | None:
+    """For scores that add up over a user's own items: those of one more user."""
+    if isinstance(scorer, Product):
+        return Product(history, scorer.right)
+    if isinstance(scorer, Linear):
+        scores = scorer.weights(history.indices, np.arange(history.shape[1])).sum(axis=0)
+        return lambda _: scores[None]
+    return None

@@ -16,29 +16,49 @@ from recfolio.spreadsheet import without_quotes
 SHARED = "encoding", "separator", "name_column", "category_column"
 
 
-def _open(
-    source: str, role: str, reading: Reading, known: pd.Index
-) -> tuple[Table, Column, pd.Index]:
-    """The table, its column of ids, and those ids as the data spells them."""
-    own = getattr(reading, f"{role}_column")
+def _open(source: str, role: str, reading: Reading) -> Table:
     shared = {name: getattr(reading, name) for name in (*SHARED, f"{role}_column")}
-    table = open_table(source, Reading(layout="rows", **shared), role)
+    return open_table(source, Reading(layout="rows", **shared), role)
+
+
+def _ids(
+    table: Table, role: str, reading: Reading, known: pd.Index, parameter: str
+) -> tuple[Column, pd.Index]:
+    """The table's column of ids, and those ids as the data spells them."""
+    own = getattr(reading, f"{role}_column")
     named = (one for name in (own or "id", "id") for one in table.columns if one.is_called(name))
     column = next(named, None) or column_for(table, role) or table.columns[0]
     if column.fit("name") and not column.labels.isin(known).any():  # a title, beside unusual ids
         column = table.columns[0]
-    if len(table.columns) < 2:
-        raise table.error(f"{role}s_file needs a column of ids, and at least one more.")
     if not reading.trust_ids:
         refuse_rounded(column)
     ids = spelt_like(pd.Index(without_quotes(column.labels)).take(column.cells.codes), known)
     if not ids.isin(known).any():
         raise table.error(
-            f"none of the {role}s of this {role}s_file (such as {ids[0]!r}, in {column}) is in the "
+            f"none of the {role}s of this {parameter} (such as {ids[0]!r}, in {column}) is in the "
             f"data (such as {known[0]!r}). Ids are compared as text. Give a file with the data's "
-            f"ids, in a column called id, or leave {role}s_file out."
+            f"ids, in a column called id, or leave {parameter} out."
         )
-    return table, column, ids
+    return column, ids
+
+
+def _described(
+    source: str, role: str, reading: Reading, known: pd.Index
+) -> tuple[Table, Column, pd.Index]:
+    table = _open(source, role, reading)
+    if len(table.columns) < 2 or not len(table):
+        raise table.error(f"{role}s_file needs rows with an id, and at least one more column.")
+    return table, *_ids(table, role, reading, known, f"{role}s_file")
+
+
+def read_excluded(source: str, reading: Reading, known: pd.Index) -> pd.Index:
+    """The ids in a file that may be empty, as on a day when nothing is out of stock."""
+    table = _open(source, "item", reading.but(separator=reading.separator or ","))
+    if not len(table):
+        return known[:0]
+    if len(table) == 1 and not table.has_header:  # all on one line
+        table = Table(pa.table({"id": table.top().iloc[0]}), table.source, "")
+    return _ids(table, "item", reading, known, "exclude_items")[1].unique()
 
 
 def _by_id(columns: dict[str, pd.Series], ids: pd.Index) -> pd.DataFrame:
@@ -81,7 +101,7 @@ def _categories(column: Column) -> pd.Series:
 
 def read_items(source: str, reading: Reading, known: pd.Index) -> tuple[pd.DataFrame, str]:
     """Names and any genres or categories, in that order if there is no header, and a note."""
-    table, id_column, ids = _open(source, "item", reading, known)
+    table, id_column, ids = _described(source, "item", reading, known)
     genres = column_for(table, "category", reading.category_column)
     is_plain = not (table.has_header or reading.category_column) and len(table.columns) == 3
     if is_plain and table.columns[2].labels.str.contains("[|,]").any():
@@ -132,7 +152,7 @@ def _trait(column: Column, date_format: str | None) -> pd.Series:
 
 def read_users(source: str, reading: Reading, known: pd.Index) -> pd.DataFrame:
     """Every column, as text."""
-    table, id_column, ids = _open(source, "user", reading, known)
+    table, id_column, ids = _described(source, "user", reading, known)
     traits = {
         one.name or str(one): _trait(one, reading.date_format) for one in table.others(id_column)
     }

@@ -146,7 +146,8 @@ def read_delimited(text: bytes, source: str, encoding: str, reading: Reading) ->
     lines = list(islice((line.rstrip("\n") for line in stream if line.strip()), 300))
     mark = reading.separator  # which may be meant for another of the command's files
     if not mark or np.mean([mark in line for line in lines]) < 0.5:
-        mark = _separator(lines, source)
+        found = _separator(lines, source)
+        mark = mark if mark and found == " " else found
     advice = " If names look garbled, set encoding." * ("1252" in encoding)
     note = f"Read as {encoding} text, separated by {mark!r}.{advice}"
     first_rows = [_fields(line, mark) for line in lines]

@@ -53,7 +53,7 @@ def _drop_numbering(table: Table, is_data: bool) -> None:
         )
 
 
-def _start(table: Table, given: set[str]) -> tuple[int, bool]:
+def _start(table: Table, given: set[str], role: str | None) -> tuple[int, bool]:
     """The first row of the table, and whether that is a header."""
     top = table.top()
     named = top[:TOP_ROWS].map(lambda cell: names.plain(cell) in given or names.known([cell]) > 0)
@@ -63,6 +63,8 @@ def _start(table: Table, given: set[str]) -> tuple[int, bool]:
     if counts.max() > 1:
         return counts.idxmax(), True
     is_title = ((top != "").sum(axis=1) < 2) | top[0].str.match(r"#( |$)")
+    if len(table.columns) == 1 and role:  # a list of ids
+        return 0, bool(named[0][0])
     if is_title.all():
         raise table.error("only one column was found. Name the separator.", 0)
     rest: pd.DataFrame = top[is_title.idxmin() :]
@@ -100,7 +102,7 @@ def find_header(table: Table, reading: Reading, role: str | None = None) -> None
     if role and not any(map(str.isdigit, first[0])):
         given += [cell for cell in first if names.match(cell, role)]
     wanted = {names.plain(name) for name in given if name and not name.isdecimal()} - {"", "none"}
-    start, has_header = _start(table, wanted)
+    start, has_header = _start(table, wanted, role)
     if start:
         table.notes.append(f"Skipped {start} {table.unit}(s) of title above the table.")
         table.skip(start)

@@ -1,11 +1,13 @@
 """A table as interactions: who has what, how much they like it, and when."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from recfolio import column_names as names
 from recfolio.core.filters import Dataset, Feedback
 from recfolio.core.interactions import Interactions
 from recfolio.engine.threads import budget
@@ -16,6 +18,10 @@ from recfolio.io.roles import column_for, one_pair_a_row
 from recfolio.io.table import Column, Table
 from recfolio.settings import Reading
 
+ITEM_NAMES = re.compile(
+    "(item|product|article|movie|book|track|song|game)?(name|title|description)"
+)
+SHOP_WORDS = "customer household shopper buyer quantity qty order invoice basket"
 REPEATS = {
     "counts": "Their counts add up",
     "stars": "Each keeps its latest, then highest, value",
@@ -34,6 +40,7 @@ class Rows:
     values: np.ndarray | None
     times: np.ndarray | None
     has_events: bool
+    columns: tuple[Column, Column]  # of the users and the items
 
     def interactions(self, add: bool) -> Interactions:
         return Interactions.from_pairs(self.users, self.items, self.values, self.times, add)
@@ -112,7 +119,27 @@ def read_rows(table: Table, reading: Reading, of_pair: bool = False) -> Rows:
     used = ", ".join(f"{column} is {roles.get(column, 'ignored')}" for column in table.columns)
     if not table.in_order:
         table.notes.append(f"{'Header found' if table.has_header else 'No header'}: {used}.")
-    return Rows(table, *read, seconds, bool(events))
+    return Rows(table, *read, seconds, bool(events), (user, item))
+
+
+def _names_in_log(rows: Rows) -> pd.DataFrame:
+    """Each item's commonest name, from a column that describes the item and not the person."""
+    for column in rows.table.others(*rows.columns, rows.rating):
+        if not ITEM_NAMES.fullmatch(column.plain_name) or values.is_numeric(column):
+            continue
+        pairs = pd.DataFrame({"item": rows.items, "name": column.cells})
+        counts = pairs[pairs["name"] != ""].groupby(["item", "name"], observed=True).size()
+        commonest = (
+            counts.sort_values(ascending=False, kind="stable")
+            .groupby("item", observed=True)
+            .head(1)
+        )
+        is_personal = (pairs["name"].groupby(rows.users, observed=True).nunique() <= 1).all()
+        if len(counts) and commonest.sum() >= 0.8 * counts.sum() and not is_personal:
+            said = f"{column} is ignored", f"{column} is the item's name"
+            rows.table.notes[:] = [note.replace(*said) for note in rows.table.notes]
+            return commonest.index.to_frame().astype(str).set_index("item")
+    return pd.DataFrame()
 
 
 def read_dataset(table: Table, name: str, reading: Reading) -> Dataset:
@@ -144,4 +171,9 @@ def read_dataset(table: Table, name: str, reading: Reading) -> Dataset:
         data = data.passing(lambda value: value > 0).compact()
     elif feedback == "likes" and rows.values is not None:
         data = data.passing(lambda value: value > 0)  # some may have been dislikes once
-    return Dataset(name, data, feedback, notes=tuple(notes), preview=rows.preview())
+    items = _names_in_log(rows)
+    words = set().union(*(names.words(column.name) for column in rows.table.columns))
+    is_shop = feedback != "stars" and not words.isdisjoint(SHOP_WORDS.split())
+    return Dataset(
+        name, data, feedback, items, tuple(notes), preview=rows.preview(), is_shop=is_shop
+    )

@@ -30,8 +30,11 @@ def described(dataset: Dataset, settings: Reading) -> Dataset:
     notes = list(dataset.notes)
     if settings.items_file and not dataset.named:
         items, columns_used = read_items(settings.items_file, settings, data.items)
+        named = data.items.isin(items.index).sum()
+        if "name" in dataset.items:  # from the log itself, for the items that this file lacks
+            given = items.assign(name=items["name"].mask(items["name"] == items.index))
+            items = given.combine_first(dataset.items).fillna("")
         dataset = replace(dataset, items=items)
-        named = data.items.isin(dataset.items.index).sum()
         notes.append(f"The items file names {named:,} of the {len(data.items):,} items.")
         notes.append(columns_used)
     if settings.users_file:

@@ -128,6 +128,6 @@ def open_table(source: Any, reading: Reading, role: str | None = None) -> Table:
     else:
         table = typed.from_object(source, f"The {type(source).__name__}", "Read from Python.")
         drop_blank_rows(table)
-    if not len(table):
+    if not len(table) and not role:
         raise table.error("it is empty, with no rows of data.")
     return table

@@ -42,7 +42,7 @@ def read_workbook(raw: bytes, source: str) -> Table:
 
     book = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True, keep_links=False)
     tables = [_cells_in_use(worksheet, source) for worksheet in book.worksheets]
-    tables = [table for table in tables if len(table.columns) > 1]
+    tables = [table for table in tables if len(table.columns) > 1] or list(filter(len, tables))
     headed = [one for one in tables if any(names.known(row) > 1 for row in one.top(30).to_numpy())]
     if len(candidates := headed or tables) != 1:
         raise RecfolioError(

@@ -19,7 +19,7 @@ from recfolio.settings import Settings, expand, is_valid
 KEPT = ("tags", "nbgrader", "jupyter")
 # papermill injects values after the cell tagged "parameters", so the folded ones stand before it.
 _PARAMETERS = ("more-parameters", "parameters")
-PROGRESS = re.compile(r"\r[^\r\n]*")
+PROGRESS = re.compile(r"(?m)\r[^\r\n]*|^.*: \d+ of \d+ jobs are done\.\n")
 
 
 def shipped_notebooks() -> list[Path]:
@@ -74,6 +74,7 @@ class About(BaseModel, extra="forbid"):
     code: str | None = None
     reproduces: str | None = None
     runs_on_own_data: bool = False
+    suits_the_data: bool = False
     on_request: bool = False
 
 

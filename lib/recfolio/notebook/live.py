@@ -10,7 +10,7 @@ from typing import Any
 from IPython.display import display
 from numba.core import event
 
-from recfolio.engine import executor
+from recfolio.engine.progress import BAR
 from recfolio.notebook.parameters import Parameters
 from recfolio.report.words import listed
 
@@ -110,8 +110,8 @@ class Progress(event.Listener):
 def watch(shell: Any, parameters: Parameters) -> None:
     """Follow every later cell, in place of an earlier page's helpers."""
     helpers: list[Any] = [Staleness(shell, parameters)]
-    if is_live(shell) and "file" not in executor.BAR:
-        executor.BAR["file"] = progress = Progress()
+    if is_live(shell) and "file" not in BAR:
+        BAR["file"] = progress = Progress()
         event.register("numba:compile", progress)
         helpers.append(progress)
     for moment in ("pre_run_cell", "post_run_cell"):

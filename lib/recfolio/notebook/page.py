@@ -23,7 +23,7 @@ from recfolio.locations import STAGING
 from recfolio.notebook import live
 from recfolio.notebook.parameters import Parameters
 from recfolio.paper.departures import departure
-from recfolio.paper.protocols import StudyData, in_paper, prepare_by
+from recfolio.paper.protocols import StudyData, in_paper, prepare_by, study_task
 from recfolio.report import style
 from recfolio.report.command import recommend_command
 from recfolio.report.exports import write_lists, write_split, write_splits
@@ -84,11 +84,25 @@ class Page(Recorder):
         found = [dataset for dataset in found if not optional or dataset.source in wanted]
         for dataset in found:
             self._note_data(dataset, in_paper(dataset))
+            self._note_random_split(dataset)
         # The runner has given the cause, with this machine's folders. Outputs stay free of them.
         for name, reason in missing.items():
             remedy = f"Put {address(name)} in the data folder, under {name}/, to include it."
             self.skip({name: f"Not available. {remedy}" if STAGING in os.environ else reason})
         return found
+
+    def _note_random_split(self, dataset: Dataset) -> None:
+        now = self._parameters.now
+        tests_as_the_paper = {"protocol", "n"} <= set(self._parameters.names)
+        is_random = now.split not in ("time", "last") and not now.test_from
+        has_times = dataset.source in now.data and dataset.interactions.times is not None
+        said = (
+            f"{dataset.name} has times, but we follow the paper and hide likes at random. The "
+            "algorithms then learn from the future, and can look more accurate than they would "
+            "be in use. Notebook 07 can test on the future."
+        )
+        if tests_as_the_paper and is_random and has_times and said not in self.record.warnings:
+            self._warn(said)
 
     def prepare(
         self, dataset: Dataset, study: str = "bias", strict: bool = True, **changes: Any
@@ -104,21 +118,29 @@ class Page(Recorder):
             self.record.unlike_paper.append(prepared.name)
         return said
 
-    def tasks(self, sources: Sequence[str], splitters: Sequence[Splitter]) -> list[Task]:
-        """The files ``train`` and ``test``, or else each dataset, filtered and split."""
+    def tasks(self, sources: Sequence[str], splitters: Sequence[Splitter] = ()) -> list[Task]:
+        """The files ``train`` and ``test``, or else each dataset, filtered and split.
+
+        Without ``splitters`` the parameters say how, and the data settles what they leave open.
+        """
         now = self._parameters.now
+        is_single = "splits" not in self._parameters.names
         if now.train or now.test:
-            task = tasks.given_task(now, single="splits" not in self._parameters.names)
+            task = tasks.given_task(now, is_single)
             self._note_data(task.dataset, in_paper=False)
             return [self._noted(task)]
-        prepared = map(self.prepare, self.datasets(sources))
+        datasets = self.datasets(sources)
+        if not splitters:
+            count = 1 if is_single else now.splits
+            return [self._noted(study_task(one, now, count)) for one in datasets]
+        prepared = map(self.prepare, datasets)
         return [self._noted(tasks.divided_task(one, splitters, now)) for one in prepared]
 
     def _noted(self, task: Task) -> Task:
         now = self._parameters.now
         keys = list(entrants((*now.algorithms, *now.extra_algorithms)))
         tasks.refuse_same_names(task, keys)
-        self.say(task.method, task.notes)
+        self.say(task.why, task.method, task.notes)
         return task
 
     def objective(self, objective: Any, cutoffs: Sequence[int]) -> tuple[Metric, int]:
@@ -201,7 +223,7 @@ class Page(Recorder):
     def export(self, name: str, results: Results, validations: Sequence[Splitter] = ()) -> None:
         """Save the first split and its lists for other tools.
 
-        With ``validations``, every split is saved too, each with its validation part.
+        With ``validations``, every split is saved too, with its lists and its validation part.
         """
         with self._saving() as folder:
             if folder:
@@ -209,3 +231,5 @@ class Page(Recorder):
                 write_lists(results, folder / "lists" / name)
                 splits = map(results.split, range(len(validations)))
                 write_splits(splits, validations, folder / "splits" / name)
+                for at in range(len(validations)):
+                    write_lists(results, folder / "lists" / name / str(at), at)

@@ -27,6 +27,7 @@ def _filters(prepared: StudyData) -> dict[str, Any]:
 def departure(prepared: StudyData, settings: Settings, algorithms: Mapping[Any, Algorithm]) -> str:
     """Other data needs its own filters and hyperparameters, so only the procedure counts there."""
     papers = PROCEDURE[prepared.study] | (_filters(prepared) if prepared.is_paper_data else {})
+    settings = settings.but(split=settings.split or "random")
     ours = {name: getattr(settings, name) for name in papers}
     changed = {name: value for name, value in ours.items() if value not in (None, papers[name])}
     for key, algorithm in algorithms.items() if prepared.is_paper_data and not changed else ():

@@ -15,6 +15,8 @@ from recfolio.engine.own_code import is_ours
 from recfolio.errors import unknown
 from recfolio.paper.printed import printed_hyperparameters
 from recfolio.settings import Settings
+from recfolio.study.suiting import suited_task
+from recfolio.study.tasks import Task, divided_task
 from recfolio.tuning.choice import Entrant
 
 PAPER_DATA = {"bias": ("lastfm", "hetrec-ml"), "comparative": ("ml-1m",)}
@@ -159,6 +161,17 @@ def splitter_by(prepared: StudyData, settings: Settings, repeat: int = 0) -> Spl
     if isinstance(prepared.split_by, CutInTime):  # the filters have fixed its place
         return prepared.split_by
     return _splitter(settings, repeat)
+
+
+def study_task(dataset: Dataset, settings: Settings, count: int, suited: bool = True) -> Task:
+    """A study of one's own, under the filters of the bias analysis, with ``count`` splits."""
+
+    def build(settled: Settings) -> Task:
+        prepared = prepare_by(dataset, "bias", settled)
+        splitters = [splitter_by(prepared, settled, at) for at in range(count)]
+        return divided_task(prepared, splitters, settled)
+
+    return suited_task(dataset, settings, build) if suited else build(settings)
 
 
 def with_presets(

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from recfolio.algorithms.baselines import BuyAgain
+from recfolio.core.algorithm import Algorithm
 from recfolio.core.metric import Metric
 from recfolio.core.results import Results
 from recfolio.errors import RecfolioError
 from recfolio.evaluation.catalog import METRICS
 from recfolio.evaluation.requirement import Requirement
 from recfolio.report import advice_text as text
-from recfolio.report import decision
+from recfolio.report import decision, new_items
 from recfolio.report.decision import Present, Switch, TradeOff
 from recfolio.report.recorder import Recorder
 from recfolio.report.style import dataset_name, name_of
@@ -28,6 +30,12 @@ def require_row(role: str, name: str | None, rows: Sequence[str]) -> None:
         raise RecfolioError(f"{role} is {name!r}, but the study has only {listed(rows)}.")
 
 
+def _plain(algorithm: Algorithm) -> str:
+    """What a base does, and then its re-ranker."""
+    parts = [part for part in algorithm.parts() if getattr(part, "strength", 1)]
+    return ", ".join(filter(None, (text.in_plain_words(part.key) for part in parts[::-1])))
+
+
 @dataclass
 class Advice:
     """Gathers the advice on each dataset. The first of the ``metrics`` is the objective."""
@@ -40,6 +48,7 @@ class Advice:
     _advice: list[str] = field(default_factory=list, init=False)
     _said: list[str] = field(default_factory=list, init=False)
     _data: list[str] = field(default_factory=list, init=False)
+    _person: str = field(default="user", init=False)
 
     def on_study(
         self, task: Task, results: Results, standing: pd.DataFrame, baseline: str | None = None
@@ -54,12 +63,19 @@ class Advice:
         rows = standing.query(
             "dataset == @task.name and metric == @goal.name and cutoff == @self.n"
         )
+        picked = present.key
         if found := decision.challenger(rows, goal, present.key):
             best, near = found
             switch = self._weigh(task, results, (best, present.key), (best, present.key), "study")
-            self._said.append(text.supposing(switch))
-            self._advice.append(text.pick_in_study(task.name, switch, near))
-            self._advice += text.consequences(switch, is_kept=not switch.goal.is_gain)
+            picked = best if switch.goal.is_gain else picked
+            plain = {name_of(key): text.in_plain_words(key) for key in (best, present.key, *near)}
+            pick = text.pick_in_study(task.name, switch, near, present.given, plain)
+            self._advice += filter(None, [pick, text.test_line(task)])
+            only_seen = isinstance(results.algorithms[0][best], BuyAgain)
+            self._advice += text.consequences(switch, not switch.goal.is_gain, only_seen=only_seen)
+            self._said.insert(0, self._on_new_items(task, results, picked))
+            self._said += [text.rivals_near(best, near), text.supposing(switch)]
+        self.page.keep_pick(task, picked, results.algorithms[0], self.n)
 
     def on_trade_off(
         self,
@@ -68,8 +84,12 @@ class Advice:
         settings: Mapping[str, str],
         requirements: Sequence[Requirement],
         is_reachable: bool,
+        others: Mapping[str, Algorithm] | None = None,
     ) -> None:
-        """``results`` has "The choice", "Most accurate" and "Present". ``settings`` names them."""
+        """``results`` has "The choice", "Most accurate" and "Present". ``settings`` names them.
+
+        `recfolio recommend` can make the lists of those, and of the ``others``.
+        """
         ours, best = settings[CHOICE], settings[MOST_ACCURATE]
         present = decision.present_system(list(task.lists), ["popular"], None)
         bases = [[*results.algorithms[0][key].parts()][-1].key for key in settings]
@@ -96,13 +116,24 @@ class Advice:
             is_reachable=is_reachable,
         )
         self._said += [text.trade_off(advice), *map(text.supposing, filter(None, [switch, price]))]
-        self._advice.append(text.pick_in_trade_off(task.name, advice))
+        plain = {settings[role]: _plain(results.algorithms[0][role]) for role in settings}
+        plain[name_of(present.key)] = text.in_plain_words(present.key)
+        pick = text.pick_in_trade_off(task.name, advice, present.given, plain)
+        self._advice += filter(None, [pick, text.test_line(task)])
         is_kept = advice.keeps_present
-        self._advice += text.consequences(switch, is_kept, None if is_kept else price)
+        only_seen = any(isinstance(one, BuyAgain) for one in results.algorithms[0][CHOICE].parts())
+        self._advice += text.consequences(switch, is_kept, None if is_kept else price, only_seen)
+        self._said.insert(
+            0, self._on_new_items(task, results, PRESENT if is_kept else CHOICE, "trade_off")
+        )
+        final = results.algorithms[0]
+        offered = {present.key: final[PRESENT], **(others or {})}
+        offered |= {"choice": final[CHOICE], "most_accurate": final[MOST_ACCURATE]}
+        self.page.keep_pick(task, present.key if is_kept else "choice", offered, self.n)
 
     def show(self, title: str | None = None) -> None:
         """Show the sentences here, and open the report with them."""
-        said = [*dict.fromkeys(self._said), text.threshold(self.margin)]
+        said = [*filter(None, dict.fromkeys(self._said)), text.threshold(self.margin, self._person)]
         data = "; ".join(self._data)
         self.page.say(self._advice, said)
         heading, subtitle = (title, data) if title else (f"Recommenders for {data}", None)
@@ -110,9 +141,21 @@ class Advice:
 
     def _introduce(self, task: Task, compared: str, keys: Sequence[str], present: Present) -> None:
         self._data.append(dataset_name(task.name) + text.period(task))
+        self._person = task.dataset.person
+        self._said.append(text.left_out(task))
         if not present.given:
             self._said.append(text.NO_PRESENT)
         self._said += [text.situation(task, compared, self.n), text.terms(keys)]
+
+    def _on_new_items(self, task: Task, results: Results, picked: str, table: str = "study") -> str:
+        """Show accuracy without the repeats, where those count, and return a sentence on it."""
+        both = new_items.compared(task, results, self.metrics[0], self.n)
+        if both.empty:
+            return ""
+        name = f"{table}_new_items" + f"_{task.name}" * (len(self._data) > 1)
+        shown = new_items.shown(both, task.dataset.person)
+        self.page.table(name, both, new_items.caption(task.dataset.person), shown, lead=3)
+        return new_items.sentence(both, picked, task.dataset)
 
     def _weigh(
         self,
@@ -135,7 +178,9 @@ class Advice:
         compared = f"{text.measure(by)} of {ours} less that of {theirs}"
         self._show_groups(f"{table}_decision_groups", groups.assign(**pair), compared)
         outcomes = decision.outcomes(weighed, self.metrics)
-        return Switch.of(name_of(names[0]), name_of(names[1]), outcomes, by, groups)
+        return Switch.of(
+            name_of(names[0]), name_of(names[1]), outcomes, by, groups, task.dataset.person
+        )
 
     def _show_metrics(self, name: str, weighed: pd.DataFrame, ours: str, theirs: str) -> None:
         weighed["reason"] = [text.reason(test) for _, test in weighed.iterrows()]

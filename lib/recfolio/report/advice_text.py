@@ -1,6 +1,6 @@
 """The advice in words, for a reader who has to decide and has never seen a notebook."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
@@ -16,6 +16,25 @@ from recfolio.study.tasks import Task
 NO_PRESENT = "It was not compared with the system that you use now, if you have one."
 DEFAULT_REQUIREMENT = "catalog_coverage_pct >= 50"
 RELATIONS = {">=": "at least", "<=": "at most", ">": "over", "<": "under"}
+VERBS = {"user": "choose", "customer": "buy"}
+PLAIN_WORDS = {
+    "popular": "the same bestsellers for all",
+    "purchases": "bestsellers by number of purchases",
+    "recent": "the latest bestsellers",
+    "buy_again": "each person's own usual items",
+    "random": "items drawn at random",
+    "uknn": "what similar people chose",
+    "iknn": "items like a person's own",
+    "rp3beta": "items linked to a person's own, with bestsellers held back",
+    "ease": "items that go with a person's own",
+    "slim": "the items that a person's own predict best",
+    "wmf": "items that fit a learnt profile of taste",
+    "bpr": "items ranked by a learnt profile of taste",
+    "ensemble": "several recommenders' lists merged",
+    "mmr": "made more varied",
+    "popularity": "with fewer bestsellers",
+    "calibration": "in a person's own mix of categories",
+}
 GROUPS = {
     "activity “light”": "the least active users",
     "activity “medium”": "users of medium activity",
@@ -55,15 +74,33 @@ def _reached(advice: TradeOff) -> str:
 # The four lines that open a report: what to pick, the gain, the cost, and who loses.
 
 
-def pick_in_study(dataset: str, switch: Switch, near: Sequence[str]) -> str:
+def in_plain_words(key: str) -> str:
+    """What an algorithm offers, or for a user's own what it says of itself."""
+    return PLAIN_WORDS.get(key) or (meaning_of(key) or "").removesuffix(".")
+
+
+def _with_words(name: str, plain: Mapping[str, str]) -> str:
+    return f"{name} ({plain[name]})" if plain.get(name) else name
+
+
+def pick_in_study(
+    dataset: str, switch: Switch, near: Sequence[str], is_in_use: bool, plain: Mapping[str, str]
+) -> str:
+    """Only a system that ``is_in_use`` can be kept. ``plain`` says what each name does."""
     data = f"“{dataset_name(dataset)}”"
     goal = switch.goal.metric
+    ours, theirs = (_with_words(name, plain) for name in (switch.ours, switch.theirs))
     better = "more accurate" if goal.is_accuracy else f"better in {measure(goal)}"
     worse = "less accurate" if goal.is_accuracy else f"worse in {measure(goal)}"
     if switch.goal.is_gain:
+        others = (
+            _with_words(name_of(near[0]), plain)
+            if len(near) == 1
+            else f"{len(near)} others, named below"
+        )
         return paragraph(
-            f"Pick {switch.ours} for {data}. It is clearly {better} than {switch.theirs}.",
-            f"We cannot tell it from {names_of(near)}." if near else "",
+            f"Pick {ours} for {data}. It is clearly {better} than {theirs}.",
+            f"We cannot tell it from {others}." if near else "",
         )
     effects = {
         "better": "gains too little to matter",
@@ -71,22 +108,34 @@ def pick_in_study(dataset: str, switch: Switch, near: Sequence[str]) -> str:
         "no clear difference": f"does not make the lists clearly {better}",
     }
     return paragraph(
-        f"Keep {switch.theirs} for {data}. Even a switch to the best of the others,",
-        f"{switch.ours}, {effects[switch.goal.verdict]}.",
+        f"{'Keep' if is_in_use else 'Pick'} {theirs} for {data}. Even a switch to the best of the",
+        f"others, {ours}, {effects[switch.goal.verdict]}.",
     )
 
 
-def pick_in_trade_off(dataset: str, advice: TradeOff) -> str:
+def test_line(task: Task) -> str:
+    return task.why and f"Test: {task.why}"
+
+
+def pick_in_trade_off(
+    dataset: str, advice: TradeOff, is_in_use: bool, plain: Mapping[str, str]
+) -> str:
     data = f"“{dataset_name(dataset)}”"
     asked = _asked(advice.requirements)
     ours, theirs = advice.switch.ours, advice.switch.theirs
+    is_same = advice.otherwise == ours
+    keep = "keep" if is_in_use else "pick"
+    verb = keep if advice.otherwise == theirs else "pick"
+    ours, theirs, otherwise = (
+        _with_words(name, plain) for name in (ours, theirs, advice.otherwise)
+    )
     if advice.keeps_present:
         return paragraph(
-            f"Keep {theirs} for {data}.",
+            f"{keep.capitalize()} {theirs} for {data}.",
             f"It has {asked}." if asked else "",
             f"A switch to our choice among the others, {ours}, does not pay.",
         )
-    depends = bool(asked) and advice.otherwise != ours
+    depends = bool(asked) and not is_same
     if not advice.is_reachable:
         said = [f"On {data}, no setting reached {asked} in a trial run. The nearest is {ours}."]
     elif depends:
@@ -96,8 +145,7 @@ def pick_in_trade_off(dataset: str, advice: TradeOff) -> str:
     if advice.is_reachable and advice.falls_short:
         said.append(f"In the final test it fell short, at {_reached(advice)}.")
     if depends:
-        verb = "keep" if advice.otherwise == theirs else "pick"
-        said.append(f"If you do not need that, {verb} {advice.otherwise}.")
+        said.append(f"If you do not need that, {verb} {otherwise}.")
     return paragraph(*said)
 
 
@@ -121,8 +169,8 @@ def _changes(switch: Switch, sign: int, nothing: str) -> str:
         said.append(_by_share(changes.goal))
     if hits := changes.hits:
         said.append(
-            f"of 100 users, {100 * hits.ours:.0f} rather than {100 * hits.theirs:.0f} are offered "
-            f"something that they go on to choose{_chance(hits)}"
+            f"of 100 {switch.person}s, {100 * hits.ours:.0f} rather than {100 * hits.theirs:.0f} "
+            f"are offered something that they go on to {VERBS[switch.person]}{_chance(hits)}"
         )
     if reach := changes.reach:
         shares = f"{reach.ours:.0f}% of the catalog rather than {reach.theirs:.0f}%"
@@ -134,18 +182,18 @@ def _changes(switch: Switch, sign: int, nothing: str) -> str:
     return paragraph(f"Compared with {switch.theirs}, {first}.", *sentences) if first else ""
 
 
-def _users_of(group: str) -> str:
-    return GROUPS.get(group, f"users with {group}")
+def _users_of(group: str, person: str) -> str:
+    return GROUPS[group].replace("user", person) if group in GROUPS else f"{person}s with {group}"
 
 
 def _who(switch: Switch, verdict: str, most: int | None) -> str:
     """The groups with this verdict, of which at ``most`` so many are named."""
     if not switch.groups:
-        return "there are too few users to say which of them gain or lose."
+        return f"there are too few {switch.person}s to say which of them gain or lose."
     verb = "lose" if verdict == "worse" else "gain"
     found = switch.groups_with(verdict)
     if not found:
-        return f"no group of users clearly {verb}s in {measure(switch.by_group)}."
+        return f"no group of {switch.person}s clearly {verb}s in {measure(switch.by_group)}."
     is_all = len(found) == len(switch.groups)
     subject = "every group" if is_all else counted(len(found), "group")
     verb += "s" if is_all or len(found) == 1 else ""
@@ -153,19 +201,24 @@ def _who(switch: Switch, verdict: str, most: int | None) -> str:
     for group in found[:most]:
         of_what = "" if named else " of what they had"
         share = "" if group.share is None else f" (by {group.share:.0%}{of_what})"
-        named.append(_users_of(group.name) + share)
+        named.append(_users_of(group.name, switch.person) + share)
     lead_in = ", most of all" if len(named) < len(found) else ":"
     groups = series(named) if len(named) > 2 else listed(named)
-    return f"{subject} of users clearly {verb} in {measure(switch.by_group)}{lead_in} {groups}."
+    subject += f" of {switch.person}s"
+    return f"{subject} clearly {verb} in {measure(switch.by_group)}{lead_in} {groups}."
 
 
-def consequences(switch: Switch, is_kept: bool, price: Switch | None = None) -> list[str]:
+def consequences(
+    switch: Switch, is_kept: bool, price: Switch | None = None, only_seen: bool = False
+) -> list[str]:
     """The gain, the cost and who loses. ``price`` sets the pick against the most accurate."""
     gain = f"Gain of {switch.ours}" if price else "Gain"
     cost = "Cost of that pick" if price else "Cost"
     if is_kept:
         gain, cost = "Gain of that switch", "Cost of that switch"
-    costs = [_changes(switch, -1, "" if price else "we measured no clear loss")]
+    costs = [_changes(switch, -1, "" if price or only_seen else "we measured no clear loss")]
+    if only_seen:
+        costs.insert(0, f"It never offers anything that is new to a {switch.person}.")
     compared = [switch]
     if price:
         opening = f"Compared with {price.theirs}, which did best in a trial run"
@@ -193,32 +246,70 @@ def period(task: Task) -> str:
 def situation(task: Task, compared: str, n: int) -> str:
     """What was ``compared``, on what data, and what counts as a success."""
     train, test = task.splits[0].train, task.splits[0].test
-    success = "rated it highly" if task.dataset.feedback == "stars" else "chose it"
-    counting = "Only items that are new to a user count."
+    person = task.dataset.person
+    success = "bought it" if task.dataset.is_shop else "chose it"
+    success = "rated it highly" if task.dataset.feedback == "stars" else success
+    counting = f"Only items that are new to a {person} count."
     if train.repeatable:
         share = test.among(train).mean()
-        counting = f"Items that a user has had before count too, and are {share:.0%} of that part."
+        counting = (
+            f"Items that a {person} has had before count too, and are {share:.0%} of that part."
+        )
     trust = (
         f"We were given the lists of {names_of(task.lists)}, and take it on trust that they were "
         "made without the test data."
     )
     return paragraph(
-        f"A recommender offers each user a list of {n} items. We compared {compared}, on the data",
-        f"“{dataset_name(task.name)}”: {len(train.users):,} users and {len(train.items):,}",
-        f"items{period(task)}. One part was hidden from them, as the test data: {task.hidden}.",
-        f"A listed item is a hit if the user {success} in that part, and a user with nothing",
-        "there is left out.",
+        f"A recommender offers each {person} a list of {n} items. We compared {compared},",
+        f"on the data “{dataset_name(task.name)}”: {len(train.users):,} {person}s and",
+        f"{len(train.items):,} items{period(task)}.",
+        f"One part was hidden from them, as the test data: {task.hidden}.",
+        f"A listed item is a hit if the {person} {success} in that part, and a {person} with",
+        "nothing there is left out.",
         counting,
         trust if task.lists else "",
     )
 
 
+def left_out(task: Task) -> str:
+    """Whom the study does not speak for."""
+    if not (out := task.left_out):
+        return ""
+    people = f"{task.dataset.person}s"
+    rows = "purchases" if task.dataset.is_shop else "likes"
+    said = f"The study leaves out none of the {out.users:,} {people} and none of their {rows}."
+    if out.dropped_share:
+        said = (
+            f"The study leaves out {out.dropped_users:,} of the {out.users:,} {people}, for having "
+            f"too little history, and any items that too few people have. Together that is "
+            f"{_percent(out.dropped_share)} of all {rows}."
+        )
+    if out.new_users:
+        new = counted(out.new_users, f"new {task.dataset.person}")
+        return (
+            f"{said} The test period has {new}, with {_percent(out.new_share)} of its {rows}. "
+            "They have no history, so they cannot be tested."
+        )
+    return said + " Nobody is new in the test period." * (out.new_users == 0)
+
+
+def _percent(share: float) -> str:
+    return "under 1%" if share < 0.01 else f"{share:.0%}"
+
+
+def rivals_near(best: str, near: Sequence[str]) -> str:
+    """The line with the pick names a single one itself."""
+    if len(near) < 2:
+        return ""
+    plain = {name_of(key): in_plain_words(key) for key in near}
+    return (
+        f"We cannot tell {name_of(best)} from {series(_with_words(one, plain) for one in plain)}."
+    )
+
+
 def terms(keys: Iterable[str]) -> str:
     def term(key: str) -> str:
-        if not (meaning := meaning_of(key)):
-            return name_of(key)
-        first = meaning[0] if meaning.startswith("Bayes") else meaning[0].lower()
-        return f"{name_of(key)} ({first}{meaning[1:-1]})"
+        return _with_words(name_of(key), {name_of(key): in_plain_words(key)})
 
     return paragraph(f"The recommenders named here are {series(map(term, dict.fromkeys(keys)))}.")
 
@@ -247,8 +338,10 @@ def trade_off(advice: TradeOff) -> str:
 
 def _winners_and_losers(switch: Switch) -> str:
     if not switch.groups:
-        return "There are too few users to say which of them gain or lose."
-    doubtful = "; ".join(_users_of(group.name) for group in switch.groups if group.may_lose)
+        return f"There are too few {switch.person}s to say which of them gain or lose."
+    doubtful = "; ".join(
+        _users_of(group.name, switch.person) for group in switch.groups if group.may_lose
+    )
     return paragraph(
         f"With {switch.ours} in place of {switch.theirs}, {_who(switch, 'worse', None)}",
         f"These may lose by that switch, though it could be chance: {doubtful}." * bool(doubtful),
@@ -261,8 +354,8 @@ def supposing(switch: Switch) -> str:
     chance = ", which could be chance"
     return paragraph(
         f"Suppose that {switch.ours} replaces {switch.theirs}.",
-        f"Of 100 users, {100 * hits.ours:.0f} rather than {100 * hits.theirs:.0f} get a list with",
-        f"a hit{'' if hits.is_clear else chance}.",
+        f"Of 100 {switch.person}s, {100 * hits.ours:.0f} rather than {100 * hits.theirs:.0f}",
+        f"get a list with a hit{'' if hits.is_clear else chance}.",
         f"Of 100 listed items, {100 * precision.ours:.1f} rather than {100 * precision.theirs:.1f}",
         f"are hits{'' if precision.is_clear else chance}.",
         f"All the lists together show {reach.ours:.1f}% of the catalog rather than",
@@ -274,10 +367,11 @@ def supposing(switch: Switch) -> str:
     )
 
 
-def threshold(margin: float) -> str:
+def threshold(margin: float, person: str) -> str:
     return (
-        "Users are grouped by activity, which is how many items they have, and by taste, which is "
-        "how popular those are. Accuracy is about how many hits the lists have. Unless the study "
+        f"{person.capitalize()}s are grouped by activity, which is how many items they have, and "
+        "by taste, which is how popular those are. "
+        "Accuracy is about how many hits the lists have. Unless the study "
         "names another measure, it is nDCG, which counts a hit for more the higher it stands in "
         "the list. We call a difference clear if chance is unlikely to explain it. We say that it "
         f"matters, and advise a switch, only if it is also at least {margin:.0%} of the smaller "

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from recfolio.algorithms.catalog import BUILT_IN
@@ -37,6 +38,21 @@ def _hyperparameters(algorithm: Algorithm, settings: Settings) -> Iterator[tuple
             yield field.name, ",".join(_reference(member, settings) for member in value)
         elif value != field.default:
             yield field.name, value
+
+
+def recipe_of(algorithm: Algorithm, settings: Settings) -> dict[str, Any]:
+    """What a `Recipe` holds."""
+    values: dict[str, Any] = {}
+    parts: dict[str, Any] = {}
+    for field in fields(algorithm):
+        value = getattr(algorithm, field.name)
+        if isinstance(value, Algorithm):
+            parts[field.name] = recipe_of(value, settings)
+        elif field.name == "members":
+            parts[field.name] = [recipe_of(member, settings) for member in value]
+        elif field.init and repr(value) != repr(field.default):
+            values[field.name] = value.item() if isinstance(value, np.generic) else value
+    return {"algorithm": _reference(algorithm, settings), "values": values, "parts": parts}
 
 
 def recommend_command(source: str, algorithm: Algorithm, settings: Settings) -> str:

@@ -118,10 +118,17 @@ class Switch:
     outcomes: dict[str, Outcome]
     by_group: Metric
     groups: list[GroupOutcome]
+    person: str = "user"
 
     @classmethod
     def of(
-        cls, ours: str, theirs: str, weighed: dict[str, Outcome], by: Metric, groups: pd.DataFrame
+        cls,
+        ours: str,
+        theirs: str,
+        weighed: dict[str, Outcome],
+        by: Metric,
+        groups: pd.DataFrame,
+        person: str = "user",
     ) -> Self:
         """From `outcomes`, of which the first is the goal's, and from `weigh_groups`."""
 
@@ -130,7 +137,7 @@ class Switch:
             return GroupOutcome(row.group, row.verdict, share, row.may_lose and not row.significant)
 
         goal = next(iter(weighed.values()))
-        return cls(ours, theirs, goal, weighed, by, list(map(group, groups.itertuples())))
+        return cls(ours, theirs, goal, weighed, by, list(map(group, groups.itertuples())), person)
 
     @property
     def losses(self) -> list[Metric]:

@@ -33,8 +33,8 @@ def write_splits(splits: Iterable[Split], validations: Iterable[Splitter], folde
             write_split(inner, folder / str(at) / "validation")
 
 
-def write_lists(results: Results, folder: Path) -> None:
-    """Those of the first split, less any that another tool made."""
-    for key, algorithm in results.algorithms[0].items():
+def write_lists(results: Results, folder: Path, split: int = 0) -> None:
+    """Those of one split, less any that another tool made."""
+    for key, algorithm in results.algorithms[split].items():
         if not algorithm.fitted_elsewhere:
-            _write(results.lists(key).to_frame(), folder / f"{key}.csv")
+            _write(results.lists(key, split).to_frame(), folder / f"{key}.csv")

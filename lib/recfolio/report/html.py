@@ -115,7 +115,11 @@ class Section:
 def _advice_line(sentence: str) -> tuple[str, str]:
     """The topic of a line such as "Gain: …", if it has one, and the rest."""
     topic, colon, rest = sentence.partition(": ")
-    return (topic, rest) if colon and topic.startswith(("Gain", "Cost", "Who ")) else ("", sentence)
+    return (
+        (topic, rest)
+        if colon and topic.startswith(("Test", "Gain", "Cost", "Who "))
+        else ("", sentence)
+    )
 
 
 def index_page(records: Iterable[Record], locate: Callable[[str], Path]) -> str:

@@ -60,6 +60,24 @@ class Rerun(Stored):
     withheld: dict[str, str] = {}  # the hash of each copy that `share` has left out
 
 
+class Recipe(Stored):
+    """An algorithm by its key or its FILE.py:CLASS, with what differs from its defaults."""
+
+    algorithm: str
+    values: dict[str, Any] = {}
+    parts: dict[str, "Recipe | list[Recipe]"] = {}  # the algorithms that it wraps
+
+
+class Pick(Stored):
+    """What `recommend` needs of a study on one dataset."""
+
+    source: str  # the data, as it was typed
+    row: str  # the one that the report advises
+    rows: dict[str, Recipe]  # all that can be fitted again
+    n: int
+    repeatable: bool
+
+
 class SweepRun(Stored):
     parameters: dict[str, str]
     folder: str
@@ -85,6 +103,8 @@ class Record(Stored):
     digests: dict[str, str] = {}
     left_out: list[str] = []  # tables that are not kept with the folder
     personal: list[str] = []  # tables with a column of users
+
+    picks: dict[str, Pick] | None = None  # by dataset
 
     # What the report shows.
     report_title: str | None = None

@@ -12,16 +12,20 @@ import pandas as pd
 from IPython.display import Image, display
 from matplotlib.figure import Figure
 
+from recfolio.core.algorithm import Algorithm
 from recfolio.core.filters import Dataset
 from recfolio.errors import show_warnings
 from recfolio.locations import RECORD, SEARCHES, STAGING
 from recfolio.report import html
+from recfolio.report.command import recipe_of
 from recfolio.report.images import SCREEN_DPI, render
-from recfolio.report.record import Block, DataFacts, Record
+from recfolio.report.record import Block, DataFacts, Pick, Recipe, Record
 from recfolio.report.style import dataset_name, forget, is_algorithm, name_of, use_style
 from recfolio.report.tables import View, as_latex, write_csv
+from recfolio.settings import Settings
 from recfolio.storage.files import READ, write
 from recfolio.storage.ownership import check_folder, saving
+from recfolio.study.tasks import Task
 from recfolio.tuning.journal import Journal
 
 Texts = str | Iterable[str]
@@ -114,6 +118,22 @@ class Recorder:
         self.record.subtitle = subtitle
         self.record.summary = _sentences(texts)
         self.record.advice = _sentences([advice])
+        self._save_record()
+
+    def keep_pick(self, task: Task, row: str, rows: Mapping[str, Algorithm], n: int) -> None:
+        """Remember the ``row`` that is advised, and the others, for `recfolio recommend`."""
+        given = self.record.parameters
+        named = Settings(
+            **{key: given[key] for key in ("algorithms", "extra_algorithms") if key in given}
+        )
+        recipes = {
+            key: Recipe(**recipe_of(one, named))
+            for key, one in rows.items()
+            if not any(part.fitted_elsewhere for part in one.parts())
+        }
+        repeatable = task.splits[0].train.repeatable
+        pick = Pick(source=task.dataset.source, row=row, rows=recipes, n=n, repeatable=repeatable)
+        self.record.picks = (self.record.picks or {}) | {task.name: pick}
         self._save_record()
 
     def verdict(self, *texts: Texts) -> None:

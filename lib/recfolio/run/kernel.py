@@ -11,7 +11,8 @@ from typing import Any, Self
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import KernelManager
 
-from recfolio.locations import STAGING
+from recfolio.engine.progress import is_watched
+from recfolio.locations import STAGING, WATCHED
 
 START_SECONDS = 120
 LONGEST_FOLDER = 70  # the whole path of a socket must fit about 100 bytes
@@ -42,6 +43,7 @@ class Kernel(KernelManager):
         launch = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         quiet = ["--log-level=CRITICAL", "--HistoryManager.hist_file=:memory:"]
         env = {"PYDEVD_DISABLE_FILE_VALIDATION": "1"}  # an old ipykernel warns at each start
+        env[WATCHED] = str(is_watched())
         return KernelSpec(argv=[*launch, *quiet], language="python", env=env)
 
     def client(self, **options: Any) -> Any:

@@ -21,7 +21,7 @@ EVALUATION = "evaluate"  # the name of the one record in a folder that `evaluate
 EVALUATION_TABLES = ("table2", "checks", "per_user", "uniqueness", "significance")
 AS_GIVEN = "the files as given"
 LOCAL = "rerun/local.json"
-LOCAL_FIELDS = {"parameters", "given", "inputs", "read", "rerun", "runs"}
+LOCAL_FIELDS = {"parameters", "given", "inputs", "read", "rerun", "runs", "picks"}
 
 
 class _Version(BaseModel):
@@ -72,6 +72,7 @@ def impersonal(record: Record) -> Record:
     record.given = record.given and _impersonal_parameters(record.given)
     record.inputs = {name: record.inputs[file] for file, name in short_names(record.inputs).items()}
     record.read = list(short_names(files_not_held(record)).values())
+    record.picks = None
     record.blocks = [block for block in record.blocks if not record.is_personal(block.files[0])]
     if (kept := record.rerun) and not record.is_shared:
         names = short_names(kept.data).items()

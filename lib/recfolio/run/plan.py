@@ -15,7 +15,7 @@ from recfolio.errors import RecfolioError, Unavailable, unknown
 from recfolio.io.loading import load, load_available
 from recfolio.notebook import files as notebooks
 from recfolio.notebook.files import About, about_of
-from recfolio.paper.protocols import prepare_by, splitter_by
+from recfolio.paper.protocols import prepare_by, splitter_by, study_task
 from recfolio.report.advice import require_row
 from recfolio.report.words import preparation
 from recfolio.settings import Reading, Settings, convert, gather_dotted, require_repeats
@@ -139,11 +139,13 @@ class DataCheck:
 
     def _check(self, dataset: Dataset, study: str, step: Step) -> None:
         settings = step.settings
-        prepared = prepare_by(dataset, "bias" if study == "own" else study, settings)
         if study == "own":
             count = settings.splits if "splits" in step.accepted else 1
-            splitters = [splitter_by(prepared, settings, at) for at in range(count)]
-            return self._check_task(tasks.divided_task(prepared, splitters, settings), step)
+            task = study_task(dataset, settings, count, step.about.suits_the_data)
+            if task.why:
+                self._note(f"{task.name}: {task.why}")
+            return self._check_task(task, step)
+        prepared = prepare_by(dataset, study, settings)
         try:
             splitter_by(prepared, settings)(prepared.interactions)
         except RecfolioError as error:
@@ -155,7 +157,8 @@ class DataCheck:
         tasks.refuse_same_names(task, list(algorithms))
         if (own := step.about.own_rows) is not None:
             for role in ("baseline", "ours"):
-                require_row(role, getattr(step.settings, role), [*task.lists, *algorithms, *own])
+                rows = [*task.lists, *algorithms, *task.rivals, *own]
+                require_row(role, getattr(step.settings, role), rows)
         self.tasks_by_name[task.name] = task
 
     def __call__(self, steps: Sequence[Step]) -> None:

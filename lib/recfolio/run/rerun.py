@@ -131,7 +131,7 @@ def _from_manifest(record: Record) -> tuple[dict[str, Any], Rerun]:
     return parameters, Rerun(data={text: inputs[Path(text).name] for text in named})
 
 
-def _find_data(typed: str, place: str, sha256: str | None, folder: Path) -> Path:
+def find_data(typed: str, place: str, sha256: str | None, folder: Path) -> Path:
     """A shared copy has only a file's name and hash, so the folders around it are searched too."""
     name = Path(typed).name
     around = folder.resolve().parents[:4] if sha256 else ()
@@ -152,13 +152,16 @@ def as_it_ran(record: Record, folder: Path, aside: Path) -> tuple[str, dict[str,
     The kept code is copied ``aside``, so that running it writes nothing into the folder.
     """
     parameters, kept = stored_parameters(record, folder)
+    if needs_todays_notebook(record) and record.own_study and record.parameters.get("split"):
+        ran_with = {"split": record.parameters["split"], "repeats": "exclude"}
+        parameters = ran_with | parameters  # which today's notebook would leave to the data
     if kept.copies:
         shutil.copytree(folder / "rerun" / record.name, aside / "rerun" / record.name)
     for copy, sha256 in kept.withheld.items():
         typed = Path(*Path(copy).parts[3:]).as_posix()  # less rerun/NOTEBOOK/NUMBER
-        write(aside / copy, _find_data(typed, typed, sha256, folder).read_bytes(), private=True)
+        write(aside / copy, find_data(typed, typed, sha256, folder).read_bytes(), private=True)
     paths = {copy: aside / copy for copy in kept.copies}
-    paths |= {typed: _find_data(typed, *where, folder) for typed, where in kept.data.items()}
+    paths |= {typed: find_data(typed, *where, folder) for typed, where in kept.data.items()}
     for dataset in record.data.keys() & SOURCES.keys():
         if load(dataset).interactions.fingerprint != record.data[dataset].sha256:
             raise RecfolioError(f"This copy of {dataset} is not the data that the run used.")

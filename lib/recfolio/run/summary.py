@@ -22,6 +22,8 @@ def _lines(records: Sequence[Record]) -> Iterator[str]:
         )
         yield f"Ran {record.name} on {listed(used)}."
     for record in records:
+        yield from record.advice[:1] if (record.given or {}).get("data") else ()
+    for record in records:
         headings = "Reproduced", "Not reproduced"
         for heading, names in zip(headings, reproduced(record), strict=True):
             if record.reproduces and names:

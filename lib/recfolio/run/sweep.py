@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 from tqdm import tqdm
 
+from recfolio.engine.progress import progress
 from recfolio.errors import RecfolioError
 from recfolio.report.command import for_the_page
 from recfolio.report.images import SCREEN_DPI, render
@@ -40,7 +41,6 @@ Combination = Mapping[str, str]
 _MOST_RUNS = 1000
 _READY = ".unfinished-sweep"  # finished runs wait here, so that an interrupted sweep resumes
 _RECORDS = TypeAdapter(list[Record])
-_BAR: dict[str, Any] = {"delay": 1, "leave": False}
 
 
 class _Run(NamedTuple):
@@ -199,10 +199,15 @@ def sweep(
     """
     combinations = _combinations(varied, parameters)
     check = DataCheck(strict)
-    plans = [plan(names, {**parameters, **one}) for one in tqdm(combinations, "Planning", **_BAR)]
+    plans = [
+        plan(names, {**parameters, **one})
+        for one in progress(combinations, "Planning", len(combinations))
+    ]
     read = watched(chain(*plans))
     run_folder.read_manifest(out)
-    for combination, steps in zip(tqdm(combinations, "Checking", **_BAR), plans, strict=True):
+    for combination, steps in zip(
+        progress(combinations, "Checking", len(plans)), plans, strict=True
+    ):
         run_folder.read_manifest(out / _folder(combination))
         try:
             check(steps)

@@ -9,12 +9,13 @@ from typing import Any
 from recfolio.algorithms.given import GivenLists
 from recfolio.algorithms.reranking import Reranker
 from recfolio.core.algorithm import Algorithm
+from recfolio.core.filters import Likes, Prepared, apply_filters
 from recfolio.core.interactions import Interactions
 from recfolio.core.results import Results
 from recfolio.core.splits import Split
-from recfolio.errors import RecfolioError
 from recfolio.evaluation.experiment import run_experiment
 from recfolio.io.lists import given_lists, is_lists, read_named_lists
+from recfolio.io.loading import load
 from recfolio.study.aims import resolve_metrics
 from recfolio.study.entrants import resolve, resolve_all
 
@@ -43,7 +44,7 @@ def _named(given: Any, data: Interactions | None) -> dict[Any, Algorithm]:
 
 
 def experiment(
-    interactions: Interactions | None,
+    interactions: Any,
     splits: Any,
     algorithms: Mapping[Any, Any] | Sequence[Any],
     cutoffs: Iterable[int] = (10,),
@@ -55,6 +56,9 @@ def experiment(
 ) -> Results:
     """On each split, fit each algorithm, make a list for every user, and measure it.
 
+    ``interactions`` are used as they are. Of a dataset, or of anything that `load` takes, the
+    likes are used.
+
     ``splits`` are splitters, or ready `Split`s, which need no ``interactions``. ``algorithms``
     maps names to algorithms or to another tool's lists; a list of such mappings gives each split
     its own. Lists are made once, for the largest of the ``cutoffs``. ``metrics`` are names or
@@ -65,10 +69,9 @@ def experiment(
     Without ``details``, only the summary is kept. ``label`` names the progress bar.
     """
     if not isinstance(interactions, Interactions | None):
-        raise RecfolioError(
-            f"An experiment runs on Interactions, not on a {type(interactions).__name__}. "
-            "Use rf.apply_filters(rf.load(source), [rf.Likes()]).interactions."
-        )
+        is_prepared = isinstance(interactions, Prepared)
+        prepared = interactions if is_prepared else apply_filters(load(interactions), [Likes()])
+        interactions = prepared.interactions
     splits = [splits] if isinstance(splits, Split) or callable(splits) else list(splits)
     for_each = isinstance(algorithms, Sequence) and all(isinstance(a, Mapping) for a in algorithms)
     known = [split.train if isinstance(split, Split) else interactions for split in splits]

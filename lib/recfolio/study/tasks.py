@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from recfolio.algorithms.given import GivenLists
@@ -24,6 +25,30 @@ from recfolio.settings import Settings
 from recfolio.storage.files import digest
 
 NOT_FOR_READY_FILES = ("data", "min_user_items", "min_item_users", "core", "split", "test_from")
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Who and what a study cannot speak for. A *row* is one like, or one purchase."""
+
+    users: int  # who like anything
+    dropped_users: int  # by the filters
+    dropped_share: float  # of the rows
+    new_users: int | None = None  # after a cut in time
+    new_share: float = 0  # of the rows after it
+
+    @classmethod
+    def of(cls, prepared: Prepared, split: Split) -> "LeftOut":
+        likes = apply_filters(prepared.dataset, prepared.filters[:1]).interactions
+        kept, rows = prepared.interactions, likes.events
+        share = 1 - kept.counts.sum() / likes.counts.sum()
+        dropped = len(likes.users.difference(kept.users))
+        if not split.by_time or rows.times is None or split.train.times is None:
+            return cls(len(likes.users), dropped, share)
+        is_later = rows.times > split.train.times.max()
+        is_new = ~np.isin(rows.rows, rows.rows[~is_later])
+        new = len(np.unique(rows.rows[is_new]))
+        return cls(len(likes.users), dropped, share, new, is_new.sum() / is_later.sum())
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,10 +71,21 @@ class Task:
     lists_by_split: dict[int, dict[str, GivenLists]] = field(default_factory=dict)
     hidden: str = "the given test file"
     judged: dict[int, Interactions] = field(default_factory=dict)  # all of each given test file
+    left_out: LeftOut | None = None
+    why: str = ""  # a sentence on the test, if it was chosen to suit the data
+    rivals: tuple[str, ...] = ()  # the algorithms that such a test calls for
 
     @property
     def name(self) -> str:
         return self.dataset.name
+
+    @property
+    def new_items(self) -> Split | None:
+        """Where repeats count, the first split without them, if anything is then left to test."""
+        train, test = self.splits[0]
+        if not train.repeatable or not len(new := test.select(~test.among(train))):
+            return None
+        return replace(self.splits[0], train=replace(train, repeatable=False), test=new)
 
 
 def _in_words(splitter: Splitter) -> str:
@@ -167,6 +203,7 @@ def divided_task(prepared: Prepared, splitters: Sequence[Splitter], settings: Se
         checksums,
         kept,
         hidden=_in_words(first),
+        left_out=LeftOut.of(prepared, splits[0]),
     )
     return _with_lists(task, _read_lists(settings, len(splits), task.name), settings)
 
@@ -178,7 +215,7 @@ def given_task(settings: Settings, single: bool = False) -> Task:
     if single and len(settings.train) > 1:
         raise RecfolioError("This notebook runs on one split. Give one train and one test file.")
     for name in NOT_FOR_READY_FILES:
-        if getattr(settings, name) != getattr(Settings(), name):
+        if getattr(settings, name) not in (getattr(Settings(), name), "random"):
             raise RecfolioError(f"train and test are used as they are, so {name} cannot apply.")
     read = _read_lists(settings, len(settings.train))
     files = zip(settings.train, settings.test, read, strict=True)
