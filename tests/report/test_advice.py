@@ -135,9 +135,8 @@ def test_only_a_system_that_is_in_use_can_be_kept():
 
 def test_a_requirement_that_is_missed_is_said_to_be():
     short = replace(trade_off(GAIN, None, True), reached={"catalog_coverage_pct": 39.0})
-    assert short.falls_short and "fell short, at 39.00%" in text.pick_in_trade_off(
-        "d", short, True, {}
-    )
+    assert short.falls_short
+    assert "fell short, at 39.00%" in text.pick_in_trade_off("d", short, True, {})
     said = text.pick_in_trade_off("d", replace(short, is_reachable=False), True, {})
     assert "no setting reached" in said and "fell short" not in said
 
