@@ -79,7 +79,7 @@ def test_the_table_compiles_with_booktabs_alone(study, tmp_path):
         ("-p metrics recal", "Did you mean 'recall'"),
         ("-p train train.csv", "one test file for each"),
         ("-p train train.csv -p test test.csv -p core 5", "core cannot apply"),
-        ("--data train.csv -p lists theirs.csv", "set splits to 1"),
+        ("--data train.csv -p split random -p lists theirs.csv", "set splits to 1"),
         ("-p train train.csv -p test test.csv -p lists iknn=theirs.csv", "both called 'iknn'"),
         ("-f train.csv", "a line for each parameter"),
         ("-f gone.yml", "gone.yml"),

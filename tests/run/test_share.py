@@ -71,7 +71,8 @@ def test_verify_refits_the_stored_settings_and_sees_a_swap(results, tmp_path):
 def test_own_code_is_shared_and_other_tools_lists_are_not(data, tmp_path):
     split = rf.RandomSplit()(rf.prepare(rf.load(data)).interactions)
     rf.Popular().fit(split.train).recommend().to_frame().to_csv(tmp_path / "l.csv", index=False)
-    flags = f"07 -p tune false -p splits 1 -p lists theirs={tmp_path / 'l.csv'} --data {data}"
+    flags = f"07 -p tune false -p split random -p splits 1 --data {data}"
+    flags += f" -p lists theirs={tmp_path / 'l.csv'}"
     mine = write_documented_algorithm(tmp_path)
     rows = f"iknn,full={mine},plain={mine} -p plain.damping 0 -p ours full"
     recfolio("run", *flags.split(), "-p", "algorithms", *rows.split(), "--out", tmp_path / "run")

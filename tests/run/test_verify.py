@@ -135,7 +135,7 @@ def test_a_folder_holds_only_imported_code_and_verifies_without_its_personal_par
         (work / name).parent.mkdir(parents=True, exist_ok=True)
         (work / name).write_text(text)
     flags = "-p algorithms iknn,mine.py:Mine -p lists t=ext/{split}/l.csv -p per_user true"
-    more = "-p splits 2 -p tune false --data ../likes.csv"
+    more = "-p split random -p splits 2 -p tune false --data ../likes.csv"
     said = recfolio("run", "07", *flags.split(), *more.split(), cwd=work).stdout
     out = (work / "results").rename(tmp_path / "shared")
     shutil.rmtree(work)
