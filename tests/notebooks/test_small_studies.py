@@ -33,9 +33,10 @@ def test_advice_names_another_objective_and_groups_use_the_margin():
     flags = "-p algorithms ease,iknn,random -p objective popularity_pct -p margin 0.2"
     recfolio("run", "07", *QUICK, *flags.split())
     record = json.loads(Path("results/manifest.json").read_text())["notebooks"]["07_your_study"]
-    pick, gain, cost, losers = record["advice"]
+    pick, tested, gain, cost, losers = record["advice"]
+    assert "random" in tested
     assert "in popularity" in pick and "more accurate" not in pick and "Pick Random" not in pick
-    assert pick.startswith("Keep EASE") and "of 100 users" in gain
+    assert pick.startswith("Pick EASE") and "of 100 users" in gain
     assert re.search(r"Compared with EASE, popularity is \d+% higher", cost)
     assert "in popularity" in losers
     groups = read_csv(Path("results/tables/study_decision_groups.csv"))

@@ -71,7 +71,7 @@ def test_a_requirement_out_of_reach_shows_the_nearest(files, tmp_path):
     recfolio("run", "08", *files, "-p", "algorithms", "popular", "-p", "require", "novelty>99")
     advice = record(tmp_path / "results")["advice"]
     assert "no setting reached a novelty of over 99" in advice[0]
-    assert "not compared with the system" in record(tmp_path / "results")["summary"][0]
+    assert "not compared with the system" in " ".join(record(tmp_path / "results")["summary"])
     choice = read_csv(tmp_path / "results/tables/trade_off_choice.csv")
     assert "Popularity penalty" in choice.at[1, "setting"] and not choice.at[1, "met"]
 

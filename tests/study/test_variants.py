@@ -108,7 +108,7 @@ def test_a_folder_reruns_after_it_is_moved_and_fails_once_a_number_is_changed(tm
     (work / "mine.py").write_text(COUNTING.format(True))
     (work / "helper.py").write_text("POWER = 1")
     flags = "-p algorithms a=iknn,b=iknn,mine=mine.py:Mine -p lists t=lists-{split}.csv -p a.k 9"
-    more = "-p splits 2 -p tune false -p per_user true"
+    more = "-p split random -p splits 2 -p tune false -p per_user true"
     recfolio("run", "07", "--data", "../likes.csv", *flags.split(), *more.split(), cwd=work)
     out = (work / "results").rename(tmp_path / "moved")
     shutil.rmtree(work)
