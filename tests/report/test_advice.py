@@ -8,7 +8,7 @@ import pytest
 
 import recfolio as rf
 from recfolio.report import advice_text as text
-from recfolio.report import decision, study
+from recfolio.report import decision, new_items, study
 from recfolio.report.decision import GroupOutcome, Outcome, Present, Switch, TradeOff
 from recfolio.report.recorder import Recorder
 from recfolio.study.aims import resolve_requirements
@@ -187,3 +187,14 @@ def test_the_page_says_when_repeats_count():
     task = divided_task(prepared, [rf.TimeSplit("1970-01-05", repeats="allow")], rf.Settings())
     said = text.situation(task, "two", 10)
     assert "from 1970-01-01 to 1970-01-07" in said and "count too, and are 67%" in said
+
+
+def test_the_sentence_on_new_items_names_recommenders_and_not_their_roles():
+    both = pd.DataFrame(
+        {"algorithm": ["The choice", "Present"], "metric": "hit_rate", "new_mean": [None, 0.54]}
+    )
+    names = {"The choice": "Buy Again", "Present": "popular"}
+    assert new_items.sentence(both, "The choice", "customer", names) == (
+        "If a list may hold only new items, Most Popular has a hit for 54 of 100 customers. "
+        "We have no such lists from Buy Again."
+    )

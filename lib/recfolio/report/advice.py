@@ -73,7 +73,7 @@ class Advice:
             self._advice += filter(None, [pick, text.test_line(task)])
             only_seen = isinstance(results.algorithms[0][best], BuyAgain)
             self._advice += text.consequences(switch, not switch.goal.is_gain, only_seen=only_seen)
-            self._said.insert(0, self._on_new_items(task, results, picked))
+            self._said.insert(0, self._on_new_items(task, results, picked, "study", {}))
             self._said += [text.rivals_near(best, near), text.supposing(switch)]
         self.page.keep_pick(task, picked, results.algorithms[0], self.n)
 
@@ -123,9 +123,8 @@ class Advice:
         is_kept = advice.keeps_present
         only_seen = any(isinstance(one, BuyAgain) for one in results.algorithms[0][CHOICE].parts())
         self._advice += text.consequences(switch, is_kept, None if is_kept else price, only_seen)
-        self._said.insert(
-            0, self._on_new_items(task, results, PRESENT if is_kept else CHOICE, "trade_off")
-        )
+        picked, names = PRESENT if is_kept else CHOICE, {**settings, PRESENT: present.key}
+        self._said.insert(0, self._on_new_items(task, results, picked, "trade_off", names))
         final = results.algorithms[0]
         offered = {present.key: final[PRESENT], **(others or {})}
         offered |= {"choice": final[CHOICE], "most_accurate": final[MOST_ACCURATE]}
@@ -147,7 +146,9 @@ class Advice:
             self._said.append(text.NO_PRESENT)
         self._said += [text.situation(task, compared, self.n), text.terms(keys)]
 
-    def _on_new_items(self, task: Task, results: Results, picked: str, table: str = "study") -> str:
+    def _on_new_items(
+        self, task: Task, results: Results, picked: str, table: str, names: Mapping[str, str]
+    ) -> str:
         """Show accuracy without the repeats, where those count, and return a sentence on it."""
         both = new_items.compared(task, results, self.metrics[0], self.n)
         if both.empty:
@@ -155,7 +156,7 @@ class Advice:
         name = f"{table}_new_items" + f"_{task.name}" * (len(self._data) > 1)
         shown = new_items.shown(both, task.dataset.person)
         self.page.table(name, both, new_items.caption(task.dataset.person), shown, lead=3)
-        return new_items.sentence(both, picked, task.dataset)
+        return new_items.sentence(both, picked, task.dataset.person, names)
 
     def _weigh(
         self,

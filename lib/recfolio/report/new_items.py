@@ -1,8 +1,9 @@
 """Where repeats count, accuracy on new items beside it: lists also have to help people discover."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
-from recfolio.core.filters import Dataset
 from recfolio.core.metric import Metric
 from recfolio.core.results import Results
 from recfolio.evaluation.catalog import METRICS, as_metrics
@@ -60,17 +61,20 @@ def caption(person: str) -> str:
     )
 
 
-def sentence(both: pd.DataFrame, picked: str, dataset: Dataset) -> str:
+def sentence(both: pd.DataFrame, picked: str, person: str, names: Mapping[str, str]) -> str:
+    """``names`` says which recommender stands behind a row that is named for its role."""
     hits = 100 * both.query("metric == 'hit_rate'").set_index("algorithm")["new_mean"].dropna()
     best = hits.idxmax()
-    whom = f"of 100 {dataset.person}s"
+    best_name, picked_name = (name_of(names.get(row, row)) for row in (best, picked))
+    whom = f"of 100 {person}s"
     opening = "If a list may hold only new items,"
     if picked not in hits:
+        has = "the most hits, with one" if len(hits) > 1 else "a hit"
         return (
-            f"{opening} {name_of(best)} has the most hits, with one for "
-            f"{hits[best]:.0f} {whom}. We have no such lists from {name_of(picked)}."
+            f"{opening} {best_name} has {has} for {hits[best]:.0f} {whom}. "
+            f"We have no such lists from {picked_name}."
         )
-    said = f"{opening} {name_of(picked)} has a hit for {hits[picked]:.0f} {whom}"
+    said = f"{opening} {picked_name} has a hit for {hits[picked]:.0f} {whom}"
     if round(hits[best]) == round(hits[picked]):
         return f"{said}."
-    return f"{said}, and {name_of(best)} for {hits[best]:.0f}. We have not tested that gap."
+    return f"{said}, and {best_name} for {hits[best]:.0f}. We have not tested that gap."
