@@ -2,7 +2,7 @@ name: recfolio
 channels:
   - conda-forge
 dependencies:
-  - python>=3.11,<3.14
+  - python=3.11  # Binder takes only an exact minor version
   - pip
   - pip:
       - -e .[dev]

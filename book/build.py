@@ -17,6 +17,8 @@ from urllib.parse import unquote, urlsplit
 import nbformat
 from bs4 import BeautifulSoup
 
+import explorables
+import listings
 import pages
 from recfolio.notebook import files as notebooks
 
@@ -35,8 +37,9 @@ def lay_out(source: Path) -> None:
     shutil.copytree(ROOT / "book", source, ignore=shutil.ignore_patterns("__pycache__"))
     for folder in ("docs", "examples"):
         shutil.copytree(ROOT / folder, source / folder)
-    for folder in ("data", "notebooks", "static/figures", "static/notebooks"):
+    for folder in ("data", "notebooks", "solutions", "code", "static/figures"):
         (source / folder).mkdir()
+    shutil.copytree(ROOT / "docs" / "tables", source / "static" / "tables")
     for file in ("data/README.md", "LICENSE", "CHANGELOG.md"):
         shutil.copyfile(ROOT / file, source / file)
 
@@ -44,11 +47,11 @@ def lay_out(source: Path) -> None:
     branch = (git("branch", "--show-current").strip() or git("rev-parse", "HEAD")).strip()
     figures, chapters = {}, []
     for path in notebooks.shipped_notebooks():
-        notebook, run = notebooks.read(path), pages.ways_to_run(path.name, repository, branch)
+        notebook, run = notebooks.read(path), pages.ways_to_run(path, repository, branch)
+        nbformat.write(pages.take_solutions(notebook, path), source / "solutions" / path.name)
         figures[path.stem] = pages.chapter(notebook, path, source / "static", run)
         chapters.append(pages.entry(notebook, path))
         nbformat.write(notebook, source / "notebooks" / path.name)
-        shutil.copyfile(path, source / "static" / "notebooks" / path.name)
 
     readme, index = (
         (ROOT / "README.md").read_text("utf-8"),
@@ -59,6 +62,8 @@ def lay_out(source: Path) -> None:
         "index.md": index.replace("<!-- findings -->", pages.findings(readme, figures)),
         "start.md": pages.getting_started(readme),
         "glossary.md": pages.glossary(),
+        "static/vega.js": explorables.script(),
+        **listings.pages(),
     }
     for name, text in texts.items():
         (source / name).write_text(text, "utf-8")

@@ -1,7 +1,9 @@
 """Sphinx's settings for the book. `book/build.py` lays out its sources."""
 
+from html import escape
 from typing import Any
 
+from bs4 import BeautifulSoup
 from docutils import nodes
 from latex2mathml.converter import convert
 
@@ -16,7 +18,7 @@ html_theme = "sphinx_book_theme"
 html_theme_options = {
     "use_download_button": False,
     "use_fullscreen_button": False,
-    "article_header_end": [],
+    "article_header_end": ["search-button.html"],
     "navbar_persistent": [],
     "footer_content_items": [],
     "home_page_in_toc": True,
@@ -27,6 +29,8 @@ html_css_files = ["book.css"]
 html_copy_source = html_show_copyright = False
 html_math_renderer = "mathml"
 
+LONG_PAGE = 4  # sections
+
 
 def _formula(translator: Any, node: nodes.Element) -> None:
     """MathML needs neither a script nor a network."""
@@ -35,5 +39,20 @@ def _formula(translator: Any, node: nodes.Element) -> None:
     raise nodes.SkipNode
 
 
+def _list_sections(app: Any, name: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    """The theme lists them only in a margin, for which few screens have room."""
+    body = BeautifulSoup(context.get("body", ""), "html.parser")
+    headings = body.select("section > h2")
+    if len(headings) >= LONG_PAGE:
+        links = "".join(
+            f'<li><a href="#{one.parent["id"]}">{escape(one.text.removesuffix("#"))}</a></li>'
+            for one in headings
+        )
+        nav = f'<nav class="sections"><b>On this page</b><ul>{links}</ul></nav>'
+        headings[0].parent.insert_before(BeautifulSoup(nav, "html.parser"))
+        context["body"] = str(body)
+
+
 def setup(app: Any) -> None:
+    app.connect("html-page-context", _list_sections)
     app.add_html_math_renderer("mathml", (_formula, None), (_formula, None))

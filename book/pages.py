@@ -8,18 +8,22 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from bs4 import BeautifulSoup
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+import listings
+import outputs
 from recfolio import METRICS
 from recfolio.algorithms.catalog import BUILT_IN
+from recfolio.core import equations
 from recfolio.locations import shipped
+from recfolio.notebook.course import copy_of
 from recfolio.notebook.files import has_tag
 from recfolio.report.glossary import MEANINGS, meaning_of
-from recfolio.report.style import dataset_name, label_of
+from recfolio.report.style import label_of
 
 CAPTION = re.compile("<!-- caption: (.*) -->")
-DATASET_KEY = re.compile(r"(?<!recommend )(?<![\w/-])(lastfm|ml-(1m|100k|latest-small))(?![\w/-])")
+EXERCISE = re.compile(r"(?m)^\*\*(\d)\. |^### An investigation")
+LEFT_OUT = ("answer", "check", "investigation", "not-in-book")
 GITHUB = re.compile(r"[@/]github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/? \(fetch\)")
 
 
@@ -29,8 +33,13 @@ def github_repository(remotes: str) -> str | None:
     return next((found[1] for line in lines if (found := GITHUB.search(line))), None)
 
 
-def ways_to_run(name: str, repository: str | None, branch: str) -> str:
-    download = f'<a class="button" href="../_static/notebooks/{name}" download>Download</a>'
+def ways_to_run(path: Path, repository: str | None, branch: str) -> str:
+    # From disk, a browser would open a link to the file as text. It saves one that holds the file.
+    name, copy = path.name, base64.b64encode(copy_of(path, student=True).encode()).decode()
+    download = (
+        f'<a class="button" href="data:application/x-ipynb+json;base64,{copy}" download="{name}">'
+        "Download</a>"
+    )
     if not repository:
         return f'<p class="run">To run this notebook: {download}</p>'
     binder = f"https://mybinder.org/v2/gh/{repository}/{branch}?labpath=notebooks/{name}"
@@ -44,65 +53,14 @@ def ways_to_run(name: str, repository: str | None, branch: str) -> str:
     )
 
 
-def _figure(address: str, about: dict[str, Any]) -> str:
-    caption, width = escape(about["alt"]), about["width"]
-    image = f'<img src="{address}" alt="{caption}" width="{width}" height="{about["height"]}">'
-    return (
-        f'<figure class="plot{" wide" * (width > 600)}"><div><a href="{address}">{image}</a></div>'
-        f"<figcaption>{caption}</figcaption></figure>"
-    )
-
-
-def _extract_figures(cell: Any, stem: str, static: Path) -> list[str]:
-    """Save a cell's images as files, and show each with its caption as a link to its full size."""
-    figures, outputs, remaining = [], [], iter(cell.outputs)
-    for output in remaining:
-        if png := output.get("data", {}).get("image/png"):
-            name = f"figures/{stem}-{cell.id}-{len(figures)}.png"
-            (static / name).write_bytes(base64.b64decode(png))
-            figures.append(_figure(f"../_static/{name}", output.metadata["image/png"]))
-            output = new_output("display_data", {"text/html": figures[-1]})
-            next(remaining)  # its caption
-        outputs.append(output)
-    cell.outputs = outputs
-    return figures
-
-
-def _drop_constant_columns(cell: Any) -> None:
-    """A report names the dataset in every row, by its key. A chapter has said it already."""
-    for data in (output.get("data", {}) for output in cell.get("outputs", ())):
-        if "recfolio-table" in data.get("text/html", ""):
-            table = BeautifulSoup(data["text/html"], "html.parser")
-            for name in ("Dataset", "Protocol"):
-                column = table.select(f'td[data-label="{name}"]')
-                if len({one.text for one in column}) == 1:
-                    for one in (*column, *table.find_all("th", string=name)):
-                        one.decompose()
-            for one in table.select('td[data-label="Dataset"]'):
-                one.string = dataset_name(one.text)
-            data["text/html"] = str(table)
-        if "text/html" in data:
-            data["text/html"] = DATASET_KEY.sub(lambda key: dataset_name(key[0]), data["text/html"])
-
-
 def _fold(cell: Any) -> None:
     """Name each fold for what it holds."""
-    if has_tag(cell, "solution") and cell.cell_type == "markdown":
-        text = cell.source.removeprefix("**Solution.** ")
-        cell.source = (
-            f'<details class="solution"><summary>Solution</summary>\n\n{text}\n\n</details>'
-        )
-        return
     comment = cell.source.partition("\n")[0].lstrip("# ")
-    labels = {
-        "solution": "Solution in code",
-        "hide-input": f"Code: {comment}",
-        "hide-output": "Output",
-    }
+    labels = {"hide-input": f"Code: {comment}", "hide-output": "Output"}
     if not (tags := [tag for tag in labels if has_tag(cell, tag)]):
         return
     label = f"Code and output: {comment}" if tags[1:] else labels[tags[0]]
-    if tags[1:] or tags == ["solution"]:
+    if tags[1:]:
         cell.metadata.tags = ["hide-cell"]
     cell.metadata["mystnb"] = {"code_prompt_show": label, "code_prompt_hide": label}
 
@@ -115,25 +73,50 @@ def _join_set_up(cells: list[Any]) -> None:
     cells[start : start + len(set_up)] = [new_code_cell(source, metadata={"tags": ["hide-input"]})]
 
 
+def take_solutions(notebook: Any, path: Path) -> Any:
+    """Move the solutions to a page of their own, which the search leaves out, and link to them."""
+    title = notebook.cells[0].source.partition("\n")[0].removeprefix("# ")
+    back = f"These are the worked answers to the exercises of [{title}](../notebooks/{path.name})."
+    kept, moved = [], [new_markdown_cell(f"# Solutions to chapter {path.name[:2]}\n\n{back}")]
+    is_exercises = False
+    for cell in notebook.cells:
+        is_exercises = is_exercises or cell.source.startswith("## Exercises")
+        if has_tag(cell, "solution"):
+            cell.source = cell.source.removeprefix("**Solution.** ")
+            moved.append(cell)
+            continue
+        if is_exercises and (found := EXERCISE.search(cell.source)):
+            heading = f"Exercise {found[1]}" if found[1] else "Investigation"
+            moved.append(new_markdown_cell(f"## {heading}"))
+            anchor = heading.lower().replace(" ", "-")
+            cell.source += f" [Solution](../solutions/{path.name}#{anchor})"
+        kept.append(cell)
+    notebook.cells = kept
+    return new_notebook(cells=moved, metadata=notebook.metadata | {"orphan": "", "nosearch": ""})
+
+
 def chapter(notebook: Any, path: Path, static: Path, run: str) -> list[str]:
     """Turn a notebook into its chapter. Returns its main figure, which opens it, and later ones."""
     main: list[str] = []
-    for_a_pen = ("answer", "check", "investigation")
-    notebook.cells = [c for c in notebook.cells if not any(has_tag(c, tag) for tag in for_a_pen)]
+    number = path.name[:2]
+    notebook.cells = [c for c in notebook.cells if not any(has_tag(c, tag) for tag in LEFT_OUT)]
     _join_set_up(notebook.cells)
-    for cell in notebook.cells:
-        figures = _extract_figures(cell, path.stem, static) if cell.cell_type == "code" else []
+    for at, cell in enumerate(notebook.cells):
+        if cell.cell_type == "markdown":
+            cell.source = listings.linked(cell.source)
+            continue
+        figures = outputs.prepare(cell, f"chapter-{number}-{at}", static)
         _fold(cell)
-        _drop_constant_columns(cell)
         main += figures if main or has_tag(cell, "main-figure") else []
+
     title, answer = notebook.cells[:2]
     if said := CAPTION.search(answer.source):  # at the top, a figure has to explain itself
-        main[0] = (
-            main[0].partition("<figcaption>")[0]
-            + f"<figcaption>{escape(said[1])}</figcaption></figure>"
-        )
-    title.source = title.source.replace("# ", f"# {path.name[:2]}. ", 1)
-    notebook.cells.insert(2, new_markdown_cell(f'<div class="opening">{main[0]}</div>\n\n{run}'))
+        before, _, rest = main[0].partition("<figcaption><span>")
+        main[0] = f"{before}<figcaption><span>{escape(said[1])}{rest[rest.index('</span>') :]}"
+    title.source = title.source.replace("# ", f"# {number}. ", 1)
+    numbers = outputs.links_to([f"key_figures_{number}"], "The numbers of this summary")
+    opening = f'<p>{numbers}</p>\n\n<div class="opening">{main[0]}</div>\n\n{run}'
+    notebook.cells.insert(2, new_markdown_cell(opening))
     return main
 
 
@@ -175,5 +158,7 @@ def glossary() -> str:
     for heading, keys in groups.items():
         lines.append(f"## {heading}")
         for key in sorted(filter(meaning_of, keys), key=lambda key: label_of(key).lower()):
-            lines.append(f"{label_of(key)} (`{key}`)\n: {meaning_of(key)}")
+            place = listings.address(BUILT_IN.get(key) or getattr(equations, key, None))
+            code = f" [The code]({place})." if place and keys is not MEANINGS else ""
+            lines.append(f"{label_of(key)} (`{key}`)\n: {meaning_of(key)}{code}")
     return "\n\n".join(lines)

@@ -27,6 +27,10 @@ def is_check(cell: Any) -> bool:
     return cell.cell_type == "code" and is_grade(cell) and not is_solution(cell)
 
 
+def is_imports(name: str | None) -> bool:
+    return (name or "").startswith("imports-")
+
+
 def is_unanswered(cell: Any) -> bool:
     return is_solution(cell) and cell.metadata.nbgrader.get("checksum") == compute_checksum(cell)
 
@@ -47,7 +51,10 @@ class KeepOneOfEachCell(steps.NbGraderPreprocessor):
 
 
 class RestoreCells(steps.OverwriteCells):
-    """A deleted cell goes back at the end of its exercise, below any that the student added."""
+    """A deleted check goes back at the end of its exercise, below any that the student added.
+
+    Deleted imports go back at the top.
+    """
 
     def add_missing_grade_cells(self, nb: Any, resources: Any) -> Step:
         source = self.gradebook.find_notebook(self.notebook_id, self.assignment_id)
@@ -61,6 +68,11 @@ class RestoreCells(steps.OverwriteCells):
             elif name in points:
                 cell = self.missing_cell_transform(original, points[name], name in answers)
                 nb.cells.insert(place, nbformat.from_dict({**cell, "id": f"restored-{name}"}))
+            elif is_imports(name):
+                cell = self.missing_cell_transform(original, 0)
+                cell["metadata"]["nbgrader"] |= {"grade": False, "locked": True}
+                del cell["metadata"]["nbgrader"]["points"]
+                nb.cells.insert(0, nbformat.from_dict({**cell, "id": f"restored-{name}"}))
         return nb, resources
 
 
@@ -71,7 +83,8 @@ class RunUpToTheLastCheck(steps.ClearOutput):
         last = max((at for at, cell in enumerate(nb.cells) if is_check(cell)), default=-1)
         for at, cell in enumerate(nb.cells):
             tags = cell.metadata.get("tags", [])
-            if is_check(cell):  # one that is skipped raises no error, and would get full marks
+            # A check that is skipped raises no error, and would get full marks.
+            if is_check(cell) or is_imports(grade_id(cell)):
                 cell.metadata.pop("tags", None)
             elif at > last or "investigation" in tags:
                 cell.metadata["tags"] = sorted({*tags, "skip-execution"})
@@ -137,8 +150,16 @@ def print_problems_at_the_end(assignment: str, **_: Any) -> None:
     atexit.register(print_problems, assignment)
 
 
-class ExportWithProblems(CsvExportPlugin):
-    """Adds the column ``problem``. Work that was not marked has no score, in place of 0."""
+def left_to_mark(gradebook: Gradebook, student: str, assignment: str) -> float:
+    """The points of the written answers that no person has marked yet."""
+    notebooks = gradebook.find_submission(assignment, student).notebooks
+    grades = (grade for notebook in notebooks for grade in notebook.grades)
+    by_hand = (grade for grade in grades if grade.cell.cell_type != "code")
+    return sum(grade.max_score for grade in by_hand if grade.manual_score is None)
+
+
+class ExportWithStatus(CsvExportPlugin):
+    """Adds ``status``, ``points_to_mark`` and ``problem``. Only marked work has a score."""
 
     def export(self, gradebook: Gradebook) -> None:
         found = problems()
@@ -148,11 +169,20 @@ class ExportWithProblems(CsvExportPlugin):
         path = Path(self.to or "grades.csv")
         with path.open(newline="") as file:
             reader = csv.DictReader(file)
-            rows, columns = list(reader), [*reader.fieldnames, "problem"]
+            rows, columns = (
+                list(reader),
+                [*reader.fieldnames, "status", "points_to_mark", "problem"],
+            )
         for row in rows:
-            row["problem"] = found.get((row["student_id"], row["assignment"]), "")
+            student, assignment = row["student_id"], row["assignment"]
+            row["problem"] = found.get((student, assignment), "")
             if row["problem"].startswith("Not marked"):
-                row["score"] = row["raw_score"] = ""
+                row |= {"status": "could not be marked", "score": "", "raw_score": ""}
+            elif not (COURSE / "autograded" / student / assignment).is_dir():
+                row |= {"status": "not handed in", "score": "", "raw_score": ""}
+            else:
+                row["points_to_mark"] = left_to_mark(gradebook, student, assignment)
+                row["status"] = "to be marked by hand" if row["points_to_mark"] else "marked"
         with path.open("w", newline="") as file:
             writer = csv.DictWriter(file, columns)
             writer.writeheader()
@@ -180,7 +210,7 @@ c.Autograde.autograde_preprocessors = [
 ]
 c.OverwriteCells.add_missing_cells = True
 c.Autograde.pre_convert_hook = print_problems_at_the_end
-c.ExportApp.plugin_class = ExportWithProblems
+c.ExportApp.plugin_class = ExportWithStatus
 
 # nbgrader would take a warning or a logged line for a failed check.
 c.IgnorePattern.enabled = True

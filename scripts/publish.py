@@ -5,14 +5,17 @@
 With a folder, its finished run of every notebook is published instead of a new one.
 """
 
+import json
 import shutil
 import sys
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 
-from recfolio import RecfolioError, load
+from recfolio import RecfolioError, Settings, load
 from recfolio.notebook import files as notebooks
+from recfolio.notebook import published
 from recfolio.report.record import Record
 from recfolio.run import runner
 from recfolio.run.discussion import PUBLISHED_DATA
@@ -27,7 +30,6 @@ LEFT_OUT = (
     "before_and_after",
     "table2_splits",
     "beyond_accuracy",
-    "study_trials",
     "study_times",
     "character_trials",
 )
@@ -70,6 +72,19 @@ def write_manifest(out: Path) -> None:
     (ROOT / "docs" / "manifest.json").write_text(Manifest.of(records).to_text(), "utf-8")
 
 
+def write_published_run(out: Path) -> None:
+    """What a running notebook compares itself with, to know whether its text still applies."""
+    runs = {}
+    for path in notebooks.shipped_notebooks():
+        number = path.name[:2]
+        usual = Settings().model_dump(mode="json")
+        own = {k: v for k, v in notebooks.parameters(path).items() if v not in (None, usual[k])}
+        table = pd.read_csv(out / "tables" / f"key_figures_{number}.csv")
+        runs[number] = {"parameters": own, "key_figures": dict(table.to_numpy())}
+    text = json.dumps(runs, indent=2, ensure_ascii=False) + "\n"
+    (ROOT / "data" / published.FILE).write_text(text, "utf-8")
+
+
 def main() -> None:
     out = Path(sys.argv[1]) if sys.argv[1:] else ROOT / "results"
     if not sys.argv[1:]:
@@ -90,6 +105,7 @@ def main() -> None:
     for searches in out.glob(f"rerun/*/{journal.FILE}"):  # so that `verify` need not search again
         write(ROOT / "docs" / searches.relative_to(out), searches.read_bytes())
     write_manifest(out)
+    write_published_run(out)
 
 
 if __name__ == "__main__":

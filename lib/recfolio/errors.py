@@ -68,9 +68,16 @@ def show_warnings(show: Callable[[str], Any]) -> None:
     warnings.simplefilter("always", RecfolioWarning)
 
 
+def nearest(name: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The choice that is spelt most like the name, whatever the case of their letters."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    near = get_close_matches(name.lower(), by_lower, n=1, cutoff=cutoff)
+    return by_lower[near[0]] if near else None
+
+
 def unknown(what: str, name: str, choices: Iterable[str]) -> RecfolioError:
     """The error for a name that is not among the choices."""
     choices = list(choices)
-    near = get_close_matches(name, choices, n=1)
-    hint = f"Did you mean {near[0]!r}?" if near else f"Choose from: {', '.join(choices) or 'none'}."
+    near = nearest(name, choices)
+    hint = f"Did you mean {near!r}?" if near else f"Choose from: {', '.join(choices) or 'none'}."
     return RecfolioError(f"Unknown {what} {name!r}. {hint}")

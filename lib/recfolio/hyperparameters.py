@@ -1,13 +1,14 @@
 """An algorithm's settings: checking one, and saying which values tuning may try for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from inspect import getfullargspec
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from recfolio.errors import RecfolioError
+from recfolio.errors import RecfolioError, unknown
 
 LONGEST = 1_000_000  # of any list
 MOST_ITERATIONS = 10_000
@@ -74,3 +75,12 @@ def as_grid(values: Values) -> Sequence[Any]:
     if isinstance(values, Range):
         return tuple(dict.fromkeys(map(values.at, (0, 0.5, 1))))
     return values
+
+
+def require_accepted(kind: Any, names: Iterable[str]) -> None:
+    """Refuse a keyword that the constructor of an algorithm's class does not take."""
+    spec = getfullargspec(kind.__init__)
+    accepted = [*spec.args[1:], *spec.kwonlyargs]
+    for name in names:
+        if name not in accepted and not spec.varkw:
+            raise unknown(f"hyperparameter of {kind.__name__}:", name, accepted)

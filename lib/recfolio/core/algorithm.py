@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from threading import current_thread, main_thread
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import cloudpickle
 import numpy as np
@@ -19,7 +19,15 @@ from recfolio.engine.schedulable import Schedulable
 from recfolio.engine.scores import Product, SameForAll, Scorer, for_history, without_items
 from recfolio.engine.threads import lack_of_memory
 from recfolio.errors import RecfolioError, RecfolioWarning, blamed_on
-from recfolio.hyperparameters import LONGEST, Grid, Space, as_grid, in_order, require
+from recfolio.hyperparameters import (
+    LONGEST,
+    Grid,
+    Space,
+    as_grid,
+    in_order,
+    require,
+    require_accepted,
+)
 
 NEWCOMER = "newcomer"
 NO_SCORES = "no item has a score. A score of NaN or −∞ means that an item is no candidate."
@@ -163,6 +171,11 @@ class Algorithm(Schedulable):
             and one.metadata.get("described", one.repr)
             and (one.name in self.grid or repr(value) != repr(one.default))
         )
+
+    def __new__(cls, *_: Any, **given: Any) -> Self:
+        if given:
+            require_accepted(cls, given)  # a misspelt name gets the nearest right one
+        return super().__new__(cls)
 
     def __init_subclass__(cls) -> None:
         declared = dict(vars(cls))

@@ -4,6 +4,7 @@ In a notebook, a cell tagged ``answer`` is followed by its ``solution``, and the
 """
 
 import ast
+import re
 from pathlib import Path
 from typing import Any
 
@@ -37,12 +38,20 @@ def _skip_what_needs_data(cells: list[Any]) -> None:
             made |= stored
 
 
+def _lock_imports(cells: list[Any]) -> None:
+    """Answers and checks need the imports, so marking puts back any that were changed or lost."""
+    imports = (cell for cell in cells if re.search(r"(?m)^(from \S+ )?import ", cell.source))
+    for number, cell in enumerate((one for one in imports if one.cell_type == "code"), 1):
+        cell.metadata["nbgrader"] = _grading(f"imports-{number}", None, False)
+
+
 def _as_assignment(cells: list[Any]) -> list[Any]:
     """One point for a number and two for a function. A person marks the investigation."""
     first = next(at for at, cell in enumerate(cells) if has_tag(cell, "answer"))
     kept = cells[:first]
     number = 0
     _skip_what_needs_data(kept)
+    _lock_imports(kept)
     for cell in cells[first:]:
         is_code = cell.cell_type == "code"
         last = kept[-1]
@@ -65,7 +74,7 @@ def _as_assignment(cells: list[Any]) -> list[Any]:
     return kept
 
 
-def _copy(path: Path, student: bool, graded: bool) -> str:
+def copy_of(path: Path, student: bool, graded: bool = False) -> str:
     notebook = read(path)
     if student:
         notebook.cells = [cell for cell in notebook.cells if not has_tag(cell, "solution")]
@@ -82,7 +91,7 @@ def copy_all(folder: Path, student: bool, graded: bool = False) -> tuple[list[Pa
     texts = {folder / "nbgrader_config.py": CONFIGURATION} if graded else {}
     for path in shipped_notebooks():
         place = folder / "source" / path.stem if graded else folder
-        texts[place / path.name] = _copy(path, student, graded)
+        texts[place / path.name] = copy_of(path, student, graded)
     kept = [target for target in texts if target.exists() or target.is_symlink()]
     written = [target for target in texts if target not in kept]
     for target in written:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from IPython.display import display
 
 from recfolio.core.algorithm import Algorithm
 from recfolio.core.filters import Dataset
@@ -20,11 +21,11 @@ from recfolio.evaluation.requirement import Requirement
 from recfolio.io.loading import load, load_available
 from recfolio.io.named import address
 from recfolio.locations import STAGING
-from recfolio.notebook import live
+from recfolio.notebook import live, published
 from recfolio.notebook.parameters import Parameters
 from recfolio.paper.departures import departure
 from recfolio.paper.protocols import StudyData, in_paper, prepare_by, study_task
-from recfolio.report import style
+from recfolio.report import html, style
 from recfolio.report.command import recommend_command
 from recfolio.report.exports import write_lists, write_split, write_splits
 from recfolio.report.recorder import Recorder
@@ -64,7 +65,7 @@ class Page(Recorder):
         self._parameters.watch()
         self._shell = namespace.get("get_ipython", lambda: None)()
         if self._shell:
-            live.watch(self._shell, self._parameters)
+            live.show_progress(self._shell)
         now = self._parameters.now
         super().__init__({name: getattr(now, name) for name in self._parameters.names})
 
@@ -202,6 +203,25 @@ class Page(Recorder):
             if name not in keys:
                 raise unknown("name in labels:", name, keys)
         style.set_labels({keys[name]: text for name, text in given.items()})
+
+    def key_figures(self, notebook: str, figures: Mapping[str, float]) -> None:
+        """Save the numbers of a notebook's answer, and mark its text if that is of another run.
+
+        The runner needs no marks, since it leaves that text out of such a run.
+        """
+        figures = {name: float(value) for name, value in figures.items() if pd.notna(value)}
+        table = pd.DataFrame(figures.items(), columns=["figure", "value"])
+        self.save(f"key_figures_{notebook}", table)
+        run = None if STAGING in os.environ else published.PublishedRun.of(notebook)
+        if run and (difference := run.difference(self._parameters.now, figures)):
+            lines = run.beside(figures)
+            said = [
+                f"The text of this notebook describes the published run, and not yours, "
+                f"{difference}. Run the cells below to draw your results. The main ones are:",
+                *lines,
+            ]
+            page = html.part("paragraphs", said) + published.marks(difference, lines)
+            display({"text/html": page, "text/plain": "\n".join(said)}, raw=True)
 
     def explore(
         self, label: str, values: Sequence[Any], three: Sequence[Any], list_at: Callable[[Any], Any]

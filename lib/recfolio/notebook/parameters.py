@@ -3,12 +3,11 @@
 import ast
 import sys
 from collections.abc import Iterable, MutableMapping
-from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from recfolio.errors import RecfolioError, unknown
+from recfolio.errors import RecfolioError, nearest, unknown
 from recfolio.settings import Listed, Settings, is_valid, literal
 
 INJECTED = "# Parameters\n"  # how papermill's cell begins
@@ -75,8 +74,8 @@ def misspelt(names: Iterable[str], known: Iterable[str]) -> list[str]:
     known = list(known)
     messages = []
     for name in (name for name in names if name not in known):
-        if near := get_close_matches(name, known, 1, cutoff=0.75):
-            messages.append(f"{name!r} is no parameter of this notebook. Did you mean {near[0]!r}?")
+        if near := nearest(name, known, cutoff=0.75):
+            messages.append(f"{name!r} is no parameter of this notebook. Did you mean {near!r}?")
     return messages
 
 
@@ -96,7 +95,6 @@ class Parameters:
         self.typed: dict[str, Any] = {}
         self._kept = {name: namespace[name] for name in self.names}
         self._seen = dict(self._kept)
-        self._own: set[str] = set()
         self._convert(next(filter(self._sets_one, own_cells), ""))
 
     def _sets_one(self, source: str) -> bool:
@@ -117,10 +115,6 @@ class Parameters:
                     )
         return self._kept
 
-    def texts(self) -> dict[str, str]:
-        own = {name: self._namespace.get(name) for name in self._own}
-        return {name: repr(value) for name, value in (own | self._values()).items()}
-
     @property
     def now(self) -> Settings:
         return Settings(**self._values())
@@ -128,8 +122,7 @@ class Parameters:
     def _convert(self, source: str) -> None:
         """Turn text such as ``false`` or ``a,b``, as papermill passes it, into what it means."""
         literals = {name for name, node in assignments(source).items() if _is_literal(node)}
-        self._own |= literals - set(Settings.model_fields)
-        for message in misspelt(literals & self._own, self.names):
+        for message in misspelt(literals - set(Settings.model_fields), self.names):
             print(message, file=sys.stderr)
         for name in literals & set(self.names):  # typed as a parameter, so a bad value is an error
             self._seen[name] = self._kept[name] = self._namespace[name]

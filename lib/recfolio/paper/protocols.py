@@ -17,7 +17,7 @@ from recfolio.paper.printed import printed_hyperparameters
 from recfolio.settings import Settings
 from recfolio.study.suiting import suited_task
 from recfolio.study.tasks import Task, divided_task
-from recfolio.tuning.choice import Entrant
+from recfolio.tuning.choice import Entrant, refuse_misspelt
 
 PAPER_DATA = {"bias": ("lastfm", "hetrec-ml"), "comparative": ("ml-1m",)}
 PROTOCOLS = ("as_run", "as_written")
@@ -188,6 +188,8 @@ def with_presets(
     """
     similar = "hetrec-ml" if prepared.dataset.feedback == "stars" else "lastfm"
     in_table2 = prepared.is_paper_data and prepared.name == similar
+    for by_algorithm in (printed or {}).values():
+        refuse_misspelt(by_algorithm, entrants)
     settled = dict(entrants)
     source = prepared.name if prepared.name in (printed or {}) else similar
     for key, entrant in entrants.items():

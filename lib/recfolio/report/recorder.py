@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,11 @@ Texts = str | Iterable[str]
 
 def _sentences(texts: Iterable[Texts]) -> list[str]:
     return [one for text in texts for one in ([text] if isinstance(text, str) else text)]
+
+
+def _made_from(tables: Sequence[str]) -> dict[str, Any]:
+    """An output's metadata, by which the book links it to its numbers."""
+    return {"recfolio": {"tables": list(tables)}} if tables else {}
 
 
 class Recorder:
@@ -151,10 +156,11 @@ class Recorder:
         self.record.skipped |= named
         self._save_record()
 
-    def show(self, table: pd.DataFrame, caption: str) -> None:
-        """Show a table without saving it."""
+    def show(self, table: pd.DataFrame, caption: str, tables: Sequence[str] = ()) -> None:
+        """Show a table without saving it. ``tables`` names the saved ones that it is made from."""
         view = View.of(table, caption)
-        display({"text/html": html.part("table", view), "text/plain": view.to_text()}, raw=True)
+        shown = {"text/html": html.part("table", view), "text/plain": view.to_text()}
+        display(shown, raw=True, metadata=_made_from(tables))
 
     def save(self, name: str, table: pd.DataFrame) -> None:
         """Save ``tables/NAME.csv`` without showing it."""
@@ -189,7 +195,7 @@ class Recorder:
             latex = re.sub(
                 r"(?m)^(\\caption\{.*)\}$", lambda m: f"{m[1]}{as_latex(missing)}}}", latex
             )
-        self.show(shown, caption)
+        self.show(shown, caption, [name])
         view = View.of(shown, caption)
         files = [f"tables/{name}.csv"]
         if latex:
@@ -206,20 +212,26 @@ class Recorder:
         self._write(files)
         self._add(Block(files=list(files), paragraphs=sentences))
 
-    def draw(self, figure: Figure, description: str) -> None:
+    def draw(self, figure: Figure, description: str, tables: Sequence[str] = ()) -> None:
         """Show a figure without saving it."""
-        self._display(render(figure), description)
+        self._display(render(figure), description, tables)
 
-    def _display(self, png: bytes, caption: str) -> None:
+    def _display(self, png: bytes, caption: str, tables: Sequence[str]) -> None:
         display(Image(png, alt=caption, retina=True))
-        display({"text/html": html.part("caption", caption), "text/plain": caption}, raw=True)
+        shown = {"text/html": html.part("caption", caption), "text/plain": caption}
+        display(shown, raw=True, metadata=_made_from(tables))
 
-    def figure(self, name: str, figure: Figure, caption: str, lead: int = False) -> None:
-        """Save ``figures/NAME.png`` and ``.pdf``. Those of highest ``lead`` open the report."""
+    def figure(
+        self, name: str, figure: Figure, caption: str, lead: int = False, tables: Sequence[str] = ()
+    ) -> None:
+        """Save ``figures/NAME.png`` and ``.pdf``. Those of highest ``lead`` open the report.
+
+        ``tables`` names the saved ones that it is drawn from, unless that one has its own name.
+        """
         files = [f"figures/{name}.png", f"figures/{name}.pdf"]
         caption += "".join(self._left_out)
         with self._saving() as folder:
             png = render(figure, folder and folder / files[0])
-        self._display(png, caption)
+        self._display(png, caption, tables or [name])
         width = round(figure.get_figwidth() * SCREEN_DPI)
         self._add(Block(files=files, caption=caption, width=width, lead=lead))

@@ -1,13 +1,14 @@
 """Settling each algorithm's hyperparameters, and the search over a grid."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from itertools import product
 from typing import Any, Protocol, Self
 
 import pandas as pd
 
+from recfolio.algorithms.catalog import BUILT_IN
 from recfolio.algorithms.ensemble import Ensemble
 from recfolio.algorithms.space import at_edge
 from recfolio.core.algorithm import Algorithm
@@ -15,13 +16,28 @@ from recfolio.core.interactions import Interactions
 from recfolio.core.metric import Metric
 from recfolio.core.splits import Splitter
 from recfolio.data.splits import Nested
-from recfolio.errors import RecfolioError, RecfolioWarning
+from recfolio.errors import RecfolioError, RecfolioWarning, nearest, unknown
 from recfolio.evaluation.catalog import as_metrics
 from recfolio.evaluation.experiment import run_experiment, runnable
 from recfolio.hyperparameters import Grid, Range, in_order
 
 ENSEMBLE_SIZE = 3
 ENSEMBLE_FLOOR = 0.8
+
+
+def refuse_misspelt(keys: Iterable[str], entered: Iterable[str]) -> None:
+    """Settings may name an algorithm that is not in this run, but not nearly name one that is."""
+    entered = list(entered)
+    for key in keys:
+        if key not in (*entered, *BUILT_IN) and nearest(key, entered, cutoff=0.75):
+            raise unknown("algorithm", key, entered)
+
+
+def require_hyperparameters(algorithm: Algorithm, names: Iterable[str]) -> None:
+    known = [one.name for one in fields(algorithm)]
+    for name in names:
+        if name not in known:
+            raise unknown(f"hyperparameter of {algorithm.key}:", name, known)
 
 
 @dataclass(frozen=True)
@@ -43,6 +59,7 @@ class Entrant:
 
     def preset(self, origin: str, **values: Any) -> Self:
         """With these values in place of tuning, unless the user has settled them."""
+        require_hyperparameters(self.algorithm, values)
         if self.origin is not None:
             return self
         free = {name: value for name, value in values.items() if name not in self.fixed}
@@ -140,6 +157,7 @@ class GridSearch:
             best, fixed = entrant.algorithm, entrant.fixed
             stages = self.grids.get(key, best.grid)
             for grid in stages if isinstance(stages, list) else [stages]:
+                require_hyperparameters(best, grid)
                 if set(grid) - fixed:
                     grid = {
                         k: (getattr(best, k),) if k in fixed else tuple(in_order(grid[k]))
@@ -199,6 +217,8 @@ def choose(
 
     An ensemble without members gets them from among the others, on the first fold.
     """
+    if isinstance(search, GridSearch):
+        refuse_misspelt(search.grids, entrants)
     skipped: dict[Any, str] = {}
     kept = runnable({key: one.algorithm for key, one in entrants.items()}, data, skipped)
     entrants = {key: entrants[key] for key in kept}
