@@ -27,6 +27,7 @@ html_context = {"default_mode": "light"}  # the figures are drawn on white
 html_static_path = ["static"]
 html_css_files = ["book.css"]
 html_copy_source = html_show_copyright = False
+html_show_search_summary = False  # a page that is opened from disk cannot fetch another
 html_math_renderer = "mathml"
 
 LONG_PAGE = 4  # sections

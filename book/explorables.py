@@ -38,7 +38,8 @@ def _menu(name: str, label: str, options: Mapping[str, str], first: str) -> str:
 def _slider(name: str, label: str, values: Sequence[float], first: float) -> str:
     return (
         f'<label>{label} <input type="range" name="{name}" min="0" max="{len(values) - 1}" '
-        f'value="{values.index(first)}" data-values="{json.dumps(values)}"><output></output></label>'
+        f'value="{values.index(first)}" data-values="{json.dumps(values)}">'
+        "<output></output></label>"
     )
 
 

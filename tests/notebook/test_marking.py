@@ -48,10 +48,10 @@ def copies(cells):
 
 
 def deletes(cells):
-    """Both checks are gone, and the function stands in a cell of the student's own."""
+    """The imports and both checks are gone, and the function is in a cell of the student's own."""
     answer(cells)
     cells[place(cells, "answer-2")] = new_code_cell(RIGHT.format("pass"))
-    for name in ("check-1", "check-2"):
+    for name in ("imports-1", "imports-2", "check-1", "check-2"):
         del cells[place(cells, name)]
 
 
@@ -91,6 +91,7 @@ STUDENTS = {
 @pytest.mark.long
 def test_from_init_to_a_csv_of_marks(tmp_path, cli):
     pytest.importorskip("nbgrader", reason="it comes with the course extra")
+    from nbgrader.api import Gradebook
 
     def nbgrader(*words, code=0):
         command = [sys.executable, "-m", "nbgrader", *words]
@@ -123,6 +124,9 @@ def test_from_init_to_a_csv_of_marks(tmp_path, cli):
     hand_in("prints", [answer], f"{NAME}.pdf")
     hand_in("breaks", []).write_text('{"cells": [')
     ending = "\n".join(nbgrader("autograde", NAME, code=1).splitlines()[-6:])
+    with Gradebook(f"sqlite:///{tmp_path / 'gradebook.db'}") as gradebook:
+        gradebook.find_grade("answer-4", NAME, NAME, "blank").manual_score = 0
+        gradebook.db.commit()
     nbgrader("export")
 
     marks = pd.read_csv(tmp_path / "grades.csv").query("assignment == @NAME")
@@ -130,6 +134,11 @@ def test_from_init_to_a_csv_of_marks(tmp_path, cli):
     scores = {student: score for student, (_, score) in STUDENTS.items() if score is not None}
     assert marks["score"].dropna().to_dict() == scores
     assert set(marks["max_score"]) == {7}  # four are for the investigation, which a person marks
+    assert marks.loc["blank", ["status", "points_to_mark"]].tolist() == ["marked", 0]
+    assert marks.loc["wrong", ["status", "points_to_mark"]].tolist() == ["to be marked by hand", 4]
+    assert marks.at["prints", "status"] == "could not be marked"
+    others = pd.read_csv(tmp_path / "grades.csv").query("assignment != @NAME")
+    assert set(others["status"]) == {"not handed in"} and others["score"].isna().all()
     causes = {
         "breaks": "cannot be read",
         "crashes": "Python stopped",

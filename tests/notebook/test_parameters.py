@@ -8,8 +8,7 @@ from IPython.utils.capture import capture_output
 import recfolio as rf
 from recfolio.notebook import files as notebooks
 
-UP_TO_TABLE_2 = ["less often", "n = 10", "rf.Page(", "import verify", "least =", "paper.prepare("]
-UP_TO_TABLE_2 += ["printed = {", "rf.choose(", "rf.experiment(", "paper.table2(", "paper.marked("]
+UP_TO_TABLE_2 = ["less often", "n = 10", "rf.Page(", "import verify", "printed = {", "show_table2"]
 
 
 @pytest.fixture
@@ -30,7 +29,7 @@ def lab(ratings_file, tmp_path, monkeypatch):
                 shell.run_cell(cell.replace(*edit), store_history=True).raise_error()
         return captured.stderr + "".join(out.data["text/plain"] for out in captured.outputs)
 
-    assert "changed since" not in run(*UP_TO_TABLE_2)
+    run(*UP_TO_TABLE_2)
     run.variables = shell.user_ns
     yield run
     shell.reset()
@@ -41,33 +40,47 @@ def test_a_cell_that_is_run_again_uses_what_was_just_typed(lab):
     shown = lab(*UP_TO_TABLE_2, edit=("n = 10", "n = 5"))
     (results,) = lab.variables["runs"].values()
     assert "Lists of 5." in shown and results.lists("uknn").n == 5
-    assert "changed since" not in shown
 
 
 def test_a_caption_agrees_with_its_numbers(lab):
-    shown = lab("n = 10", "rf.Page(", "paper.marked(", edit=("n = 10", "n = 5"))
-    assert "Lists of 10." in shown and "made with n = 10, which you have changed" in shown
+    assert "Lists of 10." in lab("n = 10", "rf.Page(", "show_table2", edit=("n = 10", "n = 5"))
+
+
+def test_the_study_says_that_the_text_is_about_another_run(lab):
+    shown = lab("n = 10", "printed = {", edit=("n = 10", "n = 5"))
+    assert "not yours, which has data = " in shown and "n = 5" in shown
+    (results,) = lab.variables["runs"].values()
+    f1 = results.summary.set_index("algorithm")["f1"]
+    assert f"Accuracy (F-1) of IKNN on stars: {f1['iknn']:.3f}" in shown
 
 
 @pytest.mark.parametrize(
-    "edit", [("test_fraction = 0.2", "test_fraction = 0.5"), ("data = ", "data = 'sample'  # ")]
+    ("edit", "right"),
+    [
+        (('"popular", "uknn"', '"popular", "ukn"'), "'uknn'"),
+        (('"uknn": {"k": 50}', '"ukn": {"k": 50}'), "'uknn'"),
+        (('"uknn": {"k": 50}', '"uknn": {"K": 50}'), "'k'"),
+        (("n = 10", 'n = 10\nhyperparameters = {"iknn.K": 7}'), "'k'"),
+        (("entered = ", "rf.IKNN(K=5)\nentered = "), "'k'"),
+        (("GridSearch(", 'GridSearch({"ukn": {"k": [5]}}, '), "'uknn'"),
+        (("GridSearch(", 'GridSearch({"uknn": {"K": [5]}}, '), "'k'"),
+    ],
 )
-def test_a_cell_that_was_missed_is_never_passed_over_in_silence(lab, edit):
-    warning = f"made with {edit[0].split()[0]} = "
-    assert warning in lab("n = 10", "rf.experiment(", edit=edit)
-    assert warning in lab("paper.table2(")  # what is made from stale results is stale too
-    assert warning not in lab("n = 10", "paper.table2(")  # the parameter is as it was again
+def test_a_misspelt_algorithm_or_hyperparameter_gets_the_right_name(lab, edit, right):
+    with pytest.raises(rf.RecfolioError, match=f"Did you mean {right}"):
+        lab("n = 10", "printed = {", edit=edit)
 
 
 def test_a_students_own_variable_leaves_the_page_working(lab):
     said = lab("split = rf.RandomSplit()(likes)", "out, n = split.train, split.test")
     assert "split hides a parameter, which the page keeps at 'random'" in said
-    assert "Table" in lab("page.table('mine', table2, 'Table'); page.prepare(datasets[0]);")
+    assert "Table" in lab("page.table('mine', study.table2, 'Table'); page.prepare(dataset);")
     assert isinstance(lab.variables["split"], rf.Split)
 
 
 def test_a_misspelt_parameter_gets_a_suggestion(lab):
     assert "Did you mean 'seed'?" in lab("n = 10", edit=("seed = 0", "sede = 3"))
+    assert lab("n = 10", edit=("n = 10", "N = 5")).count("Did you mean 'n'?") == 1
 
 
 def test_a_folded_parameter_can_be_typed_and_is_checked_at_once(lab):

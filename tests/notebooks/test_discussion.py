@@ -8,6 +8,7 @@ number with a point, a thousands mark or a percent sign, and none may be left un
 import re
 from functools import cache
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
@@ -144,6 +145,11 @@ def bias_analysis(text):
     thesis = {"popular": 0.537, "iknn": 0.253, "wmf": 0.249}
     assert all(abs(popular.ours[key] - value) < 0.0015 for key, value in thesis.items())
     shown = both("reach")[0]
+    jazz = rows("tastes", "taste == 'Three jazz musicians'", ["algorithm", "rank"])
+    assert jazz.fans["iknn"].max() < 10
+    assert all(
+        jazz.name[key].tolist()[:2] == ["The Beatles", "Radiohead"] for key in ("uknn", "wmf")
+    )
     assert both("table2_paired", PAIR)[0].tie["iknn", "wmf"]
     common = rows("uniqueness", "dataset == 'lastfm'", ["algorithm_a", "algorithm_b"]).common_items
     assert (
@@ -351,7 +357,6 @@ def beyond_the_paper(text):
         rows("study", f"metric == '{REACH}'")["mean"]["rp3beta"],
         music[REACH]["rp3beta"],
     )
-    yield "and those within {}% up to", 2
     yield "WMF both show {}%", movies[REACH]["wmf"]
     yield "those within {}% of one", MARGIN
     yield (
@@ -532,6 +537,12 @@ def across_domains(text):
     assert holds[13].iloc[-3:].all() and not holds[2]["bookcrossing"] and holds[2].sum() == 6
     assert set(found.loc[[*order[-3:], "bookcrossing"], 15]) == {"contradicted"}
     assert found[4].value_counts()[["holds", "number missed"]].tolist() == [3, 5]
+    new = holds.drop(["lastfm", "ml-1m"]).to_numpy()
+    yield "hold in {} of those {} tests, or in {} of the {}", holds.sum().sum(), 60, new.sum(), 48
+    by_k = table("domains_k").query("algorithm == 'uknn'").pivot(index="k", columns="dataset")
+    assert (by_k.popularity_pct.diff().iloc[1:] > 0).all(axis=None)
+    assert (by_k[REACH].diff().iloc[1:] < 0).all(axis=None)
+    yield "and runs from {} to {}", by_k.f1.idxmax().min(), by_k.f1.idxmax().max()
     means = table("domains_table2").pivot(index="dataset", columns="algorithm").loc[order]
     assert means.popularity_pct.idxmin(axis=1).iloc[:7].eq("iknn").sum() == 6
     leads = rows("domains_leads", by="dataset").loc[order]
@@ -576,6 +587,8 @@ def readme(text):
     liked = rows("preparation", "study == 'bias'", "step").at["ratings ≥ 4", "interactions"]
     used = rows("table1", "study == 'comparative'", "dataset").interactions["ml-1m"]
     share = 100 * rows("domains_character", by="metric").algorithm_share[REACH]
+    tests = rows("key_figures_10", by="figure").value
+    yield "hold in {} of the {} tests", tests["Tests in which the claim holds"], tests.iloc[0]
     yield "IKNN shows {}% of the artists and WMF {}%", *paper_settings[["iknn", "wmf"]]
     yield "algorithm explains {}% of the", share.median()
     yield "share runs from {}% to {}%", share.min(), share.max()
@@ -612,6 +625,21 @@ def test_the_discussion_agrees_with_the_published_tables(path):
     text = "\n".join(cells)
     assert text.count("published run") == 1
     assert_figures(text, globals()[path.stem[3:]](text))
+
+
+# Numbers that say what was run, and not what came out.
+SETTINGS = {"00": {100}, "01": {4, 5, 13}, "04": {30, 50, 100}, "06": {5}, "08": {100}}
+
+
+@pytest.mark.parametrize("path", notebooks.shipped_notebooks(), ids=lambda path: path.stem)
+def test_each_number_of_the_answer_stands_in_the_table_of_key_figures(path):
+    answer = notebooks.read(path).cells[1].source.partition("\n")[0]
+    answer = re.sub(r"\(20\d\d\)|\[notebook \d+\]\(.*?\)", "", answer)
+    values = table(f"key_figures_{path.name[:2]}")["value"]
+    for bound, text in re.findall(rf"(within |under )?(?<![\w.]){NUMBER}(?!\w)", answer):
+        quoted, decimals = float(text.replace(",", "")), len(text.partition(".")[2])
+        stands = (np.ceil(values) if bound else values.round(decimals)).eq(quoted).any()
+        assert stands or quoted in SETTINGS.get(path.name[:2], ()), text
 
 
 def test_the_readme_agrees_with_the_published_tables():

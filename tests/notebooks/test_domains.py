@@ -9,17 +9,10 @@ import pytest
 
 import recfolio as rf
 from helpers import planted, read_csv, recfolio
-from recfolio.notebook import files as notebooks
+from recfolio.chapters.timing import parts_of_lead
+from recfolio.chapters.variance import algorithm_share
 from recfolio.paper.repeated import _family
 from recfolio.run.plan import plan
-
-
-def defined(notebook, name, **names):
-    """A function as the notebook defines it."""
-    cells = notebooks.read(notebooks.find(notebook)).cells
-    (source,) = (cell.source for cell in cells if f"def {name}(" in cell.source)
-    exec(source, scope := {"np": np, "pd": pd, "rf": rf, **names})
-    return scope[name]
 
 
 def test_a_plain_run_leaves_the_long_notebook_out_and_says_so(capsys):
@@ -43,18 +36,17 @@ def test_only_movielens_is_judged_by_the_claim_about_movielens(dataset):
 
 
 def test_the_share_gives_each_algorithm_the_same_weight():
-    share = defined("10", "algorithm_share")
     # The means 2, 6 and 4 have the variance 8/3. The first two have unbiased variances of 2 and 4.
-    assert share(pd.Series([1.0, 3, 4, 6, 8, 4]), list("AABBBC")) == pytest.approx(8 / 17)
-    assert share(pd.Series([1.0, 1, 2, 2]), list("AABB")) == 1
-    assert np.isnan(share(pd.Series([1.0, 2]), list("AB")))
+    assert algorithm_share(pd.Series([1.0, 3, 4, 6, 8, 4]), list("AABBBC")) == pytest.approx(8 / 17)
+    assert algorithm_share(pd.Series([1.0, 1, 2, 2]), list("AABB")) == 1
+    assert np.isnan(algorithm_share(pd.Series([1.0, 2]), list("AB")))
 
 
 def test_the_interval_of_a_lead_agrees_with_a_bootstrap():
     random = np.random.default_rng(0)
     easy = random.random(2000)
     users = pd.DataFrame({key: easy * random.random(2000) ** at for at, key in enumerate("ab", 1)})
-    found = rf.mean_intervals(defined("09", "parts_of_lead")(users, "b")).loc["a"]
+    found = rf.mean_intervals(parts_of_lead(users, "b")).loc["a"]
     means = users.to_numpy()[random.integers(2000, size=(2000, 2000))].mean(axis=1)
     assert np.exp(found["mean"]) == pytest.approx(users["a"].mean() / users["b"].mean())
     ends = np.quantile(np.log(means[:, 0] / means[:, 1]), [0.025, 0.975])

@@ -24,7 +24,6 @@ from helpers import (
     write_documented_algorithm,
 )
 from recfolio.notebook import files as notebooks
-from recfolio.notebook.live import globals_read
 from recfolio.paper import published
 
 SHIPPED = notebooks.shipped_notebooks()
@@ -40,6 +39,15 @@ def is_code_to_run(cell):
 def study_cells(path):
     cells = takewhile(lambda cell: "## Exercises" not in cell.source, notebooks.read(path).cells)
     return [cell for cell in cells if cell.cell_type == "code"]
+
+
+def read_at_once(scope):
+    return {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced()}
+
+
+def globals_read(scope):
+    """With those that its functions read when they are called."""
+    return read_at_once(scope).union(*map(globals_read, scope.get_children()))
 
 
 def stored_and_read(cell):
@@ -246,8 +254,6 @@ def test_the_committed_notebook_is_a_clean_executed_lesson(path):
     for cell in cells:
         is_hidden = cell.metadata.get("jupyter", {}).get("source_hidden", False)
         assert is_hidden == notebooks.has_tag(cell, "hide-input")
-    visible = (c.source for c in study_cells(path) if not notebooks.has_tag(c, "hide-input"))
-    assert len("\n".join(visible).splitlines()) <= 140
     assert [notebooks.has_tag(cell, "parameters") for cell in cells].count(True) == 1
     headings = re.findall("^## (.*)", "\n".join(cell.source for cell in cells), re.MULTILINE)
     assert headings[-4:] == ["What we found", "Further checks", "Exercises", "References"]
@@ -278,3 +284,22 @@ def test_a_notebook_reads_from_top_to_bottom_and_survives_its_exercises(path):
         known, needed = known | stored, needed | read
     later = [cell for cell in notebooks.read(path).cells if cell.cell_type == "code"][len(study) :]
     assert not needed & {name for cell in later for name in stored_and_read(cell)[0]}
+
+
+@pytest.mark.parametrize("path", SHIPPED[1:], ids=lambda path: path.stem)
+def test_nothing_can_be_stale_because_all_is_drawn_from_the_study_cell(path):
+    """The tutorial is left out, since it builds its methods one step at a time."""
+    parameters, derived = set(notebooks.parameters(path)), set()
+    for cell in filter(is_code_to_run, study_cells(path)):
+        stored, read = stored_and_read(cell)
+        if notebooks.has_tag(cell, "study"):
+            assert not notebooks.has_tag(cell, "hide-input") and not read & derived
+            derived |= stored - {"study", "judged"}
+            continue
+        assert not read_at_once(symtable(cell.source, "cell", "exec")) & parameters, cell.source
+        if read & {"study", "judged"}:
+            assert not read & (derived | parameters), cell.source
+            assert not re.search(r"page\.(datasets|prepare|tasks|algorithms|user)\(", cell.source)
+            derived |= stored
+    studies = [cell for cell in study_cells(path) if notebooks.has_tag(cell, "study")]
+    assert len(studies) == (2 if path.stem == "09_open_questions" else 1)

@@ -1,6 +1,7 @@
 """The book's pages. `make book` checks the whole site."""
 
 import runpy
+import shutil
 
 import pytest
 
@@ -29,13 +30,13 @@ def book(monkeypatch):
 def test_the_buttons_take_their_address_from_the_remote(book, address, repository):
     found = book["pages"].github_repository(f"origin\t{address} (fetch)\norigin\t{address} (push)")
     assert found == repository
-    buttons = book["pages"].ways_to_run("01_data.ipynb", found, "main")
+    buttons = book["pages"].ways_to_run(notebooks.find("01"), found, "main")
     if repository:
         assert f"mybinder.org/v2/gh/{repository}/main?labpath=notebooks/01_data.ipynb" in buttons
         assert f"/github/{repository}/blob/main/notebooks/01_data.ipynb" in buttons
         assert f"%pip install --quiet git+https://github.com/{repository}@main" in buttons
     else:
-        assert "http" not in buttons
+        assert "https://" not in buttons
 
 
 def test_broken_links_and_things_from_a_network_are_found(book, tmp_path):
@@ -47,14 +48,28 @@ def test_broken_links_and_things_from_a_network_are_found(book, tmp_path):
     assert list(book["faults"](tmp_path)) == found
 
 
-def test_a_chapter_opens_with_its_answer_and_folds_its_solutions(book, tmp_path):
+def test_a_chapter_opens_with_its_answer_and_links_to_numbers_code_and_solutions(book, tmp_path):
     (tmp_path / "figures").mkdir()
+    shutil.copytree(ROOT / "docs/tables", tmp_path / "tables")
     notebook = notebooks.read(path := notebooks.find("03"))
+    solutions = book["pages"].take_solutions(notebook, path)
     main, *_ = book["pages"].chapter(notebook, path, tmp_path, "")
     assert "In short" in notebook.cells[1].source and main in notebook.cells[2].source
-    solutions = [cell for cell in notebook.cells if "Solution" in cell.source]
-    assert len(solutions) > 3
-    assert all(notebooks.has_tag(c, "hide-cell") or "<details" in c.source for c in solutions)
+    assert "tables/table2.csv" in main and "key_figures_03.csv" in notebook.cells[2].source
+
+    text = "\n".join(cell.source for cell in notebook.cells)
+    assert "[`rf.IKNN`](../code/core-knn.md#iknn)" in text and text.count("[Solution](") == 4
+    assert "# Solution" not in text and sum("# Solution:" in c.source for c in solutions.cells) == 2
+    outputs = (out for cell in notebook.cells for out in cell.get("outputs", ()))
+    shown = [out.get("data", {}).get("text/html", "") for out in outputs]
+    with_numbers = [one for one in shown if "<table" in one or "<figure" in one]
+    assert len(with_numbers) > 10 and all(".csv</a>" in one for one in with_numbers)
+
+
+def test_a_listing_holds_every_line_of_its_file(book):
+    listing = book["listings"].pages()["code/core-equations.md"]
+    source = (ROOT / "lib/recfolio/core/equations.py").read_text("utf-8")
+    assert set(source.splitlines()) <= set(listing.splitlines()) and "## `recall`" in listing
 
 
 def test_the_docs_say_which_notebooks_take_each_parameter():

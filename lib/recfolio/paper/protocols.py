@@ -17,7 +17,7 @@ from recfolio.paper.printed import printed_hyperparameters
 from recfolio.settings import Settings
 from recfolio.study.suiting import suited_task
 from recfolio.study.tasks import Task, divided_task
-from recfolio.tuning.choice import Entrant, refuse_misspelt
+from recfolio.tuning.choice import Entrant, refuse_misspelt, require_hyperparameters
 
 PAPER_DATA = {"bias": ("lastfm", "hetrec-ml"), "comparative": ("ml-1m",)}
 PROTOCOLS = ("as_run", "as_written")
@@ -190,6 +190,9 @@ def with_presets(
     in_table2 = prepared.is_paper_data and prepared.name == similar
     for by_algorithm in (printed or {}).values():
         refuse_misspelt(by_algorithm, entrants)
+        for key in by_algorithm.keys() & entrants.keys():
+            if is_ours(entrants[key].algorithm):
+                require_hyperparameters(entrants[key].algorithm, by_algorithm[key])
     settled = dict(entrants)
     source = prepared.name if prepared.name in (printed or {}) else similar
     for key, entrant in entrants.items():

@@ -59,7 +59,6 @@ class Entrant:
 
     def preset(self, origin: str, **values: Any) -> Self:
         """With these values in place of tuning, unless the user has settled them."""
-        require_hyperparameters(self.algorithm, values)
         if self.origin is not None:
             return self
         free = {name: value for name, value in values.items() if name not in self.fixed}
