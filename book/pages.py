@@ -69,7 +69,8 @@ def _join_set_up(cells: list[Any]) -> None:
     """The parameters and the imports open every notebook. Here they are one fold."""
     start = next(at for at, cell in enumerate(cells) if cell.cell_type == "code")
     set_up = list(takewhile(lambda cell: cell.cell_type == "code", cells[start:]))
-    source = "\n\n".join(["# The parameters and the imports.", *(cell.source for cell in set_up)])
+    usual_first = sorted(set_up, key=lambda cell: not has_tag(cell, "parameters"))
+    source = "\n\n".join(["# The parameters and the imports.", *(c.source for c in usual_first)])
     cells[start : start + len(set_up)] = [new_code_cell(source, metadata={"tags": ["hide-input"]})]
 
 

@@ -485,7 +485,7 @@ def open_questions(text):
     assert [t.ndcg["time"].idxmax() for t in (tweets, toys, small)] == ["recent", "uknn", "recent"]
     assert tweets.settings["time", "recent"] == "days=7" and small.lead["time", "ease"] < 1
     assert toys.lead["sampled", "wmf"] > toys.lead["sampled", "ease"]
-    assert round(toys.lead["last", "ease"] / toys.lead["last", "wmf"], 1) == 1.5
+    yield "is {} times as accurate when", toys.lead["last", "ease"] / toys.lead["last", "wmf"]
     windows = table("over_time").pivot(
         index=["dataset", "window"], columns="algorithm", values="ndcg"
     )

@@ -196,5 +196,5 @@ def test_the_sentence_on_new_items_names_recommenders_and_not_their_roles():
     names = {"The choice": "Buy Again", "Present": "popular"}
     assert new_items.sentence(both, "The choice", "customer", names) == (
         "If a list may hold only new items, Most Popular has a hit for 54 of 100 customers. "
-        "We have no such lists from Buy Again."
+        "Buy Again cannot be tested in this way."
     )

@@ -99,6 +99,7 @@ def test_the_two_commands(shop, cli, tmp_path):
     assert list(lists("--algorithm", "iknn", "--user", 1001)["item"]) == list(by_hand["item"])
 
     assert set(lists("--user", "stranger")["source"]) == {"bestsellers"}
+    assert "no customer with the id stranger" in cli("recommend", shop, "--user", "stranger").stderr
     pd.concat([LOG, LOG.tail(30).assign(customer="2000")]).to_csv(
         tmp_path / "newer.csv", index=False
     )

@@ -119,10 +119,11 @@ def show_likes_among_rated(page: Page, study: Study) -> None:
     means = study.by_user.groupby("algorithm", sort=False)[["rated", "liked", "fans"]].mean()
     means["liked"] /= means["rated"]
     caption = (
-        "Rated is how many tracks out of ten have a rating in the true test set, and liked is "
-        "the share of those that are likes. Fans is a listed track's number of training likes."
+        "In the true test set: a list's rated tracks out of ten, and the share liked among those. "
+        "Fans is a listed track's number of training likes."
     )
-    shown = means.rename(index=NAMES).reset_index()
+    headings = {"rated": "Rated tracks out of ten", "liked": "Share liked"}
+    shown = means.rename(index=NAMES, columns=headings).reset_index()
     page.table("relevance_among_rated", means.reset_index(), caption, shown)
 
 

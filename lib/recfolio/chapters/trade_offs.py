@@ -217,11 +217,11 @@ def show_choice(page: Page, study: Study) -> None:
     columns = ["dataset", "setting", "metric", "on_validation", "on_test", "met", "most_accurate"]
     shown = final.assign(on_test=with_interval)[columns]
     caption = (
-        "The choice on the test set, with its 95% interval, beside the test result of the setting "
-        "that was best on validation data. The interval of a coverage is approximate, from "
-        "leaving out some users at a time."
+        "The choice on validation data, and on the test set with its 95% interval. The rival on "
+        "test is the test result of the setting that was the most accurate on validation data. "
+        "The interval of a coverage is approximate, from leaving out some users at a time."
     )
-    shown = shown.rename(columns={"most_accurate": BEST_VALIDATED})
+    shown = shown.rename(columns={"most_accurate": "Rival on test"})
     page.table("trade_off_choice", final, caption, shown)
 
 

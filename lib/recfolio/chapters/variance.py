@@ -16,7 +16,7 @@ from recfolio.report.style import (
     panels,
     shared_legend,
 )
-from recfolio.report.words import listed
+from recfolio.report.words import listed, metric_name
 
 TRAITS = [REACH, "long_tail_share", "popularity_pct", "diversity"]
 SHUFFLES = 20
@@ -140,9 +140,11 @@ def show_other_sets(page: Page, study: Study) -> None:
     if rows:
         checks = pd.DataFrame(rows)
         shown = checks.set_index(["among", "datasets"]).map("{:.0%}".format, "ignore")
+        shown = shown.rename(columns={trait: metric_name(trait).capitalize() for trait in TRAITS})
         caption = (
-            "The algorithm's share, among each set of settings, as the median over the datasets "
-            "that are left with two algorithms or more. Chance is the share for coverage with the "
-            "names shuffled."
+            "The algorithm's share of the variation in catalog coverage, long-tail share, "
+            "popularity and diversity, among each set of settings. It is the median over the "
+            "datasets that are left with two algorithms or more. Chance is the share for coverage "
+            "with the names shuffled."
         )
         page.table("domains_character_checks", checks, caption, shown)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from recfolio.core.metric import Metric
@@ -218,7 +219,7 @@ def consequences(
         gain, cost = "Gain of that switch", "Cost of that switch"
     costs = [_changes(switch, -1, "" if price or only_seen else "we measured no clear loss")]
     if only_seen:
-        costs.insert(0, f"It never offers anything that is new to a {switch.person}.")
+        costs.insert(0, f"By itself it never offers anything that is new to a {switch.person}.")
     compared = [switch]
     if price:
         opening = f"Compared with {price.theirs}, which did best in a trial run"
@@ -265,7 +266,7 @@ def situation(task: Task, compared: str, n: int) -> str:
         f"{len(train.items):,} items{period(task)}.",
         f"One part was hidden from them, as the test data: {task.hidden}.",
         f"A listed item is a hit if the {person} {success} in that part, and a {person} with",
-        "nothing there is left out.",
+        f"nothing there is left out. That leaves {np.count_nonzero(test.user_counts):,} to test.",
         counting,
         trust if task.lists else "",
     )

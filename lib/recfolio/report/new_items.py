@@ -57,7 +57,8 @@ def caption(person: str) -> str:
         "Accuracy when a list may hold anything, and when it may hold only items that the "
         f"{person} has not had. The settings are the same, and were tuned with repeats. A cell is "
         "empty if we cannot make that recommender offer new items. The saved table has 95% "
-        "intervals for the new items."
+        "intervals for the new items, and small gaps may be chance. To make such lists, give "
+        "recfolio recommend an --algorithm and -p repeats exclude."
     )
 
 
@@ -72,7 +73,7 @@ def sentence(both: pd.DataFrame, picked: str, person: str, names: Mapping[str, s
         has = "the most hits, with one" if len(hits) > 1 else "a hit"
         return (
             f"{opening} {best_name} has {has} for {hits[best]:.0f} {whom}. "
-            f"We have no such lists from {picked_name}."
+            f"{picked_name} cannot be tested in this way."
         )
     said = f"{opening} {picked_name} has a hit for {hits[picked]:.0f} {whom}"
     if round(hits[best]) == round(hits[picked]):

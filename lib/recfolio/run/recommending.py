@@ -211,7 +211,9 @@ def from_folder(
     if reason := next(filter(None, (part.skip_reason(train) for part in algorithm.parts())), None):
         raise RecfolioError(f"{row} cannot run on {dataset.name}. {reason}")
     described = f" ({text})" if (text := algorithm.describe()) else ""
-    note(f"Fitting {row}{described}, from {study.record.name}, on all of {dataset.name}.")
+    note(f"Fitting the study's row {row}{described} on all of {dataset.name}.")
+    if strangers := [user for user in users if user not in dataset.interactions.users]:
+        note(f"The data has no {dataset.person} with the id {listed(strangers)}.")
     model = _without_excluded(algorithm.fit(train, settings.seed), dataset, settings)
     table = full_lists(model, likes, settings.n, users)
     sources = table.groupby("user")["source"].agg(["first", "last"]) == "bestsellers"
