@@ -8,6 +8,9 @@ import pytest
 
 import recfolio as rf
 from helpers import ROOT, read_csv, recfolio
+from recfolio.errors import RecfolioError
+from recfolio.report.record import Pick, Record
+from recfolio.run import recommending
 from recfolio.run.manifest import read_records
 from recfolio.study.delivery import full_lists
 
@@ -134,3 +137,22 @@ def test_the_papers_analysis_says_that_it_ignores_the_times(tmp_path):
     page = (tmp_path / "index.html").read_text()
     assert "has times, but we follow the paper" in page and "the most accurate is" not in page
     assert "has no pick" in recfolio("recommend", tmp_path, code=2).stderr
+
+
+def test_a_study_of_your_own_data_comes_before_what_a_plain_run_left(tmp_path, monkeypatch):
+    def record(name, dataset, given):
+        pick = Pick(source=dataset, row="popular", rows={}, n=10, repeatable=False)
+        return Record(name=name, given=given, picks={dataset: pick})
+
+    records = {
+        "07": record("07", "orders", {"data": ["orders.csv"]}),
+        "08": record("08", "ml-1m", {}),
+    }
+    monkeypatch.setattr(recommending, "read_records", lambda _: records)
+    assert recommending.Study.of(tmp_path, None, None).dataset == "orders"
+    assert recommending.Study.of(tmp_path, None, "newer.csv").dataset == "orders"
+    assert recommending.Study.of(tmp_path, None, "ml-1m").dataset == "ml-1m"
+
+    records["08"] = record("08", "other", {"data": ["other.csv"]})
+    with pytest.raises(RecfolioError, match="has picks for other and orders"):
+        recommending.Study.of(tmp_path, None, None)

@@ -104,6 +104,8 @@ class Study:
                 "one in each folder under runs/."
             )
         found = [one for one in found if data in (one.dataset, one.pick.source)] or found
+        # A plain run into the same folder leaves picks for the notebooks' usual datasets.
+        found = [one for one in found if (one.record.given or {}).get("data")] or found
         if len(names := dict.fromkeys(one.dataset for one in found)) > 1:
             raise RecfolioError(f"{folder} has picks for {listed(names)}. Name one with --data.")
         for study in found:
