@@ -16,6 +16,7 @@ from recfolio import METRICS
 from recfolio.algorithms.catalog import BUILT_IN
 from recfolio.core import equations
 from recfolio.locations import shipped
+from recfolio.notebook import files
 from recfolio.notebook.course import copy_of
 from recfolio.notebook.files import has_tag
 from recfolio.report.glossary import MEANINGS, meaning_of
@@ -76,8 +77,8 @@ def _join_set_up(cells: list[Any]) -> None:
 
 def take_solutions(notebook: Any, path: Path) -> Any:
     """Move the solutions to a page of their own, which the search leaves out, and link to them."""
-    title = notebook.cells[0].source.partition("\n")[0].removeprefix("# ")
-    back = f"These are the worked answers to the exercises of [{title}](../notebooks/{path.name})."
+    link = f"[{files.title(notebook)}](../notebooks/{path.name})"
+    back = f"These are the worked answers to the exercises of {link}."
     kept, moved = [], [new_markdown_cell(f"# Solutions to chapter {path.name[:2]}\n\n{back}")]
     is_exercises = False
     for cell in notebook.cells:

@@ -1,6 +1,7 @@
 """Notebook 04: what UKNN's number of neighbours costs, and the paper's Figure 2."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ class Sweep:
     results: Results
     unlike_paper: str  # why the paper's values do not apply, although this is its data
 
-    @property
+    @cached_property
     def table(self) -> pd.DataFrame:
         return self.prepared.labelled(paper.figure2(self.results))
 

@@ -11,14 +11,13 @@ from recfolio.algorithms.space import as_text
 from recfolio.chapters import ranks
 from recfolio.core.metric import Metric
 from recfolio.core.results import Results
-from recfolio.errors import RecfolioError
-from recfolio.evaluation.groups import by_group, exposure, user_groups
+from recfolio.evaluation.groups import by_group, exposures, user_groups
 from recfolio.evaluation.summaries import comparisons, intervals, tested_values
 from recfolio.hyperparameters import Range
 from recfolio.notebook.page import Page
 from recfolio.report import study as tables
-from recfolio.report.advice import Advice
-from recfolio.report.groups import SIZES, draw_exposure, draw_groups
+from recfolio.report.advice import Advice, require_row
+from recfolio.report.groups import draw_exposure, draw_groups, legend_of
 from recfolio.report.improvement import improvements
 from recfolio.report.method import write_method
 from recfolio.report.style import dataset_name, label_of, look, name_of, panels
@@ -92,8 +91,7 @@ def name_rows(
 ) -> None:
     """Check that ``ours`` and the ``labels`` name rows of the study, and apply the labels."""
     rows = list(dict.fromkeys(key for task, own in entered.items() for key in (*own, *task.lists)))
-    if ours is not None and ours not in rows:
-        raise RecfolioError(f"ours is {ours!r}, but the study has only {listed(rows)}.")
+    require_row("ours", ours, rows)
     page.label(labels, [*rows, "purchases"], list(entered))
 
 
@@ -244,13 +242,12 @@ def draw_users_and_items(page: Page, study: Study) -> None:
         users = tested_values(results, judged, study.cutoff)
         served[task.name] = by_group(users, user_groups(known, task.dataset.users))
         lists = {key: results.lists(key).top(study.cutoff) for key in results.algorithms[0]}
-        kinds = {key: exposure(one, known) for key, one in lists.items()}
-        exposed[task.name] = pd.concat(kinds, names=["algorithm"]).reset_index("algorithm")
+        exposed[task.name] = exposures(lists, known)
     groups, shares = by_dataset(served), by_dataset(exposed)
     page.save("study_groups", groups.assign(metric=judged))
     page.save("study_exposure", shares)
 
-    lines = SIZES if groups["too_small"].any() else "A line is a 95% interval."
+    lines = legend_of(groups)
     caption = f"Accuracy by kind of user. Compare the algorithms within a row. {lines}"
     page.figure("study_groups", draw_groups(groups, label_of(judged)), caption)
     caption = (

@@ -14,12 +14,12 @@ from recfolio.core.knn import IKNN
 from recfolio.core.metric import Metric
 from recfolio.core.results import Results
 from recfolio.evaluation.catalog import as_metrics
-from recfolio.evaluation.groups import by_group, exposure, user_groups
+from recfolio.evaluation.groups import by_group, exposures, user_groups
 from recfolio.evaluation.requirement import Requirement
 from recfolio.evaluation.summaries import intervals, tested_values
 from recfolio.notebook.page import Page
 from recfolio.report.advice import CHOICE, MOST_ACCURATE, PRESENT, Advice
-from recfolio.report.groups import SIZES, draw_exposure, draw_groups
+from recfolio.report.groups import draw_exposure, draw_groups, legend_of
 from recfolio.report.style import dataset_name, label_of, look, name_of, panels, shared_legend
 from recfolio.report.tables import by_dataset, number
 from recfolio.study.tasks import Task
@@ -257,7 +257,7 @@ def draw_who_pays(page: Page, study: Study) -> None:
         caption = (
             "The choice changes nobody's accuracy, so this is how it serves each kind of user."
         )
-    lines = SIZES if groups["too_small"].any() else "A line is a 95% interval."
+    lines = legend_of(groups)
     page.figure("trade_off_groups", figure, f"{caption} {lines}")
 
 
@@ -303,13 +303,11 @@ def show_small_k(
 def draw_kinds_of_item(page: Page, study: Study) -> None:
     exposed = {}
     for run in study.runs:
-        known = run.task.splits[0].train
-        roles = MOST_ACCURATE, CHOICE, ITS_BASE
-        kinds = {role: exposure(run.final.lists(role), known) for role in roles}
-        exposed[run.task.name] = pd.concat(kinds, names=["algorithm"]).reset_index("algorithm")
+        lists = {role: run.final.lists(role) for role in (MOST_ACCURATE, CHOICE, ITS_BASE)}
+        exposed[run.task.name] = exposures(lists, run.task.splits[0].train)
     shares = by_dataset(exposed)
     page.save("trade_off_exposure", shares)
-    lines = SIZES if shares["too_small"].any() else "A line is a 95% interval."
+    lines = legend_of(shares)
     caption = (
         "Each kind of item's share of the lists. A point to the right of its bar is recommended "
         f"more often than users choose it. {lines}"

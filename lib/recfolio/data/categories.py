@@ -37,7 +37,6 @@ def _tiers(counts: np.ndarray) -> np.ndarray:
     return np.where(is_head, 0, np.where(up_to <= TIER_SHARE * up_to[-1], 2, 1))[level]
 
 
-@lru_cache(4)
 def categories_of(data: Interactions) -> pd.Series:
     """By item id: its own categories, or else head, middle or tail."""
     if data.categories is not None:
@@ -45,6 +44,7 @@ def categories_of(data: Interactions) -> pd.Series:
     return pd.Series(np.array(TIERS)[_tiers(data.item_counts)], data.items)
 
 
+@lru_cache(4)
 def item_mix(data: Interactions) -> Mix:
     """Its ``categories`` have text such as "Drama|War" by item id."""
     items, categories = data.items, data.categories

@@ -1,6 +1,6 @@
 """Results by kind of user, and exposure by kind of item."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -141,3 +141,9 @@ def exposure(lists: TopN, train: Interactions) -> pd.DataFrame:
     }
     table = pd.DataFrame({"category": mix.names, **sizes, **shares}).query("items > 0")
     return table.eval(f"too_small = users < {FEWEST_USERS}")
+
+
+def exposures(lists: Mapping[Any, TopN], train: Interactions) -> pd.DataFrame:
+    """The `exposure` of several algorithms' lists, in one table."""
+    tables = {key: exposure(one, train) for key, one in lists.items()}
+    return pd.concat(tables, names=["algorithm"]).reset_index("algorithm")

@@ -10,7 +10,6 @@ import pandas as pd
 import scipy
 
 from recfolio.core.significance import ALPHA, tukey_kramer
-from recfolio.evaluation.bounds import bounds_of, within
 
 TESTED_METRICS = ("popularity_pct", "user_item_coverage_pct", "diversity", "f1")
 PAIR = ["metric", "algorithm_a", "algorithm_b"]
@@ -85,13 +84,6 @@ def student_half(values: Any) -> float:
     """Half of Student's 95% interval for the mean of independent values. NaN is left out."""
     values = pd.Series(values, dtype=float).dropna()
     return values.sem() * scipy.special.stdtrit(len(values) - 1, 1 - ALPHA / 2)
-
-
-def mean_interval(values: Any) -> tuple[float, float, float]:
-    """The mean of independent values, with the ends of its 95% interval."""
-    values = pd.Series(values, dtype=float).dropna()
-    half = student_half(values)
-    return values.mean(), *within(values.mean(), half, bounds_of(values))
 
 
 def paired_difference(a: np.ndarray, b: np.ndarray, seed: int) -> dict[str, float]:

@@ -40,8 +40,9 @@ def _skip_what_needs_data(cells: list[Any]) -> None:
 
 def _lock_imports(cells: list[Any]) -> None:
     """Answers and checks need the imports, so marking puts back any that were changed or lost."""
-    imports = (cell for cell in cells if re.search(r"(?m)^(from \S+ )?import ", cell.source))
-    for number, cell in enumerate((one for one in imports if one.cell_type == "code"), 1):
+    code = (cell for cell in cells if cell.cell_type == "code")
+    imports = (cell for cell in code if re.search(r"(?m)^(from \S+ )?import ", cell.source))
+    for number, cell in enumerate(imports, 1):
         cell.metadata["nbgrader"] = _grading(f"imports-{number}", None, False)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 
 from recfolio.core.metric import Metric
@@ -266,7 +265,7 @@ def situation(task: Task, compared: str, n: int) -> str:
         f"{len(train.items):,} items{period(task)}.",
         f"One part was hidden from them, as the test data: {task.hidden}.",
         f"A listed item is a hit if the {person} {success} in that part, and a {person} with",
-        f"nothing there is left out. That leaves {np.count_nonzero(test.user_counts):,} to test.",
+        f"nothing there is left out. That leaves {task.splits[0].tested.sum():,} to test.",
         counting,
         trust if task.lists else "",
     )

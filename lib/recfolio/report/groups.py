@@ -15,6 +15,11 @@ ACROSS = 3
 MOST_CATEGORIES = 12
 
 
+def legend_of(table: pd.DataFrame) -> str:
+    """The end of a figure's caption, which explains hollow points only if it has any."""
+    return SIZES if table["too_small"].any() else "A line is a 95% interval."
+
+
 def _points(ax: Axes, rows: pd.DataFrame, by: str, labels: pd.Series) -> None:
     """A row of the panel for each of the ``labels``, and in it a point for each algorithm."""
     keys = list(rows["algorithm"].unique())

@@ -14,7 +14,7 @@ from recfolio.hyperparameters import Range
 from recfolio.io.lists import is_lists
 from recfolio.settings import convert
 from recfolio.study.own_files import load_reference
-from recfolio.tuning.choice import Entrant
+from recfolio.tuning.choice import Entrant, require_hyperparameters
 
 
 def resolve(given: Any) -> Algorithm:
@@ -72,9 +72,8 @@ def configure(algorithm: Algorithm, values: Mapping[str, Any]) -> Algorithm:
     converted = {
         name: value for name, value in values.items() if name[5:] not in wrapped or name in names
     }
+    require_hyperparameters(algorithm, converted)
     for name, text in converted.items():
-        if name not in names:
-            raise unknown(f"hyperparameter of {algorithm.key}:", name, names)
         if name == "members":
             converted[name] = tuple(resolve_all(text.split(",") if isinstance(text, str) else text))
         elif name == "base" and isinstance(algorithm, Reranker):
