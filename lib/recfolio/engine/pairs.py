@@ -40,6 +40,12 @@ def distinct(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return places, np.flatnonzero(is_used)
 
 
+def tally(codes: np.ndarray, size: int) -> np.ndarray:
+    """``np.bincount``, in pieces, since it first makes a wide copy of what it counts."""
+    pieces = np.array_split(codes, 1 + len(codes) // max(size, 2**18))
+    return sum((np.bincount(piece, minlength=size) for piece in pieces), np.zeros(size, int))
+
+
 def as_ids(values: ArrayLike) -> tuple[np.ndarray, pd.Index]:
     """Each value's position among the sorted, distinct ids, and those ids as text."""
     index = pd.Index(values, copy=False)
@@ -106,7 +112,8 @@ def _in_pieces(work: Callable[[slice], object], size: int) -> None:
 def taken(array: np.ndarray, order: np.ndarray) -> np.ndarray:
     """``array[order]``, on every core."""
     result = np.empty(len(order), array.dtype)
-    _in_pieces(lambda part: array.take(order[part], out=result[part]), len(order))
+    # Every place is in range. To check that, NumPy would write each piece twice.
+    _in_pieces(lambda part: array.take(order[part], out=result[part], mode="clip"), len(order))
     return result
 
 

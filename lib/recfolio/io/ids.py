@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from recfolio.engine.pairs import tally
 from recfolio.errors import RecfolioError
 from recfolio.io.table import Column, Table
 from recfolio.spreadsheet import without_quotes
@@ -26,7 +27,7 @@ def _placeholders(column: Column, role: str) -> pd.Series:
     is_real = ~is_word & ~is_zero
     if is_real.all():
         return is_word
-    rows = pd.Series(np.bincount(column.cells.codes))
+    rows = pd.Series(tally(column.cells.codes, len(labels)))
     # A word stands out among numbers, as does 0 where the other ids start far higher.
     stands_out = is_word & (rows >= 3) & labels[is_real].str.contains(r"\d").all()
     stands_out |= is_zero & (rows >= 5) & (labels[is_real].str.len() > 2).all()
