@@ -14,7 +14,7 @@ reproduce: env
 	$(BIN)/recfolio run $(ARGS)
 
 atlas: env
-	$(BIN)/recfolio run 10 $(ARGS)
+	$(BIN)/recfolio run 10 11 12 $(ARGS)
 
 book: env
 	$(BIN)/python book/build.py $(ARGS)

@@ -2,6 +2,8 @@ from .algorithms.baselines import BuyAgain as BuyAgain
 from .algorithms.baselines import Random as Random
 from .algorithms.baselines import RecentPopular as RecentPopular
 from .algorithms.bpr import BPR as BPR
+from .algorithms.decay import DecayedEASE as DecayedEASE
+from .algorithms.decay import DecayedIKNN as DecayedIKNN
 from .algorithms.ensemble import Ensemble as Ensemble
 from .algorithms.graph import RP3beta as RP3beta
 from .algorithms.linear import EASE as EASE
@@ -38,6 +40,8 @@ from .errors import RecfolioError as RecfolioError
 from .evaluation.catalog import METRICS as METRICS
 from .evaluation.catalog import USUAL_METRICS as USUAL_METRICS
 from .evaluation.catalog import metric as metric
+from .evaluation.feedback import feedback_loop as feedback_loop
+from .evaluation.feedback import loop_effects as loop_effects
 from .evaluation.summaries import comparisons as comparisons
 from .evaluation.summaries import decide as decide
 from .evaluation.summaries import intervals as intervals

@@ -181,13 +181,18 @@ class Settings(Reading):
     seeds: int = _is(
         5, "On a single split, the fits of an algorithm that depends on its seed", ge=1, le=1000
     )
+    rounds: int = _is(10, "The rounds of a simulated feedback loop", ge=1, le=1000)
+    period_days: float | None = _is(None, "The length of a period, in the study of peaks", gt=0)
 
     train: Annotated[tuple[Text, ...], Listed] = _is((), "A ready training file, in place of data")
     test: Annotated[tuple[Text, ...], Listed] = _is((), "Its test file")
     lists: Annotated[tuple[Text, ...], Listed] = _is((), "Other tools' lists, each as NAME=FILE")
     cutoffs: Annotated[tuple[Length, ...], Listed] = _is((10,), "Lengths of a list", min_length=1)
     metrics: Annotated[tuple[Any, ...], Listed] = _is(
-        ("ndcg", "recall", "precision", "diversity", "novelty", "catalog_coverage_pct"),
+        (
+            *("ndcg", "recall", "precision", "diversity", "novelty"),
+            *("catalog_coverage_pct", "effective_catalog", "hit_coverage_pct"),
+        ),
         "Names, or FILE.py:FUNCTION",
         min_length=1,
     )

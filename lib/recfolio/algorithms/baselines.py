@@ -12,6 +12,8 @@ from recfolio.engine.scores import SameForAll, ScoreBlock, Scorer
 from recfolio.errors import RecfolioError
 from recfolio.hyperparameters import Grid, require
 
+NO_TIMES = "It needs timestamps, and this data has none."
+
 
 @dataclass(frozen=True)
 class MostBought(Algorithm):
@@ -39,7 +41,7 @@ class RecentPopular(Algorithm):
         require("days", self.days, 1e-6, whole=False)
 
     def skip_reason(self, data: Interactions) -> str | None:
-        return "It needs timestamps, and this data has none." if data.times is None else None
+        return NO_TIMES if data.times is None else None
 
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         if train.times is None:

@@ -2,6 +2,7 @@
 
 from recfolio.algorithms.baselines import BuyAgain, MostBought, Random, RecentPopular
 from recfolio.algorithms.bpr import BPR
+from recfolio.algorithms.decay import DecayedEASE, DecayedIKNN
 from recfolio.algorithms.ensemble import Ensemble
 from recfolio.algorithms.graph import RP3beta
 from recfolio.algorithms.linear import EASE
@@ -16,6 +17,7 @@ _KINDS: tuple[type[Algorithm], ...] = (
     *(Popular, UKNN, IKNN, WMF),
     *(Random, MostBought, RecentPopular, BuyAgain),
     *(EASE, RP3beta, SLIM, BPR, Ensemble),
+    *(DecayedIKNN, DecayedEASE),
     *(PopularityPenalty, MMR, Calibration),
 )
 BUILT_IN = {kind.key: kind for kind in sorted(_KINDS, key=lambda kind: kind.key)}

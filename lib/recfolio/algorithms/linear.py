@@ -17,7 +17,7 @@ from recfolio.hyperparameters import Grid, Range, Space, require
 
 def _finish(scores: Array, scale: Array, likes: sparse.csr_array) -> Array:
     scores /= scale
-    scores[likes.nonzero()] += 1
+    scores[likes.nonzero()] += likes.data
     return scores
 
 
@@ -52,10 +52,14 @@ class EASE(Algorithm):
     def memory_needed(self, data: Interactions) -> int:
         return 11 * min(data.matrix.shape) ** 2
 
+    def likes(self, train: Interactions) -> sparse.csr_array:
+        """X, in which every like is a 1."""
+        return train.binary().matrix
+
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
         if reason := self.skip_reason(train):
             raise RecfolioError(reason)
-        likes = train.binary().matrix
+        likes = self.likes(train)
         by_item = likes.T.tocsr()
         unrated = np.where(train.item_counts > 0, 0, np.nan)
         if len(train.items) <= len(train.users):

@@ -13,13 +13,14 @@ from recfolio.core.metric import Metric
 from recfolio.core.results import Results
 from recfolio.engine.own_code import is_ours
 from recfolio.errors import unknown
-from recfolio.evaluation.catalog import METRICS
+from recfolio.evaluation.catalog import METRICS, REACH_METRICS
 from recfolio.evaluation.significance import significance
 from recfolio.evaluation.summaries import decide, tested_values
 from recfolio.notebook.page import Page
 from recfolio.paper.protocols import StudyData
 from recfolio.report.glossary import meaning_of
 from recfolio.report.leaders import leaders
+from recfolio.report.reach import ceilings
 from recfolio.report.style import dataset_name, log_axis, look, name_of, panels, shared_legend
 from recfolio.report.tables import View, number, wide
 from recfolio.report.words import listed, preparation
@@ -197,6 +198,12 @@ def draw_reach(page: Page, study: Study, reached: list[list[object]]) -> None:
         "that anybody is shown, so its width is the catalog coverage."
     )
     page.figure("reach", figure, caption, tables=["reach_curve", "reach"])
+
+
+def show_stricter_reach(page: Page, study: Study) -> None:
+    runs = {each.name: results for each, results in study.runs.items()}
+    caption = f"Three measures of how much of the catalog is reached. {ceilings(runs)}"
+    page.show(study.table2[["dataset", "algorithm", *REACH_METRICS]], caption, tables=["table2"])
 
 
 def plot_frequencies(ax: Axes, frequencies: pd.DataFrame) -> None:

@@ -12,10 +12,12 @@ from recfolio import paper
 from recfolio.core.metric import Metric
 from recfolio.core.results import Results
 from recfolio.core.splits import Splitter
+from recfolio.evaluation.catalog import REACH_METRICS
 from recfolio.evaluation.significance import significance
 from recfolio.evaluation.summaries import comparisons, intervals
 from recfolio.notebook.page import Page
 from recfolio.paper.protocols import StudyData
+from recfolio.report.reach import ceilings
 from recfolio.report.study import chosen, headline, standings
 from recfolio.report.style import (
     dataset_name,
@@ -108,10 +110,12 @@ def show_tuned(page: Page, study: Study) -> None:
     page.save("beyond_tests", tests)
     page.save("beyond_settings", study.gather(lambda run: chosen([run.choices])))
 
-    brief = ["algorithm", "settings", "ndcg", REACH, "long_tail_share", "gini"]
+    brief = ["algorithm", "settings", "ndcg", *REACH_METRICS, "long_tail_share", "gini"]
     brief += [metric.name for metric in study.added if metric.name not in brief]
-    for name, rows in summary.groupby("dataset", sort=False):
-        caption = f"The tuned algorithms on the test set of {name}."
+    for run in study.runs:
+        name = run.prepared.name
+        rows = summary[summary["dataset"] == name]
+        caption = f"The tuned algorithms on the test set of {name}. {ceilings({name: run.results})}"
         page.table(f"beyond_{name}", rows, caption, rows[brief])
     standing = standings(study.gather(lambda run: intervals(run.results)), tests, [study.goal])
     page.findings(headline(standing, study.goal, study.n))
@@ -145,6 +149,11 @@ def draw_ranges(page: Page, study: Study) -> None:
         "setting."
     )
     page.figure("character", figure, caption, lead=True, tables=["near_best", "beyond"])
+
+    settings = near.query("kind != 'paper'").groupby(["dataset", "algorithm"], sort=False)
+    ends = (settings[list(REACH_METRICS)].agg(end).map("{:.1f}".format) for end in ("min", "max"))
+    caption = "The range of those settings, by all three measures of notebook 03."
+    page.show(next(ends) + " to " + next(ends), caption, tables=["near_best"])
 
 
 def shortfalls(searched: pd.DataFrame, goal: Metric) -> pd.Series:

@@ -20,6 +20,7 @@ from recfolio.report.advice import Advice, require_row
 from recfolio.report.groups import draw_exposure, draw_groups, legend_of
 from recfolio.report.improvement import improvements
 from recfolio.report.method import write_method
+from recfolio.report.reach import ceilings
 from recfolio.report.style import dataset_name, label_of, look, name_of, panels
 from recfolio.report.tables import by_dataset
 from recfolio.report.words import listed
@@ -154,6 +155,8 @@ def show_tables(page: Page, study: Study) -> None:
     shown = tables.marked(standing, study.cutoff)
     latex = tables.latex(standing, reported, gains, ablations)
     caption = tables.caption(standing, study.cutoff, reported)
+    if "hit_coverage_pct" in wanted:
+        caption += " " + ceilings({task.name: results for task, results in study.runs.items()})
     page.table("study", means[means["metric"].isin(wanted)], caption, shown, latex, lead=True)
     page.findings(tables.headline(standing, study.goal, study.cutoff))
 

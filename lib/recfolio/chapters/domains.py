@@ -12,6 +12,7 @@ from recfolio.chapters import ranks
 from recfolio.chapters.bias import plot_frequencies
 from recfolio.core.results import Results
 from recfolio.notebook.page import Page
+from recfolio.paper.claims import SPARSE_BELOW
 from recfolio.paper.protocols import StudyData
 from recfolio.paper.repeated import Replication
 from recfolio.report.style import (
@@ -26,11 +27,14 @@ from recfolio.report.style import (
 from recfolio.report.tables import Bold, by_dataset, number
 
 REACH = "catalog_coverage_pct"
-BY_K = ["f1", "popularity_pct", REACH]
+BY_K = ["f1", "popularity_pct", REACH, "effective_catalog"]
+ORIGINAL = ["lastfm", "ml-1m"]  # the paper made its claims on these, and we wrote their tests
 NOT_SHOWN = [3, 6, 12]  # two claims name their datasets, and one follows from a definition
 AS_RATIOS = [4, 5]  # the margins of the other claims are relative changes
+LOWER_PASSES = [5, 13]
 LOOKS = {
-    "holds": ("#A6DBC8", "✓"),
+    "holds": ("#8FD1B9", "✓"),
+    "holds narrowly": ("#D9F0E7", "(✓)"),
     "number missed": ("#FBE3A1", "~"),
     "unresolved": ("#DDDDDD", "?"),
     "contradicted": ("#F0A078", "✗"),
@@ -47,6 +51,7 @@ class Run:
     frequencies: pd.DataFrame  # its Figure 1
     by_k: Results  # both kinds of neighbours, each named by its key and its k
     settings: pd.DataFrame  # every setting that was drawn
+    tuned: Results  # of each algorithm's best among those
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,13 +76,27 @@ class Study:
         return claims[claims["claim"].isin(about_table2) & claims["dataset"].isin(self.names)]
 
     @property
+    def new_names(self) -> list[str]:
+        """The datasets on which the claims are counted."""
+        return [name for name in self.names if name not in ORIGINAL] or self.names
+
+    @cached_property
     def judged(self) -> pd.DataFrame:
-        return self.claims[(self.claims["splits"] > 0) & ~self.claims["claim"].isin(NOT_SHOWN)]
+        """``times`` is a claim's margin as a ratio, which is above 1 if it goes the paper's way."""
+        judged = self.claims[(self.claims["splits"] > 0) & ~self.claims["claim"].isin(NOT_SHOWN)]
+        times = judged["margin"] + ~judged["claim"].isin(AS_RATIOS)
+        density = judged["dataset"].map(self.facts.set_index("dataset")["density_pct"]) / 100
+        is_dense_reach = (judged["claim"] == 4) & (density >= SPARSE_BELOW)
+        times = times.mask(judged["claim"].isin(LOWER_PASSES) | is_dense_reach, 1 / times)
+        is_narrow = (judged["finding"] == "holds") & (times < 1 + self.margin)
+        return judged.assign(times=times, shown=judged["finding"].mask(is_narrow, "holds narrowly"))
 
     @property
     def held(self) -> pd.DataFrame:
-        """On how many datasets each claim holds, and on how many it was tested."""
-        held = self.judged["finding"].eq("holds").groupby(self.judged["claim"]).agg(["sum", "size"])
+        """On how many new datasets each claim holds, and on how many it was tested."""
+        new = self.judged[self.judged["dataset"].isin(self.new_names)]
+        held = new["finding"].eq("holds").groupby(new["claim"]).agg(["sum", "size"])
+        held = held.reindex(self.judged["claim"].unique(), fill_value=0)
         return held.sort_values("sum", ascending=False, kind="stable")
 
     @cached_property
@@ -99,15 +118,13 @@ class Study:
         return values["iknn"] / values[["uknn", "wmf"]].max(axis=1)
 
     def key_figures(self) -> dict[str, float]:
-        figures: dict[str, float] = {
-            "Tests, each of one claim on one dataset": len(self.judged),
-            "Tests in which the claim holds": self.judged["finding"].eq("holds").sum(),
+        new = self.judged[self.judged["dataset"].isin(self.new_names)]
+        return {
+            "Tests, each of one claim on one new dataset": len(new),
+            "Tests in which the claim holds": new["finding"].eq("holds").sum(),
+            "Tests in which it holds by the margin": new["shown"].eq("holds").sum(),
             "Datasets on which IKNN shows the most": (self.iknn_over_rivals(REACH) > 1).sum(),
         }
-        new = self.judged[~self.judged["dataset"].isin(["lastfm", "ml-1m"])]
-        figures["Tests on data that is new to the paper"] = len(new)
-        figures["Tests on that data in which the claim holds"] = new["finding"].eq("holds").sum()
-        return figures
 
 
 def _facts(run: Run) -> dict[str, object]:
@@ -140,35 +157,39 @@ def draw_claims(page: Page, study: Study) -> None:
     if study.judged.empty:
         return
 
-    order, names = list(study.held.index), study.names
+    order = list(study.held.index)
+    names = [*study.new_names, *(name for name in study.names if name not in study.new_names)]
+    places = {name: at + 1.7 * (name not in study.new_names) for at, name in enumerate(names)}
     figure, ((ax,),) = panels(1, 1, height=3.2)
-    figure.set_figwidth(4.4 + 0.38 * len(names))
+    figure.set_figwidth(4.6 + 0.4 * len(names))
     for finding, (colour, sign) in LOOKS.items():
-        for cell in study.judged[study.judged["finding"] == finding].itertuples():
-            x, y = names.index(cell.dataset), order.index(cell.claim)
+        for cell in study.judged[study.judged["shown"] == finding].itertuples():
+            x, y = places[cell.dataset], order.index(cell.claim)
             ax.barh(y, 0.92, 0.86, x - 0.46, color=colour, label=f"{sign} {finding}")
-            times = cell.margin if cell.claim in AS_RATIOS else 1 + cell.margin
+            times = cell.times
             decimals = 2 if times < 2 else 1 if times < 10 else 0
             ax.text(x, y, f"{sign}\n{times:.{decimals}f}", ha="center", va="center", size=8.5)
     for y, (count, total) in enumerate(study.held.to_numpy()):
-        ax.text(len(names) - 0.3, y, f"{count} of {total}", va="center")
+        ax.text(len(study.new_names) - 0.35, y, f"{count} of {total}", va="center", weight="bold")
     ax.set_yticks(range(len(order)), [paper.CLAIMS[claim - 1].brief for claim in order])
-    ax.set_xticks(range(len(names)), map(dataset_name, names), rotation=45, ha="left")
-    ax.set(ylim=(len(order) - 0.5, -0.5), xlim=(-0.5, len(names) + 1.3), frame_on=False)
+    ax.set_xticks(list(places.values()), map(dataset_name, names), rotation=45, ha="left")
+    ax.set(ylim=(len(order) - 0.5, -0.5), xlim=(-0.5, len(names) + 1.4), frame_on=False)
     ax.tick_params(labeltop=True, labelbottom=False, length=0)
     ax.grid(False)
     shared_legend(figure)
     caption = (
-        "The paper's claims on each dataset, from the sparsest to the densest. Each cell has the "
-        "algorithm's value as a multiple of its strongest rival's, or for k its accuracy at 300 "
-        "over that at 10. A missed number means that the direction is right and the size is not."
+        "The paper's claims on each dataset, from the sparsest to the densest. The counts leave "
+        "out any dataset to their right, on which the claims were made. Each number is the ratio "
+        "by which the result goes the paper's way, so that one under 1 goes against it. A claim "
+        f"holds narrowly if that is under {1 + study.margin:g}, and a missed number means that the "
+        "direction is right and the size is not."
     )
     page.figure("domains_claims", figure, caption, lead=True)
 
 
 def note_counts(page: Page, study: Study) -> None:
     page.findings(
-        f"{paper.CLAIMS[claim - 1].brief}: this holds on {count} of {total} datasets."
+        f"{paper.CLAIMS[claim - 1].brief}: this holds on {count} of {total} new datasets."
         for claim, (count, total) in study.held.iterrows()
     )
 
@@ -187,7 +208,7 @@ def by_k(study: Study) -> pd.DataFrame:
 def draw_by_k(page: Page, study: Study) -> None:
     page.save("domains_k", table := by_k(study))
     figure, axes = panels(len(study.runs), len(BY_K), height=1.15, sharex=True)
-    figure.set_size_inches(8, figure.get_figheight() + 0.6)
+    figure.set_size_inches(9, figure.get_figheight() + 0.6)
     for row, (name, points) in zip(axes, table.groupby("dataset", sort=False), strict=True):
         for ax, metric in zip(row, BY_K, strict=True):
             for key, line in points.groupby("algorithm", sort=False):
@@ -203,8 +224,9 @@ def draw_by_k(page: Page, study: Study) -> None:
         bottom.set_xlabel("Neighbours, k")
     shared_legend(figure)
     caption = (
-        "Accuracy, popularity and catalog coverage as the number of neighbours grows, beside WMF, "
-        "which has no k. Each value is a mean over the splits, and each panel has its own scale."
+        "Accuracy, popularity, catalog coverage and effective catalog as the number of neighbours "
+        "grows, beside WMF, which has no k. Each value is a mean over the splits, and each panel "
+        "has its own scale."
     )
     page.figure("domains_k", figure, caption)
 
@@ -212,6 +234,8 @@ def draw_by_k(page: Page, study: Study) -> None:
 def draw_sparsity(page: Page, study: Study) -> None:
     leads = study.facts[["dataset", "density_pct", "likes_per_item"]].assign(
         lead=study.facts["dataset"].map(study.iknn_over_rivals(REACH)),
+        effective_lead=study.facts["dataset"].map(study.iknn_over_rivals("effective_catalog")),
+        hit_lead=study.facts["dataset"].map(study.iknn_over_rivals("hit_coverage_pct")),
         relative_f1=study.facts["dataset"].map(study.iknn_over_rivals("f1")),
     )
     page.save("domains_leads", leads)
@@ -261,6 +285,7 @@ def show_accuracies(page: Page, study: Study, ndcg: pd.DataFrame) -> None:
         page.save("domains_ranks", table.assign(critical_difference=critical))
         name = "domains_critical_difference"
         ranks.draw_ranks(page, name, everywhere, table, "domains_ranks", "nDCG")
+        ranks.show_wins(page, "domains_wins", everywhere, table["algorithm"].iloc[0], "nDCG")
 
 
 def draw_facebook(page: Page, study: Study) -> None:

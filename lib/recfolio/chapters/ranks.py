@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from recfolio.evaluation.significance import geometric_mean
 from recfolio.notebook.page import Page
 from recfolio.report.style import look, name_of, panels
-from recfolio.report.tables import p_value
+from recfolio.report.tables import interval, p_value
 
 
 def critical_difference(algorithms: int, datasets: int) -> float:
@@ -52,3 +53,19 @@ def draw_ranks(
         f"{p_value(float(table['p'].iloc[0]), 'p')}."
     )
     page.figure(name, figure, caption, tables=[saved_as])
+
+
+def show_wins(page: Page, name: str, values: pd.DataFrame, best: str, metric: str) -> None:
+    """One algorithm against each other one, which mean ranks say little about."""
+    rows = []
+    for key in values.columns.drop(best):
+        times = values[best] / values[key]
+        rows.append([key, (times > 1).sum(), len(times), *geometric_mean(times)])
+    table = pd.DataFrame(rows, columns=["algorithm", "wins", "datasets", "ratio", "low", "high"])
+    shown = table.assign(ratio=interval(table, "ratio", "{:.2f}")).drop(columns=["low", "high"])
+    caption = (
+        f"The wins of {name_of(best)}, which has the best mean rank, against each other algorithm, "
+        f"and the ratio of its {metric} to theirs. That is a geometric mean over the datasets, "
+        "with a 95% interval that does not allow for the best having been picked."
+    )
+    page.table(name, table, caption, shown)

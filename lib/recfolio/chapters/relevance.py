@@ -1,4 +1,4 @@
-"""Notebook 09, part 1: lists judged on items that people did not choose themselves."""
+"""Notebook 09: lists judged on items that people did not choose themselves."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,6 +38,14 @@ class Study:
     @property
     def contestants(self) -> list[str]:
         return list(self.by_user.index.unique("algorithm"))
+
+    def key_figures(self) -> dict[str, float]:
+        figures = {}
+        for one in TEST_SETS if self.music else ():
+            means = mean_intervals(self.by_user[one].unstack("algorithm"))["mean"]
+            for key in means.index.intersection(["popular", "average", "random"]):
+                figures[f"nDCG of {NAMES.get(key, name_of(key))} on the {one} test"] = means[key]
+        return figures
 
 
 def dense_scores(model: Model, rows: np.ndarray) -> np.ndarray:

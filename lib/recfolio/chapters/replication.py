@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recfolio import paper
+from recfolio.evaluation.catalog import REACH_METRICS
 from recfolio.notebook.page import Page
 from recfolio.paper.repeated import Replication
 from recfolio.report.style import dataset_name, label_of, look, name_of, panels, shared_legend
@@ -160,6 +161,11 @@ def draw_confidence(page: Page, study: Study) -> None:
         "start at zero."
     )
     page.figure("confidence", figure, caption, tables=["sensitivity"])
+
+    reach = by_alpha[by_alpha["metric"].isin(REACH_METRICS)]
+    cells = reach["baseline"].map("{:.1f} to ".format) + reach["value"].map("{:.1f}".format)
+    caption = "How WMF's reach moves from α = 1, by all three measures of notebook 03."
+    page.show(wide(reach, ["dataset", "variant"], "metric", cells), caption, tables=["sensitivity"])
 
 
 def draw_pairing(page: Page, first: np.ndarray, second: np.ndarray) -> None:

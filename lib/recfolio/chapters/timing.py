@@ -1,4 +1,4 @@
-"""Notebook 09, part 2: what changes when the test respects time."""
+"""The first half of notebook 11: what changes when the test respects time."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,13 +10,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from recfolio import paper
+from recfolio.chapters import peaks
 from recfolio.chapters.relevance import dense_scores
 from recfolio.core.algorithm import Algorithm
 from recfolio.core.results import Results
 from recfolio.evaluation.summaries import decide, mean_intervals, tested_values
 from recfolio.notebook.page import Page
 from recfolio.paper.protocols import StudyData
-from recfolio.report.style import dataset_name, log_axis, name_of, panels, shared_legend
+from recfolio.report.ratios import ratio_figure
+from recfolio.report.style import dataset_name, name_of, panels, shared_legend
 from recfolio.report.tables import by_dataset, interval, wide
 from recfolio.report.words import listed
 
@@ -27,7 +29,7 @@ WAYS = {
     "time": {"label": "The future hidden", "color": "#D55E00", "marker": "s"},
 }
 CUTS = {
-    at: {"label": f"Cut at {50 + 10 * at}%", "color": shade, "marker": "s"}
+    at: {"label": f"Cut {at + 1}", "color": shade, "marker": "s"}
     for at, shade in enumerate(["#F6C28B", "#EE9A4D", "#D55E00", "#9C3D00", "#4F1D00"])
 }
 COLUMNS = ["dataset", "tested_by", "algorithm", "settings", "users", "ndcg", "low", "high"]
@@ -80,6 +82,7 @@ class Study:
     ndcg: dict[tuple[str, str], pd.DataFrame]  # by dataset and way of testing: users × algorithms
     ran_with: dict[tuple[str, str], Mapping[str, Algorithm]]
     windows: dict[StudyData, dict[int, Results]]  # by the number of the cut
+    lined_up: dict[str, peaks.LinedUp]  # by dataset
     rival: str  # whose accuracy the leads are multiples of
     seed: int
 
@@ -102,6 +105,19 @@ class Study:
         two = self.tested[self.tested["tested_by"].isin(["random", "time"])]
         return two.loc[two.groupby(["dataset", "tested_by"], sort=False)["ndcg"].idxmax()]
 
+    @cached_property
+    def by_cut(self) -> dict[str, dict[int, pd.DataFrame]]:
+        """The users' nDCG, by dataset and cut."""
+        return {
+            each.name: {at: tested_values(one, "ndcg", one.n) for at, one in windows.items()}
+            for each, windows in self.windows.items()
+            if windows
+        }
+
+    @cached_property
+    def lateness(self) -> pd.DataFrame:
+        return peaks.lateness_table(self.lined_up, self.seed)
+
     def key_figures(self) -> dict[str, float]:
         figures = {}
         for row in self.winners.itertuples():
@@ -111,7 +127,7 @@ class Study:
                 f"{dataset_name(row.dataset)} with {hidden} hidden"
             )
             figures[label] = row.lead
-        return figures
+        return figures | peaks.key_figures(self.lateness)
 
 
 def draw_splits(page: Page) -> None:
@@ -134,30 +150,12 @@ def draw_splits(page: Page) -> None:
 def _leads(
     table: pd.DataFrame, rival: str, by: str, styles: Mapping[Any, dict[str, str]], height: float
 ) -> Figure | None:
-    """A panel for each dataset, a row for each algorithm, and a point for each value of ``by``."""
     table = table[table["algorithm"] != rival]
     if table["lead"].isna().all():
         return None
-    datasets, keys = table.groupby("dataset", sort=False), list(table["algorithm"].unique())
-    figure, (axes,) = panels(1, len(datasets), height=height, sharey=True)
-    figure.set_figwidth(max(6.4, 2.6 * len(datasets)))
-    for ax, (name, rows) in zip(axes, datasets, strict=True):
-        for at, (value, style) in enumerate(styles.items()):
-            own = rows[rows[by] == value]
-            y = own["algorithm"].map(keys.index) + 0.7 * ((at + 0.5) / len(styles) - 0.5)
-            ax.hlines(y, own["lead_low"], own["lead_high"], style["color"], lw=1.2)
-            ax.plot(own["lead"], y, ls="", ms=5, **style)
-        ax.axvline(1, color="black", lw=1)
-        log_axis(ax, "x")
-        low, high = ax.get_xlim()
-        ax.set_xticks([x for x in (0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32) if low < x < high])
-        ax.set(title=dataset_name(name))
-        ax.grid(False, axis="y")
-    axes[0].set_yticks(range(len(keys)), map(name_of, keys))
-    axes[0].set_ylim(len(keys) - 0.5, -0.5)
-    axes[len(axes) // 2].set_xlabel(f"Accuracy, as a multiple of {name_of(rival)}'s")
-    shared_legend(figure)
-    return figure
+    ratios = table.assign(ratio=table["lead"], low=table["lead_low"], high=table["lead_high"])
+    label = f"Accuracy, as a multiple of {name_of(rival)}'s"
+    return ratio_figure(ratios, by, styles, label, height)
 
 
 def draw_random_and_time(page: Page, study: Study) -> None:
@@ -171,7 +169,7 @@ def draw_random_and_time(page: Page, study: Study) -> None:
     if len(alike := study.means_of(same_users)):
         page.save("ways_on_the_same_users", alike)
     two = {way: WAYS[way] for way in ("random", "time")}
-    if figure := _leads(alike, study.rival, "tested_by", two, 2.6):
+    if figure := _leads(alike, study.rival, "tested_by", two, 3.1):
         caption = (
             "Each algorithm's lead under a random split and under a cut in time, among the users "
             "whom the cut can test. A line is a 95% interval, and each panel has its own "
@@ -179,6 +177,11 @@ def draw_random_and_time(page: Page, study: Study) -> None:
         )
         sources = ["ways_on_the_same_users"]
         page.figure("ways_of_testing", figure, caption, lead=True, tables=sources)
+        both = alike[alike["tested_by"].isin(two)]
+        both = both.assign(hidden=both["tested_by"].map({"random": "At random", "time": "Future"}))
+        shown = wide(both, ["hidden", "algorithm"], "dataset", interval(both, "ndcg", "{:.3f}"))
+        caption = "The nDCG behind those leads, with its 95% interval, by what is hidden."
+        page.show(shown.rename(columns=dataset_name), caption, sources)
 
 
 def note_winners(page: Page, study: Study) -> None:
@@ -203,43 +206,85 @@ def _window_table(results: Results, users: pd.DataFrame, rival: str) -> pd.DataF
     return table.join(leads_of(users, rival), on="algorithm")
 
 
+def pooled_leads(by_cut: Mapping[int, pd.DataFrame], rival: str) -> pd.DataFrame:
+    """Each algorithm's geometric mean lead over the cuts, with its interval, and its mean nDCG."""
+    parts = {at: parts_of_lead(users, rival) for at, users in by_cut.items()}
+    logs = mean_intervals(pd.concat(parts, names=["split"]))
+    leads = np.exp(logs[["mean", "low", "high"]]).rename(columns={"mean": "lead"})
+    leads["ndcg"] = pd.DataFrame([users.mean() for users in by_cut.values()]).mean()
+    leads.loc[rival, ["low", "high"]] = np.nan
+    return leads.rename_axis("algorithm")
+
+
 def show_windows(page: Page, study: Study) -> None:
     """Each cut's leads, and then all the cuts pooled."""
-    rival = study.rival
-    tables, pooled, typical = [], {}, {}
-    for each, windows in study.windows.items():
-        users = {at: tested_values(one, "ndcg", one.n) for at, one in windows.items()}
-        if not users:
-            continue
-        for at, results in windows.items():
-            tables.append(each.labelled(_window_table(results, users[at], rival).assign(window=at)))
-        together = pd.concat(users, names=["split"])
-        pooled[each.name] = decide(together, [(key, rival) for key in together if key != rival])
-        parts = {at: parts_of_lead(one, rival) for at, one in users.items()}
-        logs = mean_intervals(pd.concat(parts, names=["split"])).drop(rival)
-        leads = np.exp(logs[["mean", "low", "high"]]).rename(columns={"mean": "lead"})
-        typical[each.name] = leads.reset_index(names="algorithm")
-    if not tables:
+    if not study.by_cut:
         return
-
-    over_time = pd.concat(tables, ignore_index=True)
+    rival = study.rival
+    over_time = pd.concat(
+        each.labelled(_window_table(results, study.by_cut[each.name][at], rival).assign(window=at))
+        for each, windows in study.windows.items()
+        for at, results in windows.items()
+    ).reset_index(drop=True)
     page.save("over_time", over_time)
-    page.save("over_time_tests", by_dataset(pooled))
-    if figure := _leads(over_time, rival, "window", CUTS, 3.8):
+    if figure := _leads(over_time, rival, "window", CUTS, 4.6):
         caption = "Each algorithm's lead after each of five cuts in time, with 95% intervals."
         page.figure("over_time", figure, caption)
-    if len(overall := by_dataset(typical)):
-        shown = wide(overall, ["algorithm"], "dataset", interval(overall, "lead", "{:.2f}"))
+
+    tests, leads = {}, {}
+    for name, by_cut in study.by_cut.items():
+        together = pd.concat(by_cut, names=["split"])
+        tests[name] = decide(together, [(key, rival) for key in together if key != rival])
+        leads[name] = pooled_leads(by_cut, rival).reset_index()
+    page.save("over_time_tests", by_dataset(tests))
+    overall = by_dataset(leads)
+    cells = overall["ndcg"].map("{:.3f}; ".format) + interval(overall, "lead", "{:.2f}")
+    shown = wide(overall, ["algorithm"], "dataset", cells).rename(columns=dataset_name)
+    caption = (
+        f"Over all the cuts, on {listed(map(dataset_name, leads))}: the mean nDCG, and then the "
+        "geometric mean of the lead. Its 95% interval allows for the luck of the users and of the "
+        "date."
+    )
+    page.table("over_time_leads", overall, caption, shown)
+
+
+def show_pairs(page: Page, study: Study, pairs: list[tuple[str, str]]) -> None:
+    """The first of each pair as a multiple of the second, over all the cuts."""
+    rows = [
+        [name, first, second, *pooled_leads(by_cut, second).loc[first, ["lead", "low", "high"]]]
+        for name, by_cut in study.by_cut.items()
+        for first, second in pairs
+        if all({first, second} <= set(users) for users in by_cut.values())
+    ]
+    if rows:
+        keys = ["algorithm_a", "algorithm_b"]
+        table = pd.DataFrame(rows, columns=["dataset", *keys, "lead", "low", "high"])
+        shown = wide(table, keys, "dataset", interval(table, "lead", "{:.2f}"))
         caption = (
-            "The geometric mean of each lead over the cuts, on "
-            f"{listed(map(dataset_name, typical))}. Its 95% interval allows for the luck of the "
-            "users and of the date."
+            "The nDCG of the first algorithm as a multiple of the second's, over all the cuts, on "
+            f"{listed(map(dataset_name, study.by_cut))}, with its 95% interval."
         )
-        page.table("over_time_leads", overall, caption, shown.rename(columns=dataset_name))
+        page.table("over_time_pairs", table, caption, shown.rename(columns=dataset_name))
+
+
+def show_changes_of_winner(page: Page, study: Study) -> None:
+    rows = []
+    for name, by_cut in study.by_cut.items():
+        means = pd.DataFrame([users.mean() for users in by_cut.values()])
+        best = means.mean().idxmax()
+        against = [(key, best) for key in means if key != best]
+        beaten = [decide(users, against)["verdict"].eq("better").any() for users in by_cut.values()]
+        rows.append([name, best, len(means), means.idxmax(axis=1).eq(best).sum(), sum(beaten)])
+    caption = (
+        "The algorithm with the highest mean nDCG over the cuts, the number of those at which it "
+        "comes first, and the number at which it is clearly beaten by another, by a paired test."
+    )
+    columns = ["dataset", "algorithm", "cuts", "comes_first", "clearly_beaten"]
+    page.table("over_time_winners", pd.DataFrame(rows, columns=columns), caption)
 
 
 def draw_all_ways(page: Page, study: Study) -> None:
-    if figure := _leads(study.tested, study.rival, "tested_by", WAYS, 3.6):
+    if figure := _leads(study.tested, study.rival, "tested_by", WAYS, 4.4):
         caption = "Each algorithm's lead under all four ways of testing, with 95% intervals."
         page.figure("all_ways_of_testing", figure, caption, tables=["ways_of_testing"])
 

@@ -20,8 +20,9 @@ from recfolio.evaluation.summaries import intervals, tested_values
 from recfolio.notebook.page import Page
 from recfolio.report.advice import CHOICE, MOST_ACCURATE, PRESENT, Advice
 from recfolio.report.groups import draw_exposure, draw_groups, legend_of
+from recfolio.report.reach import ceilings
 from recfolio.report.style import dataset_name, label_of, look, name_of, panels, shared_legend
-from recfolio.report.tables import by_dataset, number
+from recfolio.report.tables import by_dataset, interval, number, wide
 from recfolio.study.tasks import Task
 
 REACH = "catalog_coverage_pct"
@@ -127,12 +128,16 @@ def draw_curves(page: Page, study: Study) -> None:
         page.figure(name, figure, caption, tables=["trade_off_curves", "trade_off_dials"])
 
 
-def show_stricter_reach(page: Page, stricter: dict[str, pd.DataFrame]) -> None:
+def show_stricter_reach(page: Page, runs: dict[str, Results]) -> None:
+    table = by_dataset({name: intervals(results) for name, results in runs.items()})
+    is_small = table.groupby("metric")["mean"].transform("max") <= 1
+    cells = np.where(is_small, *(interval(table, "mean", form) for form in ("{:.3f}", "{:.1f}")))
     caption = (
-        "The percentage of the catalog that MMR shows at each strength, first counting every item "
-        "that is in a list, and then only those that are in five lists or more."
+        "The first base, MMR at two strengths, and the control, with approximate 95% intervals. "
+        + ceilings(runs)
     )
-    page.table("trade_off_reach", by_dataset(stricter).drop(columns="reranker"), caption)
+    shown = wide(table, ["dataset", "algorithm"], "metric", cells)
+    page.table("trade_off_control", table, caption, shown)
 
 
 def draw_bases(page: Page, study: Study) -> None:

@@ -4,50 +4,89 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from recfolio.chapters.domains import REACH, Study
+from recfolio.evaluation.catalog import REACH_METRICS
+from recfolio.evaluation.significance import RESAMPLES
 from recfolio.notebook.page import Page
 from recfolio.report.style import (
     dataset_name,
-    label_of,
     log_axis,
     look,
     name_of,
     panels,
     shared_legend,
 )
-from recfolio.report.words import listed, metric_name
+from recfolio.report.tables import interval, wide
 
-TRAITS = [REACH, "long_tail_share", "popularity_pct", "diversity"]
-SHUFFLES = 20
-
-
-def algorithm_share(values: pd.Series, algorithm: Any) -> float:
-    """The variance between the algorithms' means, over that and the variance within them."""
-    groups = values.groupby(algorithm)
-    between, within = groups.mean().var(ddof=0), groups.var(ddof=1).mean()
-    return between / (between + within) if between + within > 0 else np.nan
+TRAITS = [*REACH_METRICS, "long_tail_share", "popularity_pct", "diversity"]
+SHUFFLES = 1000
 
 
-def shares_among(settings: pd.DataFrame) -> pd.DataFrame:
+def variance_parts(values: ArrayLike, algorithm: ArrayLike) -> tuple[Any, Any]:
+    """The variance between the algorithms and within them, along the last axis of ``values``.
+
+    The means of a few settings differ by chance alone, so what that adds is taken out of the first
+    part. An algorithm with one setting is taken to vary as much as the others do.
+    """
+    values = np.asarray(values, float)
+    members = pd.get_dummies(np.asarray(algorithm)).to_numpy(float)  # settings × algorithms
+    sizes = members.sum(axis=0)
+    if len(sizes) < 2 or sizes.max() < 2:
+        return (np.full(values.shape[:-1], np.nan),) * 2
+    means = values @ members / sizes
+    variances = (values - means @ members.T) ** 2 @ members / np.maximum(sizes - 1, 1)
+    within = variances[..., sizes > 1].mean(axis=-1)
+    errors = np.where(sizes > 1, variances, within[..., None]) / sizes
+    by_chance = (1 - 1 / len(sizes)) * errors.mean(axis=-1)
+    return np.maximum(means.var(axis=-1) - by_chance, 0), within
+
+
+def algorithm_share(values: ArrayLike, algorithm: ArrayLike) -> Any:
+    between, within = variance_parts(values, algorithm)
+    with np.errstate(invalid="ignore"):  # all the values may be equal
+        return between / (between + within)
+
+
+def shares_among(settings: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """``chance`` is the share that 1 in 20 shuffles of the algorithms' names exceeds."""
     rows = []
     for name, own in settings.groupby("dataset", sort=False):
-        values = own[TRAITS].assign(catalog_coverage_pct=np.log(own[REACH]))
-        for trait in TRAITS if own["algorithm"].nunique() > 1 else []:
-            rows.append([name, trait, algorithm_share(values[trait], own["algorithm"])])
-    return pd.DataFrame(rows, columns=["dataset", "metric", "algorithm_share"])
+        for trait in TRAITS:
+            is_logged = trait in REACH_METRICS
+            values = np.log(own[trait].where(own[trait] > 0)) if is_logged else own[trait]
+            shuffles = np.random.default_rng(seed).permuted(np.tile(values, (SHUFFLES, 1)), axis=1)
+            share = float(algorithm_share(values, own["algorithm"]))
+            chance = np.quantile(algorithm_share(shuffles, own["algorithm"]), 0.95)
+            parts = variance_parts(values, own["algorithm"]) if is_logged else (np.nan, np.nan)
+            rows.append([name, trait, share, chance, *np.exp(np.sqrt(parts))])
+    numbers = ["algorithm_share", "chance", "algorithm_factor", "settings_factor"]
+    table = pd.DataFrame(rows, columns=["dataset", "metric", *numbers])
+    return table.dropna(subset="algorithm_share")
 
 
-def _medians(shares: pd.DataFrame) -> pd.Series:
-    return shares.dropna().groupby("metric", sort=False)["algorithm_share"].median()
+def medians(shares: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Over the datasets, with 95% intervals from drawing the datasets again."""
+    rows = []
+    for trait, own in shares.groupby("metric", sort=False):
+        drawn = np.random.default_rng(seed).integers(len(own), size=(RESAMPLES, len(own)))
+        above = (own["algorithm_share"] > own["chance"]).sum()
+        for measure in ("algorithm_share", "algorithm_factor", "settings_factor"):
+            values = own[measure].to_numpy()
+            ends = np.quantile(np.median(values[drawn], axis=1), [0.025, 0.975])
+            ends = ends if len(own) > 2 else np.full(2, np.nan)
+            rows.append([trait, measure, np.median(values), *ends, above, len(own)])
+    columns = ["metric", "measure", "median", "low", "high", "above_chance", "datasets"]
+    return pd.DataFrame(rows, columns=columns).dropna(subset="median")
 
 
-def by_chance(settings: pd.DataFrame, seed: int) -> pd.Series:
-    """The median share of each metric, with the algorithms' names shuffled."""
-    names = settings.groupby("dataset")["algorithm"]
-    shuffle = np.random.default_rng(seed).permutation
-    versions = (settings.assign(algorithm=names.transform(shuffle)) for _ in range(SHUFFLES))
-    return _medians(pd.concat(map(shares_among, versions)))
+def _as_text(table: pd.DataFrame, row: str) -> pd.DataFrame:
+    is_share = table["measure"] == "algorithm_share"
+    cells = np.where(is_share, *(interval(table, "median", one) for one in ("{:.0%}", "{:.2f}")))
+    counts = table["above_chance"].astype(str) + " of " + table["datasets"].astype(str)
+    shown = wide(table, [row], "measure", cells)
+    return shown.assign(above_chance=counts.groupby(table[row], sort=False).first().to_numpy())
 
 
 def _with_left_out(table: pd.DataFrame, study: Study) -> pd.DataFrame:
@@ -57,42 +96,41 @@ def _with_left_out(table: pd.DataFrame, study: Study) -> pd.DataFrame:
 
 
 def draw_shares(page: Page, study: Study) -> None:
-    near = study.explored.query("near_best")
-    character = shares_among(near)
+    shares = shares_among(study.explored.query("near_best"), study.seed)
     page.save("domains_settings", _with_left_out(study.explored, study))
-    page.save("domains_character", _with_left_out(character, study))
-    if (shares := character.dropna()).empty:
+    page.save("domains_character", _with_left_out(shares, study))
+    if (reach := shares.query("metric == @REACH").sort_values("algorithm_share")).empty:
         return
 
-    figure, ((ax,),) = panels(1, 1, height=2.3)
-    medians, floors = _medians(shares), by_chance(near, study.seed)
-    by_trait = shares.set_index(["metric", "dataset"])["algorithm_share"]
-    for y, (trait, median) in enumerate(medians.items()):
-        ax.barh(y, floors.get(trait, 0), 0.6, color="#E3E8EC", label="What chance alone gives")
-        x = by_trait[trait]
-        ax.plot(x, [y] * len(x), "o", ms=8, alpha=0.45, color="#0072B2", label="One dataset")
-        ax.plot(median, y, "k|", ms=20, mew=2, label="The median")
-    labels = [label_of(trait).removesuffix(" (%)") for trait in medians.index]
-    ax.set_yticks(range(len(labels)), labels)
-    ends = by_trait[medians.index[0]]
-    for name in {ends.idxmin(), ends.idxmax()}:
-        side = "left" if ends[name] < 0.5 else "right"
-        ax.text(ends[name], -0.3, dataset_name(name), ha=side, size=9)
-    ax.set(xlim=(0, 1.02), ylim=(len(medians) - 0.5, -0.7))
-    ax.set_xlabel("The algorithm's share (0 is all settings, and 1 is all algorithm)")
+    figure, ((left, right),) = panels(1, 2, height=0.9 + 0.24 * len(reach), sharey=True)
+    y = np.arange(len(reach))
+    left.barh(y, 100 * reach["chance"], 0.7, color="#D5DCE2", label="Within chance")
+    left.plot(100 * reach["algorithm_share"], y, "o", color="black")
+    left.set(xlim=(-3, 103), xlabel="The algorithm's share of the variation (%)")
+    left.set_yticks(y, map(dataset_name, reach["dataset"]))
+    right.plot(reach["algorithm_factor"], y, "o", color="#0072B2", label="The algorithm")
+    right.plot(reach["settings_factor"], y, "s", color="#E69F00", label="Its settings")
+    right.set_xlabel("Factor by which it moves the coverage")
     shared_legend(figure)
     caption = (
-        "Among settings that are about as accurate as their algorithm's best, how much of the "
-        "variation lies between the algorithms."
+        "What moves the catalog coverage, among settings that are about as accurate as their "
+        "algorithm's best. On the left, chance alone would seldom put a point beyond its grey bar. "
+        "On the right, a factor of 1 is no effect."
     )
     page.figure("domains_character", figure, caption, lead=True)
-    parts = (f"{share:.0%} for {name.lower()}" for name, share in zip(labels, medians, strict=True))
-    page.findings(f"On the median dataset, the algorithm's share is {listed(parts)}.")
+
+    typical = medians(shares, study.seed)
+    caption = (
+        "The algorithm share, algorithm factor and settings factor of each metric, as medians over "
+        "the datasets with 95% intervals, and on how many datasets the share is above chance."
+    )
+    page.table("domains_character_medians", typical, caption, _as_text(typical, "metric"))
 
 
 def draw_ranges(page: Page, study: Study) -> None:
     near, count = study.explored.query("near_best"), len(study.runs)
-    shares = shares_among(near).query("metric == @REACH").set_index("dataset")["algorithm_share"]
+    shares = shares_among(near, study.seed).query("metric == @REACH")
+    shares = shares.set_index("dataset")["algorithm_share"]
     across, height = min(2, count), 0.65 + 0.22 * near["algorithm"].nunique()
     figure, axes = panels(int(np.ceil(count / across)), across, height, sharex=True)
     in_order = shares.reindex(study.names).sort_values()
@@ -131,20 +169,14 @@ def show_other_sets(page: Page, study: Study) -> None:
         "within 2% of their own algorithm's best": near.query("shortfall <= 0.02"),
         "near the best of any algorithm": near[near["validation_ndcg"] / best >= 1 - study.margin],
     }
-    rows = []
-    for among, settings in subsets.items():
-        if len(shares := shares_among(settings).dropna()):
-            floor = by_chance(settings, study.seed).get(REACH)
-            datasets = shares["dataset"].nunique()
-            rows.append({"among": among, "datasets": datasets, **_medians(shares), "chance": floor})
-    if rows:
-        checks = pd.DataFrame(rows)
-        shown = checks.set_index(["among", "datasets"]).map("{:.0%}".format, "ignore")
-        shown = shown.rename(columns={trait: metric_name(trait).capitalize() for trait in TRAITS})
+    tables = [
+        medians(shares_among(settings, study.seed), study.seed).assign(among=among)
+        for among, settings in subsets.items()
+    ]
+    if len(checks := pd.concat(tables, ignore_index=True).query("metric == @REACH")):
         caption = (
-            "The algorithm's share of the variation in catalog coverage, long-tail share, "
-            "popularity and diversity, among each set of settings. It is the median over the "
-            "datasets that are left with two algorithms or more. Chance is the share for coverage "
-            "with the names shuffled."
+            "For catalog coverage, among each set of settings: the algorithm share, algorithm "
+            "factor and settings factor, as medians with 95% intervals over the datasets that are "
+            "left with two algorithms or more, and on how many the share is above chance."
         )
-        page.table("domains_character_checks", checks, caption, shown)
+        page.table("domains_character_checks", checks, caption, _as_text(checks, "among"))

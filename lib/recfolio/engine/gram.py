@@ -1,4 +1,4 @@
-"""Dense algebra with a sparse matrix of ones: its products, and the inverse of its Gram matrix."""
+"""Dense algebra with a sparse matrix: its products, and the inverse of its Gram matrix."""
 
 from functools import partial
 
@@ -18,7 +18,7 @@ TILE = 256
 
 @compiled
 def _multiply(rows: Sparse, dense: Array, out: Array, start: int, end: int) -> None:
-    starts, columns, _ = rows
+    starts, columns, values = rows
     panel = np.zeros((len(dense), PANEL))
     result = np.zeros((1, PANEL))
     nothing = load(result, 0, WIDTH)
@@ -30,14 +30,14 @@ def _multiply(rows: Sparse, dense: Array, out: Array, start: int, end: int) -> N
         for row in range(len(out)):
             total = nothing
             for at in range(uint64(starts[row]), uint64(starts[row + 1])):
-                total = total + load(panel, columns[at], WIDTH)
+                total = total + values[at] * load(panel, columns[at], WIDTH)
             store(result, 0, total)
             for lane in range(used):
                 out[row, uint64(first) + lane] = result[0, lane]
 
 
 def times_dense(likes: sparse.csr_array, dense: Array) -> Array:
-    """``likes @ dense`` for a matrix of ones, several times quicker than SciPy's."""
+    """``likes @ dense``, several times quicker than SciPy's."""
     out = np.empty((likes.shape[0], dense.shape[1]))
     work = partial(_multiply, unpack(likes), np.ascontiguousarray(dense), out)
     in_parts(work, -(-dense.shape[1] // PANEL))
@@ -46,14 +46,15 @@ def times_dense(likes: sparse.csr_array, dense: Array) -> Array:
 
 @compiled
 def _count_shared(vectors: Sparse, transposed: Sparse, gram: Array, start: int, end: int) -> None:
-    """V Vᵀ for a matrix of ones, in the tiles on and below the diagonal."""
+    """V Vᵀ, in the tiles on and below the diagonal."""
     for row in range(start, end):
         counts = gram[row]
-        for source in vectors[1][vectors[0][row] : vectors[0][row + 1]]:
+        for entry in range(vectors[0][row], vectors[0][row + 1]):
+            source, weight = vectors[1][entry], np.float64(vectors[2][entry])
             for at in range(uint64(transposed[0][source]), uint64(transposed[0][source + 1])):
                 if transposed[1][at] // TILE > row // TILE:
                     break
-                counts[transposed[1][at]] += 1
+                counts[transposed[1][at]] += weight * transposed[2][at]
 
 
 def _update(matrix: Array, column: Array, pivot: Array, first: int) -> Array:
@@ -87,11 +88,11 @@ def inverse_gram(vectors: sparse.csr_array, ridge: float) -> Array:
 
 @compiled
 def quadratic_forms(rows: Sparse, dense: Array) -> Array:
-    """The diagonal of ``rows @ dense @ rows.T``, for a matrix of ones."""
-    totals = np.zeros(len(rows[0]) - 1)
+    """The diagonal of ``rows @ dense @ rows.T``."""
+    starts, columns, values = rows
+    totals = np.zeros(len(starts) - 1)
     for row in range(len(totals)):
-        own = rows[1][rows[0][row] : rows[0][row + 1]]
-        for a in own:
-            for b in own:
-                totals[row] += dense[a, b]
+        for a in range(starts[row], starts[row + 1]):
+            for b in range(starts[row], starts[row + 1]):
+                totals[row] += dense[columns[a], columns[b]] * values[a] * values[b]
     return totals

@@ -69,17 +69,55 @@ def gini(lists: TopN, split: Split) -> float:
     return float(weights @ counts / (len(counts) * counts.sum())) if counts.any() else np.nan
 
 
+def effective_catalog(lists: TopN, split: Split) -> float:
+    """How many items would fill the lists as unevenly, if each were shown equally often.
+
+    1 / Σ pᵢ², for each item's share pᵢ of all the places. One stray list hardly moves it.
+
+    >>> round(effective_catalog(*example()), 2)  # the counts are 1 1 1 2 2, which gives 7² / 11
+    4.45
+    """
+    counts = lists.item_counts.astype(float)
+    return float(counts.sum() ** 2 / (counts**2).sum()) if counts.any() else np.nan
+
+
+def found_items(lists: TopN, split: Split) -> np.ndarray:
+    """Whether each item is a hit in at least one list."""
+    return np.bincount(lists.ranked[find_hits(lists, split.test)], minlength=len(lists.items)) > 0
+
+
+def hit_coverage_pct(lists: TopN, split: Split) -> float:
+    """The share of all items that were recommended to someone who turned out to like them.
+
+    It cannot exceed `hit_ceiling_pct`.
+
+    >>> round(hit_coverage_pct(*example()), 1)  # the only hit is Ann's c, of six items
+    16.7
+    """
+    return float(100 * found_items(lists, split).sum() / split.catalog.sum())
+
+
+def hit_ceiling_pct(split: Split) -> float:
+    """The share of all items that are in the test set, and so could be a hit."""
+    return float(100 * np.mean(split.test.item_counts[split.catalog] > 0))
+
+
+def is_in_tail(train: Interactions) -> np.ndarray:
+    """Whether each item is outside the most popular fifth. Ties belong to the head."""
+    counts = train.item_counts
+    rated = np.sort(counts[counts > 0])
+    return counts < rated[-int(np.ceil(HEAD_SHARE * len(rated)))]
+
+
 def long_tail_share(lists: TopN, split: Split) -> np.ndarray:
     """The share of a list from outside the most popular fifth of the items.
 
-    The mean over the list of 1 for a tail item. Items that tie with the head belong to it.
+    The mean over the list of 1 for an item that `is_in_tail`.
 
     >>> print(long_tail_share(*example())[3])  # Di gets c and a, and the head is a alone
     0.5
     """
-    counts = split.train.item_counts
-    rated = np.sort(counts[counts > 0])
-    return lists.mean_of(counts < rated[-int(np.ceil(HEAD_SHARE * len(rated)))])
+    return lists.mean_of(is_in_tail(split.train))
 
 
 def miscalibration(lists: TopN, split: Split) -> np.ndarray:

@@ -48,16 +48,21 @@ _BUILT_IN = (
     _ours(beyond_accuracy.serendipity, "Serendipity"),
     _ours(beyond_accuracy.gini, "Gini", higher_is_better=False),
     _ours(beyond_accuracy.long_tail_share, "Long-tail share"),
+    _ours(beyond_accuracy.effective_catalog, "Effective catalog", POSITIVE),
+    _ours(beyond_accuracy.hit_coverage_pct, "Hit coverage (%)", PERCENT),
     _ours(beyond_accuracy.miscalibration, "Miscalibration", POSITIVE, higher_is_better=False),
 )
 METRICS = {one.name: one for one in _BUILT_IN}
 USUAL_METRICS = tuple(name for name in METRICS if name not in ("map", "miscalibration"))
+# Three views of how much of the catalog the lists reach, from the loosest to the strictest.
+REACH_METRICS = ("catalog_coverage_pct", "effective_catalog", "hit_coverage_pct")
 
 # A summary's first columns: those of the paper's Table 2, and then the later metrics.
 FIRST_COLUMNS = (
     *("algorithm", "settings", "popularity_pct", "catalog_coverage_pct", "user_item_coverage_pct"),
     *("diversity", "precision", "recall", "f1", "f1_per_user", "users", "short_lists"),
     *("ndcg", "mrr", "hit_rate", "novelty", "serendipity", "gini", "long_tail_share"),
+    *("effective_catalog", "hit_coverage_pct"),
 )
 
 

@@ -119,3 +119,16 @@ def paired_tests(per_user: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     corrected = table.groupby("metric")["paired_p"].transform(holm)
     table = table.assign(holm_p=corrected, paired_significant=corrected < ALPHA)
     return table.assign(conclusion_changes=table["significant"] != table["paired_significant"])
+
+
+def geometric_mean(ratios: Any) -> tuple[float, float, float]:
+    """With Student's 95% interval. It is undefined unless every ratio is a positive number.
+
+    >>> np.round(geometric_mean([1, 2, 4]), 2).tolist()
+    [2.0, 0.36, 11.19]
+    """
+    ratios = np.asarray(ratios, float)
+    if not (len(ratios) and np.isfinite(ratios).all() and (ratios > 0).all()):
+        return np.nan, np.nan, np.nan
+    middle, half = np.log(ratios).mean(), student_half(np.log(ratios))
+    return np.exp(middle), np.exp(middle - half), np.exp(middle + half)

@@ -352,6 +352,7 @@ def _winners_and_losers(switch: Switch) -> str:
 def supposing(switch: Switch) -> str:
     hits, precision, reach = (switch.outcomes[name] for name in PLAIN_METRICS)
     chance = ", which could be chance"
+    found = switch.outcomes.get("hit_coverage_pct")
     return paragraph(
         f"Suppose that {switch.ours} replaces {switch.theirs}.",
         f"Of 100 {switch.person}s, {100 * hits.ours:.0f} rather than {100 * hits.theirs:.0f}",
@@ -360,6 +361,10 @@ def supposing(switch: Switch) -> str:
         f"are hits{'' if precision.is_clear else chance}.",
         f"All the lists together show {reach.ours:.1f}% of the catalog rather than",
         f"{reach.theirs:.1f}%.",
+        f"Counting only the items that are a hit for somebody, it is {found.ours:.1f}% rather "
+        f"than {found.theirs:.1f}%."
+        if found
+        else "",
         f"It clearly loses in {_metric_names(switch.losses)}."
         if switch.losses
         else "It has no clear loss that is large enough to matter.",

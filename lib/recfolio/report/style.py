@@ -32,6 +32,8 @@ LOOKS = {
     "rp3beta": ("#CC79A7", "P"),
     "ensemble": ("#56B4E9", "*"),
     "recent": ("#B2182B", "X"),
+    "iknn_decay": ("#8A6200", ">"),
+    "ease_decay": ("#5E3C99", "d"),
     "slim": ("#8C510A", "h"),
     "bpr": ("#7B3294", "<"),
     "popularity": ("#CC3311", "1"),
@@ -179,13 +181,13 @@ def log_axis(ax: Axes, which: str) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def shared_legend(figure: Figure) -> None:
+def shared_legend(figure: Figure, columns: int | None = None) -> None:
     """One legend under the panels, with each label once."""
     pairs = (zip(*ax.get_legend_handles_labels(), strict=True) for ax in figure.axes)
     entries = {label: handle for own in pairs for handle, label in own}
     if not entries:
         return
-    columns = min(len(entries), int(figure.get_figwidth() / 1.5))
+    columns = min(len(entries), columns or int(figure.get_figwidth() / 1.5))
     figure.legend(
         entries.values(), entries, loc="outside lower center", ncols=columns, frameon=False
     )

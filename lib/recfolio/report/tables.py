@@ -129,8 +129,12 @@ class View:
 
 def interval(table: pd.DataFrame, middle: str = "difference", form: str = "{:+.4f}") -> list[str]:
     """Cells such as "+0.0116 (+0.0076 to +0.0155)", from the columns ``low`` and ``high``."""
-    form = f"{form} ({form} to {form})".replace("+.", "+z.")  # z: never a negative zero
-    return [form.format(*row) for row in table[[middle, "low", "high"]].to_numpy()]
+    form = form.replace("+.", "+z.")  # z: never a negative zero
+    cells = []
+    for value, low, high in table[[middle, "low", "high"]].to_numpy(float):
+        ends = "" if np.isnan(low) else f" ({form.format(low)} to {form.format(high)})"
+        cells.append("" if np.isnan(value) else form.format(value) + ends)
+    return cells
 
 
 def by_dataset(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

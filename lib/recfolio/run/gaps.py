@@ -113,7 +113,8 @@ def _changed_cells(then: pd.DataFrame, now: pd.DataFrame, gaps: dict[str, list[f
     return f"differs: this many cells have changed: {'; '.join(examples)}."
 
 
-def compare(stored: Path, again: Path) -> Comparison:
+def compare(stored: Path, again: Path, is_earlier: bool = False) -> Comparison:
+    """A table that an earlier release has stored is judged by the columns that it has."""
     if not stored.exists():
         return Comparison(math.inf, "differs: the rerun makes it, and the folder lacks it.")
     if not again.exists():
@@ -123,6 +124,8 @@ def compare(stored: Path, again: Path) -> Comparison:
     except (RecfolioError, ValueError):
         unread = "differs: it cannot be read as a table. Save it as CSV in UTF-8."
         return Comparison(math.inf, unread)
+    if is_earlier:
+        now = now[[name for name in now if name in then]]
     if len(then) != len(now) or set(then) != set(now):
         return Comparison(math.inf, _other_shape(then, now))
     gaps = _gaps(then, now)

@@ -17,7 +17,7 @@ from recfolio.notebook import files as notebooks
 from recfolio.notebook.files import About, about_of
 from recfolio.paper.protocols import prepare_by, splitter_by, study_task
 from recfolio.report.advice import require_row
-from recfolio.report.words import preparation
+from recfolio.report.words import listed, preparation
 from recfolio.settings import Reading, Settings, convert, gather_dotted, require_repeats
 from recfolio.study import aims, tasks
 from recfolio.study.entrants import entrants, refuse_unused
@@ -87,8 +87,11 @@ def plan(names: Sequence[str], parameters: Mapping[str, Any]) -> list[Step]:
             names = [name for name, about in shipped.items() if about.runs_on_own_data]
         else:
             names = [name for name, about in shipped.items() if not about.on_request]
-            for name in shipped.keys() - names:
-                note(f"{name} takes long, and is left out. To run it: recfolio run {name[:2]}")
+            long = [name[:2] for name in shipped if name not in names]
+            note(
+                f"Notebooks {listed(long)} take long, and are left out. To run them: "
+                f"recfolio run {' '.join(long)}"
+            )
     paths = list({p.stem.casefold(): p for p in map(notebooks.find, names)}.values())
     steps = [_step(path, parameters) for path in paths]
     accepted = dict.fromkeys(name for step in steps for name in step.accepted)

@@ -72,11 +72,14 @@ def keep_for_rerun(step: Step, folder: Path) -> Rerun:
     return kept
 
 
+def is_of_another_version(record: Record) -> bool:
+    return record.versions.get("recfolio") != version("recfolio")
+
+
 def needs_todays_notebook(record: Record) -> bool:
     """Whether it ran the shipped notebook of another version."""
     is_shipped = record.name in (path.stem for path in notebooks.shipped_notebooks())
-    is_other = record.versions.get("recfolio") != version("recfolio")
-    return is_other and is_shipped and not (record.rerun or Rerun()).notebook
+    return is_of_another_version(record) and is_shipped and not (record.rerun or Rerun()).notebook
 
 
 def require_inside(record: Record, folder: Path) -> None:

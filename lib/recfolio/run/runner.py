@@ -123,7 +123,8 @@ def _keep(notebook: Any, step: Step, folder: Path, beside: set[str], out: Path) 
 def _side_by_side(steps: Sequence[Step], run: Callable[[int, Kernel], None]) -> None:
     """Two shipped notebooks at a time, since one leaves a core idle while it reads and draws.
 
-    A user's own notebooks run in turn, because one may need what another has written.
+    A user's own notebooks run in turn, because one may need what another has written. So do the
+    long ones, of which the last takes much of its work from the cache that the first has filled.
     """
     are_ours = {step.path for step in steps} <= set(notebooks.shipped_notebooks())
     at_once = 2 if are_ours and threads.budget() >= max(2, threads.cores()) else 1
@@ -140,8 +141,12 @@ def _side_by_side(steps: Sequence[Step], run: Callable[[int, Kernel], None]) -> 
                 second.abort()
                 raise failures[0] from None
 
+        long = [at for at, step in enumerate(steps) if are_ours and step.about.on_request]
+        others = [at for at in range(len(steps)) if at not in long]
         with threads.limited_to(at_once):
-            threads.take_in_turn(pool, run_or_end_both, range(len(steps)))
+            threads.take_in_turn(pool, run_or_end_both, others)
+        for at in long:
+            run_or_end_both(at)
 
 
 def produce(steps: Sequence[Step], staged: Path, out: Path) -> list[Record]:

@@ -16,7 +16,12 @@ from recfolio.run import runner, sweep
 from recfolio.run.gaps import IDENTICAL, compare
 from recfolio.run.manifest import EVALUATION, files_not_held, read_records
 from recfolio.run.plan import note
-from recfolio.run.rerun import as_it_ran, needs_todays_notebook, require_inside
+from recfolio.run.rerun import (
+    as_it_ran,
+    is_of_another_version,
+    needs_todays_notebook,
+    require_inside,
+)
 from recfolio.run.trust import refuse_foreign_code
 from recfolio.storage.files import write
 from recfolio.tuning import journal
@@ -26,6 +31,7 @@ class Table(NamedTuple):
     stored: Path
     again: Path
     may_lack: bool  # whether it is no fault if the folder does not have it
+    is_earlier: bool  # whether another version has stored it
 
 
 def _limits(folder: Path, records: Collection[Record]) -> str:
@@ -46,9 +52,9 @@ def _limits(folder: Path, records: Collection[Record]) -> str:
         )
     if "recfolio" in changed:
         said.append(
-            "A later release can correct a method, add a column or reword a text, so a table that "
-            "differs here need not be unsound. For a strict check, install the version of recfolio "
-            "that made the folder."
+            "Only the columns that its tables have are compared. A later release can correct a "
+            "method or reword a text, so a table that differs here need not be unsound. For a "
+            "strict check, install the version of recfolio that made the folder."
         )
     if any(one.parameters and not (folder / "rerun" / one.name).exists() for one in records):
         said.append(
@@ -92,7 +98,7 @@ def _rerun(folder: Path, out: Path) -> Iterator[Table]:
                 raise RecfolioError(f"{name} does not find the same data: {min(other)[0]} differs.")
             place = out / name
             made = set(again.files)
-            is_old = needs_todays_notebook(record)
+            parts = [record]
         else:
             done = []
             for run in record.runs:
@@ -104,18 +110,18 @@ def _rerun(folder: Path, out: Path) -> Iterator[Table]:
             made = set(gathered)
             for file, table in gathered.items():
                 write(place / file, as_csv(table))
-            parts = (
+            parts = [
                 one for run in record.runs for one in read_records(folder / run.folder).values()
-            )
-            is_old = any(map(needs_todays_notebook, parts))
+            ]
         files = {*record.files, *(made - stored)}
-        if is_old:  # today's notebook makes more tables, and words its texts otherwise
-            files = {file for file in record.files if file.endswith(".csv")}
+        # Today's notebook makes some other tables, and words its texts otherwise.
+        if any(map(needs_todays_notebook, parts)):
+            files = {file for file in made.intersection(record.files) if file.endswith(".csv")}
+        is_earlier = any(map(is_of_another_version, parts))
         for file in sorted(files):
             if file.startswith("tables/"):
-                yield Table(
-                    folder / file, place / file, record.is_personal(file) or file in record.left_out
-                )
+                may_lack = record.is_personal(file) or file in record.left_out
+                yield Table(folder / file, place / file, may_lack, is_earlier)
 
 
 def _conclusion(gaps: Collection[float], unchecked: list[Path], has_searches: bool) -> str:
@@ -153,10 +159,10 @@ def verify(folder: Path, out: Path, say: Callable[[str], None], trust: bool = Fa
         refuse_foreign_code(folder)
     tables = set(folder.glob("**/tables/*"))
     gaps = {}
-    for stored, again, may_lack in _rerun(folder, out):
+    for stored, again, may_lack, is_earlier in _rerun(folder, out):
         tables.add(stored)
         if stored.exists() or not may_lack:
-            gaps[stored], sentence = compare(stored, again)
+            gaps[stored], sentence = compare(stored, again, is_earlier)
             say(f"{stored} {sentence}")
     unchecked = sorted(path.relative_to(folder) for path in tables - gaps.keys())
     has_searches = any(folder.glob(f"**/rerun/*/{journal.FILE}"))
