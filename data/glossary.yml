@@ -60,6 +60,9 @@ terms:
   Cosine: How alike two users or two items are, from 0 if they have nothing in common to 1 if they have everything.
   Cross-validation: Dividing the training set into parts, and holding out each in turn to judge a setting.
   Density: The share of all pairs of a user and an item that are interactions. Data with a low density is sparse.
+  Feedback loop: People take up recommendations, and the recommender then learns from what they took.
+  Found: Of an item, listed for someone who turns out to like it. The share of such items is the hit coverage.
+  Half-life: The age at which a like weighs half as much as a new one.
   Head and long tail: The few popular items, and the many that few people have.
   Hit: A recommended item that is in the user's test set.
   Hyperparameter: A setting that is fixed before an algorithm learns, such as its number of neighbours.

@@ -74,7 +74,7 @@ def course_run(ratings_file, tmp_path_factory):
     with FileLock(out.with_suffix(".lock")):
         if not out.exists():
             names = [path.stem for path in shipped_notebooks()[1:]]
-            small = "-p trials 2 -p splits 2 -p folds 2 -p k_values 5,10,20,40"
+            small = "-p trials 2 -p splits 2 -p folds 2 -p k_values 5,10,20,40 -p rounds 2"
             recfolio("run", *names, "--data", ratings_file, *small.split(), "--out", out)
     return out
 

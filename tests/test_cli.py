@@ -123,7 +123,7 @@ def test_init_never_overwrites(cli, tmp_path):
     assert (
         tmp_path / "01_data.ipynb"
     ).read_text() == "my work" and "left as it is" in result.stderr
-    assert len(result.stdout.splitlines()) == 10
+    assert len(result.stdout.splitlines()) == 12
     assert "# Solution" in (tmp_path / "00_tutorial.ipynb").read_text()
 
 

@@ -113,7 +113,7 @@ def test_from_init_to_a_csv_of_marks(tmp_path, cli):
     assert len(cli("init", tmp_path, "--nbgrader").stdout.splitlines()) == 12
     nbgrader("generate_assignment", "*")
     handouts = [path.read_text("utf-8") for path in tmp_path.glob("release/*/*.ipynb")]
-    assert len(handouts) == 11
+    assert len(handouts) == 13
     assert not any(re.search("Solution|SOLUTION|NotImpl", text) for text in handouts)
     assert all(text.count("# your answer") == 2 for text in handouts)
 

@@ -24,6 +24,8 @@ FIGURE = re.compile(r"(?<![\w./])(?:\d+(?:,\d{3})+|\d+\.\d+%?|\d+%)")
 NUMBER = r"(\d+(?:,\d{3})*(?:\.\d+)?)"
 THREE = ["uknn", "iknn", "wmf"]
 REACH = "catalog_coverage_pct"
+STRICTER = ["effective_catalog", "hit_coverage_pct"]
+ENDS = ["low", "high"]
 MARGIN = 5
 PAIR = ["algorithm_a", "algorithm_b"]
 
@@ -158,6 +160,11 @@ def bias_analysis(text):
     )
     yield "IKNN shows {} artists and WMF {}", shown.in_one["iknn"], shown.in_one["wmf"]
     yield "only {} of IKNN's are in five lists or more, against {}", *shown.in_five[["iknn", "wmf"]]
+    found, effective = music.hit_coverage_pct, music.effective_catalog
+    assert effective["wmf"] > effective["iknn"]
+    yield "IKNN has {} times WMF's catalog", music[REACH]["iknn"] / music[REACH]["wmf"]
+    yield "but only {} times its hit", found["iknn"] / found["wmf"]
+    yield "with {} artists against {}", *effective[["iknn", "wmf"]]
     yield "gets only {} of the same ten", common["iknn", "wmf"]
     yield "At k = 10, IKNN covers {}%", thin[REACH]["IKNN, k = 10", 100]
     yield (
@@ -237,6 +244,8 @@ def comparative_analysis(text):
 
 
 def replication(text):
+    stricter = table("sensitivity").query("choice == 'WMF confidence' and metric in @STRICTER")
+    assert len(stricter) and (stricter.change > 0).all()
     claims = table("claims").query("splits > 0")
     own = claims[claims["source"] == paper.Source.PAPER]
     written = own.query("protocol == 'as_written' and claim not in (6, 12)")
@@ -301,6 +310,10 @@ def replication(text):
 
 
 def beyond_the_paper(text):
+    ends = both("near_best")[0].query("kind != 'paper'").groupby("algorithm")[STRICTER]
+    least, most = ends.min(), ends.max()
+    assert least.effective_catalog["wmf"] > most.effective_catalog["iknn"]
+    assert least.hit_coverage_pct["wmf"] < most.hit_coverage_pct["iknn"]
     music, movies = both("beyond")
     assert (music.ndcg.idxmax(), movies.ndcg.idxmax()) == ("wmf", "ease")
     assert round(movies[REACH]["iknn"]) == round(movies[REACH]["wmf"])
@@ -379,6 +392,10 @@ def beyond_the_paper(text):
 
 
 def your_study(text):
+    stricter = rows("study", "metric in @STRICTER", ["metric", "algorithm"]).sort_index()
+    found = stricter.loc["hit_coverage_pct"]
+    assert stricter["mean"]["effective_catalog"].idxmax() == "wmf"
+    assert found.low["rp3beta"] < found["mean"]["wmf"] < found.high["rp3beta"]
     ndcg, reach = (rows("study", f"metric == '{m}'")["mean"] for m in ("ndcg", REACH))
     pairs = rows("study_tests", "metric == 'ndcg'", ["algorithm_a", "algorithm_b"])
     assert ndcg.idxmax() == "wmf"
@@ -437,9 +454,14 @@ def trade_offs(text):
         loss(mmr.ndcg[0], mmr.ndcg[0.3]),
     )
     yield "overshot to {}%, for {}%", mmr[REACH][0.4], loss(mmr.ndcg[0], mmr.ndcg[0.4])
-    strict = rows("trade_off_reach", by="strength").in_five_lists
-    assert strict[0.3] - strict[0] < (mmr[REACH][0.3] - mmr[REACH][0]) / 2
-    yield "smaller, from {}% to {}% at strength {}", strict[0], strict[0.3], 0.3
+    control = table("trade_off_control").pivot(index="algorithm", columns="metric", values="mean")
+    base, trick, real = (control.loc[row] for row in ("The base", "The control", "MMR at 0.3"))
+    assert round(trick[REACH]) == round(real[REACH]) and trick.ndcg > real.ndcg
+    assert round(trick.hit_coverage_pct - base.hit_coverage_pct, 1) == 0
+    yield "same {}% as MMR, and gives up only {}%", trick[REACH], loss(base.ndcg, trick.ndcg)
+    yield "hit coverage at {}% and the effective catalog at {}", *trick[STRICTER[::-1]]
+    yield "against the base's {}", base.effective_catalog
+    yield "raises them to {}% and {}", *real[STRICTER[::-1]]
     yield "At strength {} it takes", 0.3
     yield "up to strength {}, and our advance choice was {}", 0.3, 0.4
     yield "RP3beta's nDCG only from {} to {}", mmr.ndcg[0], mmr.ndcg[0.3]
@@ -476,37 +498,14 @@ def open_questions(text):
     observed, true = t.ndcg["observed"], t.ndcg["true"]
     tests = rows("relevance_tests", by=["judged_by", "algorithm_a", "algorithm_b"])
     assert tests.significant["observed"].all() and tests.significant["true"].sum() == 1
-    kept = rows("turnover", "periods_later == 6", "dataset")
-    ways, same = (
-        rows(name, by=["dataset", "tested_by", "algorithm"]).sort_index()
-        for name in ("ways_of_testing", "ways_on_the_same_users")
-    )
-    tweets, toys, small = (ways.loc[name] for name in ("movietweetings", "amazon-toys", "ml-100k"))
-    assert [t.ndcg["time"].idxmax() for t in (tweets, toys, small)] == ["recent", "uknn", "recent"]
-    assert tweets.settings["time", "recent"] == "days=7" and small.lead["time", "ease"] < 1
-    assert toys.lead["sampled", "wmf"] > toys.lead["sampled", "ease"]
-    yield "is {} times as accurate when", toys.lead["last", "ease"] / toys.lead["last", "wmf"]
-    windows = table("over_time").pivot(
-        index=["dataset", "window"], columns="algorithm", values="ndcg"
-    )
-    wins = windows.idxmax(axis=1).eq("recent").groupby("dataset").sum()
-    assert (wins["movietweetings"], wins["amazon-toys"]) == (5, 2)
     assert second.rated.max() < 1
     coats = rows("relevance_coat").verdict.dropna()
     assert coats.pop("random") == "worse" and set(coats) == {"no clear difference"}
-    overall = rows("over_time_leads", by=["dataset", "algorithm"])
-    assert overall.low["ml-100k"].max() < 1 and overall.lead["amazon-toys"].idxmax() == "recent"
-    pooled = rows("over_time_tests", by=["dataset", "algorithm_a"]).significant
-    assert not pooled["movietweetings", "recent"]
-    yield "lead of {}, whose interval is {} to {}", *overall.loc["movietweetings", "recent"]
-    yield "with {} times the accuracy", tweets.lead["time", "recent"]
-    ease = same.lead.xs("ease", level="algorithm")
-    yield "where {} users are tested", tweets.users["time"].max()
-    yield "toys, with {} users", toys.users["time"].max()
-    yield "EASE's lead from {} to {}", *ease["amazon-toys"][["random", "time"]]
-    yield "has only {} such users", small.users["time"].max()
-    yield "EASE's lead of {} is gone", ease["ml-100k", "random"]
-    yield "toys is {}, and not {}", toys.lead["random", "ease"], ease["amazon-toys", "random"]
+    yield (
+        "(nDCG) of {}, and offering the best-rated tracks has {}",
+        *observed[["popular", "average"]],
+    )
+    yield "reversed, with {} against {}, as", true["popular"], true["average"]
     yield "the average rating, with {} against {}", observed["popular"], observed["average"]
     yield "order is reversed, with {} against {}, and Most", true["popular"], true["average"]
     yield (
@@ -522,10 +521,71 @@ def open_questions(text):
         100 * second.liked[few],
         100 * second.liked[many],
     )
-    yield (
-        "only {} are left six periods later, against {}",
-        *kept.loc["movietweetings", "real times":],
+
+
+def time(text):
+    ways, same = (
+        rows(name, by=["dataset", "tested_by", "algorithm"]).sort_index()
+        for name in ("ways_of_testing", "ways_on_the_same_users")
     )
+    tweets, toys, small = (ways.loc[name] for name in ("movietweetings", "amazon-toys", "ml-100k"))
+    assert tweets.ndcg["time"].nlargest(2).index.tolist() == ["recent", "ease_decay"]
+    assert small.ndcg["time"].idxmax() == "recent" and tweets.ndcg["last"].idxmax() == "ease_decay"
+    assert tweets.settings["time", "recent"] == "days=7" and small.lead["time", "ease"] < 1
+    assert toys.lead["sampled", "wmf"] > toys.lead["sampled", "ease"]
+    ease = same.lead.xs("ease", level="algorithm")
+    yield "with {} times the accuracy", tweets.lead["time", "recent"]
+    yield "where {} users are tested", tweets.users["time"].max()
+    yield "nDCG of {} against Most Popular's {}", *tweets.ndcg["time"][["recent", "popular"]]
+    yield "comes second, with {}", tweets.ndcg["time", "ease_decay"]
+    yield "toys, with {} users", toys.users["time"].max()
+    yield "EASE's lead from {} to {}", *ease["amazon-toys"][["random", "time"]]
+    yield "has only {} such users", small.users["time"].max()
+    yield "EASE's lead of {} is gone", ease["ml-100k", "random"]
+    yield "which is {} times as accurate when", toys.lead["last", "ease"] / toys.lead["last", "wmf"]
+    yield "toys is {}, and not {}", toys.lead["random", "ease"], ease["amazon-toys", "random"]
+
+    winners = rows("over_time_winners", by="dataset")
+    assert winners.algorithm.tolist() == ["recent", "ease_decay", "ease_decay"]
+    assert winners.comes_first.eq(5).tolist() == [True, False, False]
+    assert not winners.clearly_beaten.any()
+    overall = rows("over_time_leads", by=["dataset", "algorithm"])[["lead", *ENDS]]
+    pooled = rows("over_time_tests", by=["dataset", "algorithm_a"]).holm_p
+    assert 0.05 < pooled["movietweetings", "recent"] < 0.1
+    yield "lead of {}, whose interval is {} to {}", *overall.loc["movietweetings", "recent"]
+    pairs = rows("over_time_pairs", by=[*PAIR, "dataset"]).sort_index()
+    is_clear = (pairs.low > 1) | (pairs.high < 1)  # on the toys, MovieLens and MovieTweetings
+    assert not is_clear["iknn_decay", "iknn"].any()
+    assert is_clear["ease_decay", "ease"].tolist() == [False, True, True]
+    assert is_clear["ease_decay", "recent"].tolist() == [False, False, True]
+    decayed = pairs.loc["ease_decay"].xs("movietweetings", level="dataset")
+    yield "EASE {} times as accurate, with an interval of {} to {}", *decayed.loc["ease"]
+    yield "has {} of their accuracy, with an interval of {} to {}", *decayed.loc["recent"]
+
+    delays = rows("peaks_lateness", by=["measure", "dataset", "algorithm"]).sort_index()
+    late, faded = delays.loc["periods_late"], delays.value["after_fading_pct"]
+    movies, gifts = late.loc["movietweetings"], late.loc["amazon-toys"]
+    undated = ["popular", "ease", *THREE]
+    assert (
+        set(movies.value[undated].round()) == {2} and gifts.value[undated].between(2.4, 3.1).all()
+    )
+    assert gifts.low["recent"] < 0 < gifts.high["recent"]
+    assert abs(movies.value["ease"] - movies.value["ease_decay"]) < 0.3
+    assert {own.value.drop("likes").idxmin() for own in (movies, gifts)} == {"recent"}
+    yield "WMF is {} weeks late, with an interval of {} to {}", *movies.loc["wmf", ["value", *ENDS]]
+    yield "is {} weeks late on the movies", movies.value["recent"]
+    yield "with an interval of {} to {}, and on average", *movies.loc["recent", ENDS]
+    yield "from {} periods to {}", *gifts.value[["ease", "ease_decay"]]
+    yield "give a movie {}% to {}% of", *faded["movietweetings"][undated].agg(["min", "max"])
+    yield "gets only {}% of its likes", faded["movietweetings", "likes"]
+    yield "they give it {}% to {}%", *faded["amazon-toys"][undated].agg(["min", "max"])
+    yield "against {}% of the likes", faded["amazon-toys", "likes"]
+    known = rows("peaks", "offset == 0 and algorithm == 'likes'", "dataset").known_pct
+    yield "only {}% of the toys could", known["amazon-toys"]
+
+    kept = rows("turnover", "periods_later == 6", "dataset")
+    tweeted = kept.loc["movietweetings", "real times":]
+    yield "only {} are left six periods later, against {}", *tweeted
     yield "alone keeps only {}", kept["shuffled users"]["amazon-toys"]
 
 
@@ -538,10 +598,21 @@ def across_domains(text):
     assert set(found.loc[[*order[-3:], "bookcrossing"], 15]) == {"contradicted"}
     assert found[4].value_counts()[["holds", "number missed"]].tolist() == [3, 5]
     new = holds.drop(["lastfm", "ml-1m"]).to_numpy()
-    yield "hold in {} of those {} tests, or in {} of the {}", holds.sum().sum(), 60, new.sum(), 48
+    yield "hold in {} of those {} tests", new.sum(), new.size
+    yield "if that ratio is under {}", 1 + MARGIN / 100
+    portraits = rows("domains_portraits", by=["tuning", "claim"]).sort_index()
+    theirs, equal = portraits.loc["The paper's tuning"], portraits.loc["Equal tuning"]
+    widest, diverse = "IKNN has the widest catalog coverage", "WMF's lists are the most diverse"
+    assert set(equal.query("low > 1").index) == {diverse}
+    assert set(theirs.query("low > 1").index) <= {diverse, widest}
+    assert equal.high["IKNN has the largest effective catalog"] < 1
+    yield "IKNN has {} times the coverage", theirs.ratio[widest]
+    yield "rival, with an interval of {} to {}", *theirs.loc[widest, ENDS]
+    yield "that falls to {}, and", equal.ratio[widest]
+    yield "most diverse, by about {}%", 100 * equal.ratio[diverse] - 100
     by_k = table("domains_k").query("algorithm == 'uknn'").pivot(index="k", columns="dataset")
     assert (by_k.popularity_pct.diff().iloc[1:] > 0).all(axis=None)
-    assert (by_k[REACH].diff().iloc[1:] < 0).all(axis=None)
+    assert (by_k[[REACH, "effective_catalog"]].diff().iloc[1:] < 0).all(axis=None)
     yield "and runs from {} to {}", by_k.f1.idxmax().min(), by_k.f1.idxmax().max()
     means = table("domains_table2").pivot(index="dataset", columns="algorithm").loc[order]
     assert means.popularity_pct.idxmin(axis=1).iloc[:7].eq("iknn").sum() == 6
@@ -550,7 +621,8 @@ def across_domains(text):
     assert stats.spearmanr(leads.density_pct, leads.lead).pvalue > 0.05
     shares = table("domains_character").pivot(index="dataset", columns="metric").algorithm_share
     share = 100 * shares[REACH]
-    assert (share > 50).sum() == 4 and share[["lastfm", "ml-1m"]].max() < share.median()
+    assert (share > 50).sum() == 4 and share.idxmax() == "allrecipes"
+    assert round(3 * leads.hit_lead["allrecipes"]) == 1
     kept = table("domains_settings").query("near_best").groupby(["dataset", "algorithm"])[REACH]
     typical, few = kept.median().unstack(), kept.size().unstack()[["wmf", "rp3beta"]].to_numpy()
     assert typical[THREE].idxmin(axis=1).eq("wmf").sum() == 3
@@ -561,40 +633,98 @@ def across_domains(text):
     ranks = rows("domains_ranks")
     assert ranks.mean_rank.idxmin() == "ease" and ranks.p.max() < 0.05
     assert ranks.mean_rank.max() - ranks.mean_rank.min() < ranks.critical_difference.min()
-    usual, strict, level = (
-        100 * row for _, row in rows("domains_character_checks", by="among").iterrows()
-    )
+    typical = rows("domains_character_medians", by=["measure", "metric"]).sort_index()
+    above, typical = typical.above_chance["algorithm_share"], typical[["median", *ENDS]]
+    assert above[[REACH, *STRICTER]].tolist() == [4, 8, 6]
+    checks = table("domains_character_checks").query("measure == 'algorithm_share'")
+    assert checks.iloc[-1][["above_chance", "datasets"]].tolist() == [1, 8]
+    _, strict, level = 100 * checks["median"]
+    over_uknn = rows("domains_wins").loc["uknn"]
+    assert over_uknn.wins == 9
     top = table("domains_figure1").groupby("algorithm").frequency
     yield "a density under {}%", 1
     yield "UKNN already covers {}% and {}%", *means[REACH].uknn.iloc[:2]
     yield "IKNN has only {}% of the best", 100 * leads.relative_f1["allrecipes"]
-    yield "from {}% on MovieLens 1M to {}% on Allrecipes", share["ml-1m"], share["allrecipes"]
-    yield "with a median of {}%", share.median()
-    yield "typically covers {} times", (kept.max() / kept.min())[kept.size() > 1].median()
+    yield "by a factor of {}, with an interval of {} to {}", *typical.loc["algorithm_factor", REACH]
+    yield "settings by {}, with an interval of {} to {}", *typical.loc["settings_factor", REACH]
+    yield "a share of {}%, but the share runs from {}% to {}%", *share.agg(["median", "min", "max"])
     yield "between {} and {} on each", few.min(), few.max()
-    assert (share < usual.chance).sum() == 3
-    yield "its floor, from {}% to {}%", usual.chance, strict.chance
     yield "a lead of {} on dense Steam, and has only {}", *leads.lead[["steam", "citeulike-a"]]
-    yield "for coverage rises to {}%", strict[REACH]
-    yield "any algorithm it is {}%", level[REACH]
+    yield "for coverage rises to {}%", strict
+    yield "any algorithm it falls to {}%", level
+    yield "by a factor of {} with an interval of {} to {}", *over_uknn[["ratio", *ENDS]]
     yield "to {}% of the users, IKNN to {}% and WMF to {}%", *100 * top.first()[THREE]
     yield "still fill {} of its", top.sum()["wmf"]
 
 
+def long_tail(text):
+    means, five = rows("shown_and_found_means"), [*THREE, "rp3beta", "ease"]
+    found = means.found_of_shown[five]
+    assert ((means.tail_hit_coverage_pct / means.tail_coverage_pct)[five] < found / 100).all()
+    yield "{}% to {}% of the items that they show", found.min(), found.max()
+    yield "algorithms it is {}% to {}%", found.min(), found.max()
+    yield "shows, {}% are a hit", found["iknn"]
+    yield "anybody, with an interval of {}% to {}%", *means.loc["iknn", ENDS]
+    yield "since {}% of the items could", means.hit_ceiling_pct["iknn"]
+    yield "shows {}% of the catalog and gets {}%", *means.loc["random", [REACH, "hit_coverage_pct"]]
+    each = table("shown_and_found").pivot(index="dataset", columns="algorithm")
+    shares = each.hit_coverage_pct[five] / each[REACH][five]
+    assert shares.loc[["anime", "ml-1m"]].min(axis=None) > 1 / 2
+    assert shares.loc["amazon-toys"].max() < 1 / 6
+    assert (each.hit_coverage_pct[five].min(axis=1) > each.hit_coverage_pct["random"]).all()
+
+    ratios = rows("shown_and_found_ratios", by="measure")
+    two = ratios.loc[[REACH, "hit_coverage_pct"]]
+    assert two.ahead_on.tolist() == [7, 2] and two.low.max() < 1 < two.high.min()
+    yield "show {} times as many items as matrix factorisation, and get {} times", *two.ratio
+    yield "it gets {} times as many found, with an interval of {} to {}", *two.iloc[1][:3]
+    yield "IKNN shows {} times as many items, and", ratios.ratio["tail_coverage_pct"]
+    tail = ratios.loc["tail_hit_coverage_pct"][:3]
+    yield "gets {} times as many found, but that interval runs from {} to {}", *tail
+    order = rows("shown_and_found_correlations", by="measure")
+    assert order.low["ndcg"] < 0 < order.low[REACH]
+    assert order.high[REACH] > order.low["in_five_lists_pct"]
+    yield "rank correlation of {} with", order.correlation[REACH]
+    yield "in five lists has {}", order.correlation["in_five_lists_pct"]
+    yield "That of accuracy is {}", order.correlation["ndcg"]
+
+    keys = ["metric", "choice", "dataset", "algorithm"]
+    last = rows("feedback_loop_effects", "round == 10", keys).sort_index()
+    personalised = last.drop("popular", level="algorithm")
+    variety, tail = 100 * personalised.ratio["effective_new_likes"], last.loc["new_likes_in_tail"]
+    assert last.high["effective_new_likes"].max() < 1
+    assert last.high["new_likes_diversity"].max() < 1 and personalised.high["ndcg"].max() < 1
+    yield "algorithms leave {}% to {}% of the", *variety["taste"].agg(["min", "max"])
+    yield "blindly they leave {}% to {}%", *variety["blind"].agg(["min", "max"])
+    yield "same variety, {}% and {}%", *variety["taste", "lastfm"][["iknn", "wmf"]]
+    yield "leave {}% against WMF's {}%", *variety["taste", "citeulike-a"][["iknn", "wmf"]]
+    start = rows("feedback_loop", "round == 0 and choice == 'control'", keys[2:])
+    assert start.effective_catalog["ml-1m"].idxmax() == variety["taste", "ml-1m"].idxmax() == "wmf"
+    yield "starts with {} times", start[REACH]["lastfm", "iknn"] / start[REACH]["lastfm", "wmf"]
+    assert {row[1:] for row in tail.query("ratio >= 1").index} == {("citeulike-a", "iknn")}
+    by_algorithm = tail.ratio.unstack()
+    assert (by_algorithm.iknn > by_algorithm.wmf).all()
+    assert by_algorithm.wmf["blind", "lastfm"] < 0.01
+    yield "there is {} times the control's by taste", by_algorithm.iknn["taste", "citeulike-a"]
+    blind = tail.loc["blind", "citeulike-a", "iknn"][["ratio", *ENDS]]
+    yield "and {} times when people choose blindly, with an interval of {} to {}", *blind
+    yield "it keeps {}% of its share", 100 * by_algorithm.iknn["blind", "lastfm"]
+    width = last.loc["effective_catalog"].unstack("algorithm")
+    assert width.ratio[["wmf", "popular"]].min(axis=None) > 1
+    assert width.high.uknn[:, "citeulike-a"].max() < 1 and width.high.iknn[:, "ml-1m"].max() < 1
+
+
 def readme(text):
     paper_settings = both("table2")[0][REACH]
-    mmr = rows("trade_off_curves", "algorithm == 'rp3beta' and reranker == 'mmr'", "strength")
-    liked = rows("preparation", "study == 'bias'", "step").at["ratings ≥ 4", "interactions"]
-    used = rows("table1", "study == 'comparative'", "dataset").interactions["ml-1m"]
-    share = 100 * rows("domains_character", by="metric").algorithm_share[REACH]
     tests = rows("key_figures_10", by="figure").value
-    yield "hold in {} of the {} tests", tests["Tests in which the claim holds"], tests.iloc[0]
+    found = rows("shown_and_found_means").found_of_shown.drop(["popular", "random"])
+    control = rows("trade_off_control", by=["metric", "algorithm"])["mean"]
+    two = ["The base", "MMR at 0.3"]
     yield "IKNN shows {}% of the artists and WMF {}%", *paper_settings[["iknn", "wmf"]]
-    yield "algorithm explains {}% of the", share.median()
-    yield "share runs from {}% to {}%", share.min(), share.max()
-    yield "which MovieLens 1M has {}, but the authors report {} rows", liked, used
-    yield "of the catalog from {}% to {}%", mmr[REACH][0], mmr[REACH][0.3]
-    yield "for {}% of its accuracy", loss(mmr.ndcg[0], mmr.ndcg[0.3])
+    yield "hold in {} of {} tests", tests["Tests in which the claim holds"], tests.iloc[0]
+    yield "but only {}% to {}% of those", found.min(), found.max()
+    yield "is shown from {}% to {}%", *control[REACH][two]
+    yield "is found from {}% to {}%", *control["hit_coverage_pct"][two]
 
 
 def assert_figures(text, phrases):

@@ -9,15 +9,16 @@ import pytest
 
 import recfolio as rf
 from helpers import planted, read_csv, recfolio
+from recfolio.chapters import variance
 from recfolio.chapters.timing import parts_of_lead
-from recfolio.chapters.variance import algorithm_share
+from recfolio.chapters.variance import algorithm_share, shares_among, variance_parts
 from recfolio.paper.repeated import _family
 from recfolio.run.plan import plan
 
 
-def test_a_plain_run_leaves_the_long_notebook_out_and_says_so(capsys):
+def test_a_plain_run_leaves_the_long_notebooks_out_and_says_so(capsys):
     assert [step.path.name[:2] for step in plan([], {})] == [f"0{at}" for at in range(10)]
-    assert "recfolio run 10" in capsys.readouterr().err
+    assert "recfolio run 10 11 12" in capsys.readouterr().err
     assert [step.path.stem for step in plan(["10"], {})] == ["10_across_domains"]
 
 
@@ -36,10 +37,28 @@ def test_only_movielens_is_judged_by_the_claim_about_movielens(dataset):
 
 
 def test_the_share_gives_each_algorithm_the_same_weight():
-    # The means 2, 6 and 4 have the variance 8/3. The first two have unbiased variances of 2 and 4.
-    assert algorithm_share(pd.Series([1.0, 3, 4, 6, 8, 4]), list("AABBBC")) == pytest.approx(8 / 17)
+    # The means 2, 6 and 4 have the variance 8/3. The first two have unbiased variances of 2 and 4,
+    # and the third gets their mean. Chance adds 2/3 · (2/2 + 4/3 + 3/1) / 3 = 32/27.
+    assert variance_parts([1.0, 3, 4, 6, 8, 4], list("AABBBC")) == pytest.approx((40 / 27, 3))
+    assert algorithm_share([2.0, 4, 3, 5], list("AABB")) == 0
     assert algorithm_share(pd.Series([1.0, 1, 2, 2]), list("AABB")) == 1
     assert np.isnan(algorithm_share(pd.Series([1.0, 2]), list("AB")))
+
+
+def test_the_part_between_the_algorithms_is_unbiased():
+    names, true = list("AAABBBBBBBBCC"), {"A": -3, "B": 0, "C": 3}
+    noise = np.random.default_rng(0).normal(size=(20_000, len(names)))
+    between, within = variance_parts(noise + [true[name] for name in names], names)
+    assert (between.mean(), within.mean()) == pytest.approx((6, 1), abs=0.04)  # biased, it is 6.2
+
+
+def test_a_share_beats_chance_once_in_twenty_if_the_algorithms_are_alike(monkeypatch):
+    monkeypatch.setattr(variance, "SHUFFLES", 200)
+    values = np.random.default_rng(0).lognormal(size=(12 * 100, len(variance.TRAITS)))
+    settings = pd.DataFrame(values, columns=variance.TRAITS)
+    settings = settings.assign(algorithm=list("AAAABBBBBCCC") * 100, dataset=settings.index // 12)
+    shares = shares_among(settings, 0)
+    assert 0.03 < (shares["algorithm_share"] > shares["chance"]).mean() < 0.08
 
 
 def test_the_interval_of_a_lead_agrees_with_a_bootstrap():

@@ -123,7 +123,7 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     table.to_csv(tmp_path / "odd $name$.csv", index=False)
     parameters = {
         **{"seed": 7, "n": 5, "protocol": "as_written", "min_rating": 3, "folds": 2, "splits": 2},
-        "trials": 2,
+        **{"trials": 2, "rounds": 2, "seeds": 2},
         **{"k_values": "5,10,20", "user": HOSTILE[0], "split": "time", "test_items": 4},
         **{"wmf_factors": 4, "wmf_iterations": 3},
         "extra_algorithms": write_documented_algorithm(tmp_path),
@@ -133,7 +133,9 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
     (tmp_path / "measures.py").write_text(python_blocks("own-algorithm.md")[-1])
     flags = [part for pair in parameters.items() for part in ("-p", *pair)]
     out = tmp_path / "{braces} and spaces"
-    recfolio("run", *"123456789", "--data", tmp_path / "odd $name$.csv", "--out", out, *flags)
+    recfolio(
+        "run", *"12345678", "11", "12", "--data", tmp_path / "odd $name$.csv", "--out", out, *flags
+    )
 
     manifest = json.loads((out / "manifest.json").read_text())
     assert manifest["format_version"] == 1
@@ -144,7 +146,7 @@ def test_changed_parameters_an_own_algorithm_and_hostile_names(tmp_path, cli):
         assert_solved(path)
     for name in ("settings", "example_lists", "table2", "figure1", "significance", "figure2",
                  "table2_spread", "paired_tests", "beyond", "over_time", "study",
-                 "trade_off_curves"):  # fmt: skip
+                 "trade_off_curves", "shown_and_found", "feedback_loop"):  # fmt: skip
         assert "secondlook" in (out / "tables" / f"{name}.csv").read_text(), name
     for name in ("table2", "figure2", "beyond_accuracy", "study"):
         assert "rarest" in (out / "tables" / f"{name}.csv").read_text(), name
@@ -220,6 +222,7 @@ def test_student_copies_run_top_to_bottom(ratings_file, tmp_path, cli):
         },
         **{"distance": "manhattan", "factors": 4, "seed": 1, "tune": "false", "splits": 2},
         **{"algorithms": "uknn", "protocol": "as_run", "wmf_iterations": 2, "k_values": "10"},
+        **{"rounds": 1, "seeds": 2},
     }
     flags = [part for pair in parameters.items() for part in ("-p", *pair)]
     recfolio("run", *copies, "--data", ratings_file, *flags, cwd=tmp_path)
@@ -294,12 +297,12 @@ def test_nothing_can_be_stale_because_all_is_drawn_from_the_study_cell(path):
         stored, read = stored_and_read(cell)
         if notebooks.has_tag(cell, "study"):
             assert not notebooks.has_tag(cell, "hide-input") and not read & derived
-            derived |= stored - {"study", "judged"}
+            derived |= stored - {"study"}
             continue
         assert not read_at_once(symtable(cell.source, "cell", "exec")) & parameters, cell.source
-        if read & {"study", "judged"}:
+        if "study" in read:
             assert not read & (derived | parameters), cell.source
             assert not re.search(r"page\.(datasets|prepare|tasks|algorithms|user)\(", cell.source)
             derived |= stored
     studies = [cell for cell in study_cells(path) if notebooks.has_tag(cell, "study")]
-    assert len(studies) == (2 if path.stem == "09_open_questions" else 1)
+    assert len(studies) == 1

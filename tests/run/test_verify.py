@@ -114,6 +114,15 @@ def test_values_of_different_metrics_have_no_order(tmp_path):
     assert compared(tmp_path, table.format(0.2501), table.format(0.2503))[0] < ROUNDING
 
 
+def test_a_table_of_an_earlier_release_may_lack_a_column_but_not_differ(tmp_path):
+    stored, again = tmp_path / "stored.csv", tmp_path / "again.csv"
+    stored.write_text("a\n1.5\n", "utf-8")
+    again.write_text("a,b\n1.5,2\n", "utf-8")
+    assert compare(stored, again, is_earlier=True)[0] == 0 < compare(stored, again)[0]
+    again.write_text("a,b\n2.5,2\n", "utf-8")
+    assert compare(stored, again, is_earlier=True)[0] == math.inf
+
+
 def test_a_missing_table_differs(tmp_path):
     (tmp_path / "again.csv").write_text(TABLE, "utf-8")
     assert compare(tmp_path / "stored.csv", tmp_path / "again.csv")[0] == math.inf

@@ -63,10 +63,7 @@ def table_of(runs: Mapping[str, Results]) -> pd.DataFrame:
 
 def share_found(table: pd.DataFrame) -> pd.DataFrame:
     """For each algorithm, means over the datasets, and how much of what it shows is found."""
-    table = table.assign(
-        found_of_shown=100 * table[FOUND] / table[SHOWN],
-        tail_found_of_shown=100 * table["tail_hit_coverage_pct"] / table["tail_coverage_pct"],
-    )
+    table = table.assign(found_of_shown=100 * table[FOUND] / table[SHOWN])
     by_algorithm = table.pivot(index="dataset", columns="algorithm", values="found_of_shown")
     means = table.drop(columns=["dataset", "low", "high"]).groupby("algorithm", sort=False).mean()
     return means.join(mean_intervals(by_algorithm, (0, 100))[["low", "high"]]).reset_index()
@@ -101,6 +98,37 @@ def predictions(table: pd.DataFrame) -> pd.DataFrame:
 
 def draw_shown_and_found(page: Page, table: pd.DataFrame) -> None:
     page.save("shown_and_found", table)
+    means = share_found(table)
+    parts = {
+        "All items": (SHOWN, FOUND, "hit_ceiling_pct"),
+        "The long tail alone": ("tail_coverage_pct", "tail_hit_coverage_pct", "tail_ceiling_pct"),
+    }
+    figure, (axes,) = panels(1, 2, height=1 + 0.3 * len(means), sharex=True, sharey=True)
+    y = np.arange(len(means))
+    for ax, (title, (shown, found, ceiling)) in zip(axes, parts.items(), strict=True):
+        bars = ax.barh(y, means[shown], 0.7, color="#BBDCF0", label="Shown to somebody")
+        ax.barh(y, means[found], 0.7, color="#004488", label="Found: a hit for somebody")
+        texts = [f"{a:.1f} of {b:.1f}" for a, b in means[[found, shown]].to_numpy()]
+        ax.bar_label(bars, texts, padding=3, size=9)
+        label = "The most that could be found"
+        ax.axvline(means[ceiling].mean(), color="black", ls=":", lw=1, label=label)
+        ax.set(
+            title=title, xlabel="Share of the items (%)", xlim=(0, 128), xticks=range(0, 101, 25)
+        )
+        ax.grid(False)
+    axes[0].set_yticks(y, map(name_of, means["algorithm"]))
+    axes[0].invert_yaxis()
+    shared_legend(figure)
+    caption = (
+        "How much of the catalog each algorithm's lists show, and how much of it is found, as "
+        "means over the datasets. An item is found if it is listed for someone who turns out to "
+        "like it, so it has to be in the test set."
+    )
+    sources = ["shown_and_found_means", "shown_and_found"]
+    page.figure("shown_and_found", figure, caption, lead=2, tables=sources)
+
+
+def draw_each_dataset(page: Page, table: pd.DataFrame) -> None:
     datasets = table.groupby("dataset", sort=False)
     across = min(5, len(datasets))
     figure, axes = panels(-(-len(datasets) // across), across, 2.3, sharex=True, sharey=True)
@@ -126,27 +154,18 @@ def draw_shown_and_found(page: Page, table: pd.DataFrame) -> None:
         "axes. The further a point lies below the grey diagonal, the more of what it shows is "
         "never a hit. The ceiling is the share of the items that are in the test set at all."
     )
-    page.figure("shown_and_found", figure, caption, lead=True)
+    page.figure("shown_and_found_datasets", figure, caption, tables=["shown_and_found"])
 
 
 def show_share_found(page: Page, table: pd.DataFrame) -> None:
     means = share_found(table)
-    headings = {
-        SHOWN: "Shown",
-        "in_five_lists_pct": "In five lists",
-        FOUND: "Found",
-        "tail_coverage_pct": "Tail shown",
-        "tail_hit_coverage_pct": "Tail found",
-    }
-    shown = means.set_index("algorithm")[list(headings)].map("{:.1f}".format, "ignore")
-    shown = shown.rename(columns=headings)
-    shown["Found among the shown"] = interval(means, "found_of_shown", "{:.0f}")
+    shown = means[["algorithm", EFFECTIVE]].assign(
+        in_five_lists_pct=means["in_five_lists_pct"],
+        found_among_the_shown_pct=interval(means, "found_of_shown", "{:.0f}"),
+    )
     caption = (
-        "Percentages, as means over the datasets: of all items, those that are shown, in five "
-        "lists or more, and found, and of the long tail alone, the tail shown and the tail found. "
-        "Found among the shown has its 95% interval over the datasets. The most that could be "
-        f"found is {means['hit_ceiling_pct'].mean():.0f}% of all items, and "
-        f"{means['tail_ceiling_pct'].mean():.0f}% of the tail."
+        "Means over the datasets: the effective catalog, the items in five lists (%) or more, and "
+        "the items found among the shown (%), which has its 95% interval over the datasets."
     )
     page.table("shown_and_found_means", means, caption, shown)
 

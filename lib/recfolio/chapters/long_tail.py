@@ -93,7 +93,7 @@ def draw_lists_by_round(page: Page, study: Study) -> None:
     for ax in axes.flat:
         ratio_axis(ax, "y")
     for ax, style in zip(axes[:, 0], MODELS.values(), strict=True):
-        ax.set_ylabel(f"{style['label']}\nWidth (times the control)")
+        ax.set_ylabel(f"{style['label']}\n(times the control)")
     shared_legend(figure)
     caption = (
         "The effective catalog of the lists in each round, as a multiple of that in the control, "

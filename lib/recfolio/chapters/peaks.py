@@ -135,7 +135,9 @@ def _curves(lined_up: LinedUp) -> pd.DataFrame:
 
 def _plot(ax: Axes, curves: pd.DataFrame, keys: list[str]) -> None:
     demand = curves[curves["algorithm"] == DEMAND]
-    ax.fill_between(OFFSETS, demand["share_pct"], color="#C9D1D8", lw=0, label="People's likes")
+    ax.fill_between(
+        OFFSETS, demand["share_pct"], fc="#BBDCF0", ec="#5B8FB0", label="People's likes"
+    )
     for key in keys:
         own = curves[curves["algorithm"] == key]
         ax.fill_between(
@@ -145,7 +147,7 @@ def _plot(ax: Axes, curves: pd.DataFrame, keys: list[str]) -> None:
     label = "Most of the items cannot be shown yet"
     for offset in OFFSETS[demand["known_pct"] < 50]:
         ax.axvspan(
-            offset - 0.5, offset + 0.5, fc="none", ec="#AAB3BB", lw=0, hatch="///", label=label
+            offset - 0.5, offset + 0.5, fc="none", ec="#CDD3D8", lw=0, hatch="///", label=label
         )
     ax.set(xlim=(OFFSETS[0], OFFSETS[-1]), xticks=OFFSETS)
     ax.grid(False, axis="x")
@@ -172,7 +174,7 @@ def draw_peaks(page: Page, lined_up: Mapping[str, LinedUp]) -> None:
     shared_legend(figure, columns=4)
     counts = (f"{len(own.is_known)} on {dataset_name(name)}" for name, own in lined_up.items())
     caption = (
-        "Items whose popularity has a peak, lined up at that peak. The grey area is such an item's "
+        "Items whose popularity has a peak, lined up at that peak. The blue area is such an item's "
         "mean share of a period's likes, and a line is its share of the places in an algorithm's "
         f"lists, with a 95% interval over the items, of which there are {listed(counts)}. In a "
         "hatched period, most of them were not yet in the training set."

@@ -29,9 +29,10 @@ from recfolio.engine.executor import run_jobs
 from recfolio.engine.job import Job
 from recfolio.engine.ranking import PADDING
 from recfolio.errors import RecfolioError
+from recfolio.evaluation.bounds import POSITIVE, within
 from recfolio.evaluation.catalog import METRICS
 from recfolio.evaluation.experiment import MOST_FITS, runnable
-from recfolio.evaluation.significance import geometric_mean
+from recfolio.evaluation.significance import student_half
 from recfolio.hyperparameters import LONGEST, require
 
 CHOICES = ("taste", "blind", "control")
@@ -161,14 +162,17 @@ def feedback_loop(
 def loop_effects(loop: pd.DataFrame) -> pd.DataFrame:
     """Each measure of a `feedback_loop` as a ``ratio`` to the control with the same seed.
 
-    That is the geometric mean over the seeds, with its 95% interval.
+    That is the mean over the seeds, with its 95% interval.
     """
     keys = ["algorithm", "seed", "round", "metric"]
     long = loop.melt(["choice", *keys[:3]], [*OF_LISTS, *OF_NEW_LIKES], "metric")
     is_control = long["choice"] == "control"
     paired = long[~is_control].merge(long[is_control], on=keys, suffixes=("", "_control"))
-    ratios = paired["value"] / paired["value_control"]
+    ratios = paired["value"] / paired["value_control"].replace(0, np.nan)
     cells = ["algorithm", "choice", "round", "metric"]
     by_cell = ratios.groupby([paired[name] for name in cells], sort=False)
-    rows = [[*cell, *geometric_mean(own)] for cell, own in by_cell]
+    rows = [
+        [*cell, own.mean(), *within(own.mean(), student_half(own), POSITIVE)]
+        for cell, own in by_cell
+    ]
     return pd.DataFrame(rows, columns=[*cells, "ratio", "low", "high"])

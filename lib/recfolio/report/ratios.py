@@ -9,11 +9,12 @@ from matplotlib.figure import Figure
 
 from recfolio.report.style import dataset_name, log_axis, name_of, panels, shared_legend
 
-TICKS = (
-    (0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4),
-    (0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32),
-    (0.001, 0.01, 0.1, 1, 10, 100),
-)
+TICKS = {  # by the most that an axis may span, as a factor
+    2: (0.7, 0.8, 0.9, 1, 1.1, 1.2, 1.4),
+    8: (0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5),
+    100: (0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32),
+    float("inf"): (0.001, 0.01, 0.1, 1, 10, 100),
+}
 
 
 def ratio_axis(ax: Axes, which: str) -> None:
@@ -21,7 +22,7 @@ def ratio_axis(ax: Axes, which: str) -> None:
     (ax.axvline if which == "x" else ax.axhline)(1, color="black", lw=1)
     log_axis(ax, which)
     low, high = ax.get_xlim() if which == "x" else ax.get_ylim()
-    ticks = TICKS[0 if high / low < 2.5 else 1 if high / low < 70 else 2]
+    ticks = next(ticks for span, ticks in TICKS.items() if high / low < span)
     ax.set(**{f"{which}ticks": [tick for tick in ticks if low < tick < high]})
 
 
