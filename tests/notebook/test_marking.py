@@ -110,7 +110,7 @@ def test_from_init_to_a_csv_of_marks(tmp_path, cli):
         nbformat.write(notebook, folder / file)
         return folder / file
 
-    assert len(cli("init", tmp_path, "--nbgrader").stdout.splitlines()) == 12
+    assert len(cli("init", tmp_path, "--nbgrader").stdout.splitlines()) == 14
     nbgrader("generate_assignment", "*")
     handouts = [path.read_text("utf-8") for path in tmp_path.glob("release/*/*.ipynb")]
     assert len(handouts) == 13

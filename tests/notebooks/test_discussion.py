@@ -534,7 +534,6 @@ def time(text):
     assert tweets.settings["time", "recent"] == "days=7" and small.lead["time", "ease"] < 1
     assert toys.lead["sampled", "wmf"] > toys.lead["sampled", "ease"]
     ease = same.lead.xs("ease", level="algorithm")
-    yield "with {} times the accuracy", tweets.lead["time", "recent"]
     yield "where {} users are tested", tweets.users["time"].max()
     yield "nDCG of {} against Most Popular's {}", *tweets.ndcg["time"][["recent", "popular"]]
     yield "comes second, with {}", tweets.ndcg["time", "ease_decay"]
@@ -572,20 +571,28 @@ def time(text):
     assert gifts.low["recent"] < 0 < gifts.high["recent"]
     assert abs(movies.value["ease"] - movies.value["ease_decay"]) < 0.3
     assert {own.value.drop("likes").idxmin() for own in (movies, gifts)} == {"recent"}
-    yield "WMF is {} weeks late, with an interval of {} to {}", *movies.loc["wmf", ["value", *ENDS]]
+    yield (
+        "on average {} weeks late, with an interval of {} to {}",
+        *movies.loc["wmf", ["value", *ENDS]],
+    )
     yield "is {} weeks late on the movies", movies.value["recent"]
     yield "with an interval of {} to {}, and on average", *movies.loc["recent", ENDS]
     yield "from {} periods to {}", *gifts.value[["ease", "ease_decay"]]
     yield "give a movie {}% to {}% of", *faded["movietweetings"][undated].agg(["min", "max"])
+    after = delays.loc["after_fading_pct", "movietweetings"]
+    assert after.low[undated].min() > 2 * after.high["likes"]
+    assert overall.low["ml-100k", "recent"] < 1
+    assert overall.lead["amazon-toys", "recent"] > 2 * toys.lead["time", "recent"]
+    yield "gives a movie {}% of its", faded["movietweetings", "wmf"]
     yield "gets only {}% of its likes", faded["movietweetings", "likes"]
     yield "they give it {}% to {}%", *faded["amazon-toys"][undated].agg(["min", "max"])
     yield "against {}% of the likes", faded["amazon-toys", "likes"]
     known = rows("peaks", "offset == 0 and algorithm == 'likes'", "dataset").known_pct
-    yield "only {}% of the toys could", known["amazon-toys"]
+    yield "Only {}% of them were", known["amazon-toys"]
 
     kept = rows("turnover", "periods_later == 6", "dataset")
     tweeted = kept.loc["movietweetings", "real times":]
-    yield "only {} are left six periods later, against {}", *tweeted
+    yield "only {} are left six parts later, against {}", *tweeted
     yield "alone keeps only {}", kept["shuffled users"]["amazon-toys"]
 
 
@@ -665,7 +672,7 @@ def long_tail(text):
     yield "algorithms it is {}% to {}%", found.min(), found.max()
     yield "shows, {}% are a hit", found["iknn"]
     yield "anybody, with an interval of {}% to {}%", *means.loc["iknn", ENDS]
-    yield "since {}% of the items could", means.hit_ceiling_pct["iknn"]
+    yield "the ceiling of {}%", means.hit_ceiling_pct["iknn"]
     yield "shows {}% of the catalog and gets {}%", *means.loc["random", [REACH, "hit_coverage_pct"]]
     each = table("shown_and_found").pivot(index="dataset", columns="algorithm")
     shares = each.hit_coverage_pct[five] / each[REACH][five]
@@ -676,7 +683,10 @@ def long_tail(text):
     ratios = rows("shown_and_found_ratios", by="measure")
     two = ratios.loc[[REACH, "hit_coverage_pct"]]
     assert two.ahead_on.tolist() == [7, 2] and two.low.max() < 1 < two.high.min()
-    yield "show {} times as many items as matrix factorisation, and get {} times", *two.ratio
+    assert ratios.high["effective_catalog"] < 1 and means.high[["wmf", "ease"]].min() > 50
+    assert each.tail_coverage_pct.wmf["allrecipes"] == 0
+    yield "show {} times as many items as matrix factorisation (WMF) and get {} times", *two.ratio
+    yield "or {} times within the long tail", ratios.ratio["tail_hit_coverage_pct"]
     yield "it gets {} times as many found, with an interval of {} to {}", *two.iloc[1][:3]
     yield "IKNN shows {} times as many items, and", ratios.ratio["tail_coverage_pct"]
     tail = ratios.loc["tail_hit_coverage_pct"][:3]
@@ -710,7 +720,13 @@ def long_tail(text):
     yield "and {} times when people choose blindly, with an interval of {} to {}", *blind
     yield "it keeps {}% of its share", 100 * by_algorithm.iknn["blind", "lastfm"]
     width = last.loc["effective_catalog"].unstack("algorithm")
-    assert width.ratio[["wmf", "popular"]].min(axis=None) > 1
+    wider = width.low.drop("citeulike-a", level="dataset")
+    assert wider[["wmf", "popular"]].min(axis=None) > 1 and set(wider.idxmax(axis=1)) == {
+        "uknn_mmr"
+    }
+    assert set(by_algorithm.loc["taste"].idxmin(axis=1)) == {"uknn_mmr"}
+    gains = variety.xs("uknn_mmr", level="algorithm") > variety.xs("uknn", level="algorithm")
+    assert gains.tolist() == [False, True, True] * 2
     assert width.high.uknn[:, "citeulike-a"].max() < 1 and width.high.iknn[:, "ml-1m"].max() < 1
 
 
@@ -722,7 +738,7 @@ def readme(text):
     two = ["The base", "MMR at 0.3"]
     yield "IKNN shows {}% of the artists and WMF {}%", *paper_settings[["iknn", "wmf"]]
     yield "hold in {} of {} tests", tests["Tests in which the claim holds"], tests.iloc[0]
-    yield "but only {}% to {}% of those", found.min(), found.max()
+    yield "only {}% to {}% of those", found.min(), found.max()
     yield "is shown from {}% to {}%", *control[REACH][two]
     yield "is found from {}% to {}%", *control["hit_coverage_pct"][two]
 

@@ -108,19 +108,19 @@ def draw_shown_and_found(page: Page, table: pd.DataFrame) -> None:
     for ax, (title, (shown, found, ceiling)) in zip(axes, parts.items(), strict=True):
         bars = ax.barh(y, means[shown], 0.7, color="#BBDCF0", label="Shown to somebody")
         ax.barh(y, means[found], 0.7, color="#004488", label="Found: a hit for somebody")
-        texts = [f"{a:.1f} of {b:.1f}" for a, b in means[[found, shown]].to_numpy()]
+        texts = [f"{a:.1f}%; {b:.1f}%" for a, b in means[[found, shown]].to_numpy()]
         ax.bar_label(bars, texts, padding=3, size=9)
         label = "The most that could be found"
         ax.axvline(means[ceiling].mean(), color="black", ls=":", lw=1, label=label)
         ax.set(
-            title=title, xlabel="Share of the items (%)", xlim=(0, 128), xticks=range(0, 101, 25)
+            title=title, xlabel="Share of the items (%)", xlim=(0, 135), xticks=range(0, 101, 25)
         )
         ax.grid(False)
     axes[0].set_yticks(y, map(name_of, means["algorithm"]))
     axes[0].invert_yaxis()
     shared_legend(figure)
     caption = (
-        "How much of the catalog each algorithm's lists show, and how much of it is found, as "
+        "How much of the catalog each algorithm gets found, and how much its lists show, as "
         "means over the datasets. An item is found if it is listed for someone who turns out to "
         "like it, so it has to be in the test set."
     )
@@ -143,6 +143,7 @@ def draw_each_dataset(page: Page, table: pd.DataFrame) -> None:
         ax.set_title(dataset_name(name), size=9)
         log_axis(ax, "x")
         log_axis(ax, "y")
+    axes[0, 0].set(xticks=[1, 10, 100], yticks=[0.1, 1, 10, 100])
     for ax in axes.flat[len(datasets) :]:
         ax.set_visible(False)
     axes[-1, across // 2].set_xlabel("Items shown (% of the catalog)")

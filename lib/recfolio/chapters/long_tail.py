@@ -67,10 +67,11 @@ def draw_variety(page: Page, study: Study) -> None:
     label = "Variety of the new likes, as a multiple of that without lists"
     figure = ratio_figure(last, "choice", MODELS, label, 2.7, sharex=True)
     caption = (
-        f"A simulation of {last['round'].max()} rounds. Variety is the effective catalog of all "
-        "the likes that were added. Left of the line, the lists have made those likes less varied "
-        "than people would have made them alone. Each point has its 95% interval over the seeds, "
-        "which may be too short to see."
+        f"A simulation of {last['round'].max()} rounds. Variety says how evenly everybody's "
+        "added likes are spread over how many items. Left of the line, the lists have made those "
+        "likes less varied than people would have made them alone. Choosing by taste means taking "
+        "a listed item only if one really likes it, and choosing blindly means taking any. The "
+        "scale is logarithmic, and each point has a 95% interval, which may be too short to see."
     )
     page.figure("feedback_loop", figure, caption, lead=2, tables=["feedback_loop_effects"])
 
@@ -93,7 +94,7 @@ def draw_lists_by_round(page: Page, study: Study) -> None:
     for ax in axes.flat:
         ratio_axis(ax, "y")
     for ax, style in zip(axes[:, 0], MODELS.values(), strict=True):
-        ax.set_ylabel(f"{style['label']}\n(times the control)")
+        ax.set_ylabel(f"{style['label']}\nEffective catalog (times)")
     shared_legend(figure)
     caption = (
         "The effective catalog of the lists in each round, as a multiple of that in the control, "

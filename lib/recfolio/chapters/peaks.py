@@ -141,7 +141,7 @@ def _plot(ax: Axes, curves: pd.DataFrame, keys: list[str]) -> None:
     for key in keys:
         own = curves[curves["algorithm"] == key]
         ax.fill_between(
-            OFFSETS, own["low"], own["high"], color=look(key)["color"], alpha=0.12, lw=0
+            OFFSETS, own["low"], own["high"], color=look(key)["color"], alpha=0.08, lw=0
         )
         ax.plot(OFFSETS, own["share_pct"], ms=3.5, **look(key))
     label = "Most of the items cannot be shown yet"
@@ -149,7 +149,7 @@ def _plot(ax: Axes, curves: pd.DataFrame, keys: list[str]) -> None:
         ax.axvspan(
             offset - 0.5, offset + 0.5, fc="none", ec="#CDD3D8", lw=0, hatch="///", label=label
         )
-    ax.set(xlim=(OFFSETS[0], OFFSETS[-1]), xticks=OFFSETS)
+    ax.set(xlim=(OFFSETS[0] - 0.5, OFFSETS[-1] + 0.5), xticks=OFFSETS)
     ax.grid(False, axis="x")
 
 
@@ -163,13 +163,13 @@ def draw_peaks(page: Page, lined_up: Mapping[str, LinedUp]) -> None:
     groups = {title: [k for k in keys if k in (group or others)] for title, group in GROUPS.items()}
     groups = {title: group for title, group in groups.items() if group}
 
-    figure, axes = panels(len(lined_up), len(groups), height=2.5, sharey="row")
+    figure, axes = panels(len(lined_up), len(groups), height=2.8, sharey="row")
     figure.set_figwidth(max(6.4, 2.9 * len(groups)))
     for row, (name, own) in zip(axes, lined_up.items(), strict=True):
         for ax, (title, group) in zip(row, groups.items(), strict=True):
             _plot(ax, curves[curves["dataset"] == name], group)
-            ax.set(title=title if row[0] is axes[0, 0] else "")
-        row[0].set(ylabel=f"{dataset_name(name)}\nAn item's share (%)", ylim=(0, None))
+            ax.set_title(f"{dataset_name(name)}\n{title}", size=10)
+        row[0].set(ylabel="An item's share of likes\nor of list places (%)", ylim=(0, None))
         row[len(row) // 2].set_xlabel(f"Periods of {own.days:g} days from the item's peak")
     shared_legend(figure, columns=4)
     counts = (f"{len(own.is_known)} on {dataset_name(name)}" for name, own in lined_up.items())

@@ -238,7 +238,7 @@ def show_windows(page: Page, study: Study) -> None:
         leads[name] = pooled_leads(by_cut, rival).reset_index()
     page.save("over_time_tests", by_dataset(tests))
     overall = by_dataset(leads)
-    cells = overall["ndcg"].map("{:.3f}; ".format) + interval(overall, "lead", "{:.2f}")
+    cells = overall["ndcg"].map("nDCG {:.3f}, lead ".format) + interval(overall, "lead", "{:.2f}")
     shown = wide(overall, ["algorithm"], "dataset", cells).rename(columns=dataset_name)
     caption = (
         f"Over all the cuts, on {listed(map(dataset_name, leads))}: the mean nDCG, and then the "
@@ -246,6 +246,20 @@ def show_windows(page: Page, study: Study) -> None:
         "date."
     )
     page.table("over_time_leads", overall, caption, shown)
+
+
+def show_settings(page: Page, study: Study) -> None:
+    rows = [
+        [each.name, key, algorithm.describe()]
+        for each, windows in study.windows.items()
+        for results in list(windows.values())[:1]
+        for key, algorithm in results.algorithms[0].items()
+        if {"days", "half_life"} & set(vars(algorithm))
+    ]
+    if rows:
+        table = pd.DataFrame(rows, columns=["dataset", "algorithm", "settings"])
+        caption = "The settings of the algorithms that know the date. A half-life is in days."
+        page.show(table, caption, tables=["over_time"])
 
 
 def show_pairs(page: Page, study: Study, pairs: list[tuple[str, str]]) -> None:
@@ -316,7 +330,7 @@ def draw_turnover(page: Page, study: Study) -> None:
         turnover[each.name] = kept.rename_axis("periods_later").reset_index()
         ax.fill_between(kept.index, shuffled.min(), shuffled.max(), color="#E3E8EC")
         kept.plot(ax=ax, legend=False, style=["o-", ":"], ylim=(0, TOP))
-        ax.set(title=dataset_name(each.name), xlabel="Periods later", ylabel="Still in the top 20")
+        ax.set(title=dataset_name(each.name), xlabel="Parts later", ylabel="Still in the top 20")
     page.save("turnover", by_dataset(turnover))
     shared_legend(figure)
     caption = (

@@ -130,6 +130,29 @@ def draw_curves(page: Page, study: Study) -> None:
 
 def show_stricter_reach(page: Page, runs: dict[str, Results]) -> None:
     table = by_dataset({name: intervals(results) for name, results in runs.items()})
+    for name, rows in table.groupby("dataset", sort=False):
+        means = rows.pivot(index="algorithm", columns="metric", values="mean")
+        means = means.loc[rows["algorithm"].unique()]
+        figure, ((ax,),) = panels(1, 1, height=2)
+        bars = ax.barh(means.index, means[REACH], 0.7, color="#BBDCF0", label="Shown to somebody")
+        found = means["hit_coverage_pct"]
+        ax.barh(means.index, found, 0.7, color="#004488", label="Found: a hit for somebody")
+        texts = [f"{a:.0f}%; {b:.0f}%" for a, b in zip(found, means[REACH], strict=True)]
+        ax.bar_label(bars, texts, padding=3, size=9)
+        ax.set(
+            title=dataset_name(name), xlabel="Share of the items (%)", ylim=(len(means) - 0.5, -0.5)
+        )
+        ax.margins(x=0.2)
+        ax.grid(False)
+        shared_legend(figure)
+        caption = (
+            "How much of the catalog is found, and how much is shown. The base is an algorithm as "
+            "it is, and MMR picks more varied lists from its top 100, at two strengths. The "
+            "control pads some of the base's lists with a random item."
+        )
+        file = "trade_off_control" if name == next(iter(runs)) else f"trade_off_control_{name}"
+        page.figure(file, figure, caption, tables=["trade_off_control"])
+
     is_small = table.groupby("metric")["mean"].transform("max") <= 1
     cells = np.where(is_small, *(interval(table, "mean", form) for form in ("{:.3f}", "{:.1f}")))
     caption = (
