@@ -35,7 +35,7 @@ precision = rf.METRICS["precision"]
 OURS: dict[str, Callable[[rf.Interactions], list[rf.TopN]]] = {
     "uknn": lambda train: [rf.UKNN(k=50).fit(train).recommend(N)],
     "iknn": lambda train: [rf.IKNN(k=300).fit(train).recommend(N)],
-    "sweep": lambda train: rf.UKNN().sweep(train, "k", range(10, 201, 10), N, 0),
+    "sweep": lambda train: rf.UKNN().sweep(train, range(10, 201, 10), N, 0),
     "ease": lambda train: [rf.EASE().fit(train).recommend(N)],
     "slim": lambda train: [rf.SLIM().fit(train).recommend(N)],
     "rp3beta": lambda train: [rf.RP3beta().fit(train).recommend(N)],

@@ -7,10 +7,10 @@ import numpy as np
 
 from recfolio.core.algorithm import Algorithm
 from recfolio.core.interactions import Interactions
-from recfolio.core.wmf import FACTORS, MOST_FACTORS, DotProducts
+from recfolio.core.wmf import FACTORS, MOST_FACTORS
 from recfolio.engine.compiling import unpack
 from recfolio.engine.pairwise import descend
-from recfolio.engine.scores import ScoreBlock
+from recfolio.engine.scores import DotProducts, ScoreBlock
 from recfolio.errors import RecfolioError
 from recfolio.hyperparameters import MOST_ITERATIONS, Grid, Range, Space, require
 

@@ -1,7 +1,7 @@
 """EASE: a linear item-to-item model with a closed form."""
 
-from dataclasses import dataclass, field
-from typing import ClassVar
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -9,14 +9,22 @@ from scipy import sparse
 from recfolio.core.algorithm import Algorithm
 from recfolio.core.interactions import Interactions
 from recfolio.engine.compiling import Array, unpack
-from recfolio.engine.gram import inverse_gram, quadratic_forms, times_dense
+from recfolio.engine.gram import (
+    inverse_gram,
+    quadratic_forms,
+    rows_times,
+    seconds_for_inverse,
+    times_symmetric,
+)
 from recfolio.engine.scores import Linear, ScoreBlock
 from recfolio.errors import RecfolioError
 from recfolio.hyperparameters import Grid, Range, Space, require
 
+BLOCK_CELLS = 6_000_000  # many scores at once, since each call reads the whole inverse
+
 
 def _finish(scores: Array, scale: Array, likes: sparse.csr_array) -> Array:
-    scores /= scale
+    scores /= scale.astype(scores.dtype)
     scores[likes.nonzero()] += likes.data
     return scores
 
@@ -31,6 +39,8 @@ class EASE(Algorithm):
 
     regularization: float = 500.0
     max_items: int = field(default=30_000, repr=False)
+    # Whether single precision will do. It halves the time, and changes a list in some thousands.
+    rough: bool = field(default=False, repr=False, kw_only=True)
     explained_by = "item"
     label = "EASE"
     full_name = "a linear item-to-item model, which learns which items go together"
@@ -52,6 +62,13 @@ class EASE(Algorithm):
     def memory_needed(self, data: Interactions) -> int:
         return 11 * min(data.matrix.shape) ** 2
 
+    def seconds_needed(self, data: Interactions) -> float:
+        seconds = seconds_for_inverse(data.matrix.shape, len(data))
+        return seconds / 2 if self.rough else seconds
+
+    def for_trial(self) -> Self:
+        return replace(self, rough=True)
+
     def likes(self, train: Interactions) -> sparse.csr_array:
         """X, in which every like is a 1."""
         return train.binary().matrix
@@ -63,19 +80,19 @@ class EASE(Algorithm):
         by_item = likes.T.tocsr()
         unrated = np.where(train.item_counts > 0, 0, np.nan)
         if len(train.items) <= len(train.users):
-            inverse = inverse_gram(by_item, self.regularization)
+            inverse = inverse_gram(by_item, self.regularization, self.rough)
             scale = unrated - inverse.diagonal()
             return Linear(
-                lambda users: _finish(times_dense(likes[users], inverse), scale, likes[users]),
+                lambda users: _finish(times_symmetric(likes[users], inverse), scale, likes[users]),
                 likes,
                 lambda own, items: (
                     inverse[own[:, None], items] / scale[items] * (own[:, None] != items)
                 ),
-                max(1, len(inverse) // 12),  # each call reads the whole inverse
+                at_once=max(len(inverse) // 12, BLOCK_CELLS // len(inverse)),
             )
 
         # With fewer users than items, X P = (XXᵀ + λI)⁻¹ X needs a much smaller inverse.
-        inverse = inverse_gram(likes, self.regularization)
+        inverse = inverse_gram(likes, self.regularization, self.rough)
         scale = unrated - (1 - quadratic_forms(unpack(by_item), inverse)) / self.regularization
 
         def weights(own: Array, items: Array) -> Array:
@@ -83,7 +100,7 @@ class EASE(Algorithm):
             return part / scale[items] * (own[:, None] != items)
 
         return Linear(
-            lambda users: _finish(times_dense(by_item, inverse[users].T).T, scale, likes[users]),
+            lambda users: _finish(rows_times(inverse, users, by_item), scale, likes[users]),
             likes,
             weights,
         )

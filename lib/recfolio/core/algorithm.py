@@ -144,6 +144,7 @@ class Algorithm(Schedulable):
         train = Interactions.of(train)
         if reason := lack_of_memory(self.key, self.memory_needed(train)):
             raise RecfolioError(reason)
+        self.announce_fit(train)
         if self.offers_seen:
             train = replace(train, repeatable=True)
         name = type(self).__name__

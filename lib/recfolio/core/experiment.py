@@ -1,6 +1,5 @@
 """Split, fit, recommend and measure. Every study goes through this loop."""
 
-import time
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,6 +15,7 @@ from recfolio.core.results import Measured, Results
 from recfolio.core.splits import Split, Splitter
 from recfolio.engine.executor import run_jobs
 from recfolio.engine.job import Job, families
+from recfolio.engine.reuse import clock
 
 
 def measure(
@@ -64,11 +64,11 @@ def run_on_split(
 
     seconds = None
     if len(family) == 1:
-        start = time.perf_counter()
+        start = clock()
         model = algorithm.fit(train, seed)
-        fitted = time.perf_counter()
+        fitted = clock()
         made = [model.recommend(n)]
-        seconds = fitted - start, time.perf_counter() - fitted
+        seconds = fitted - start, clock() - fitted
     else:
         values = [getattr(member, str(algorithm.swept)) for member in family]
         ascending = sorted(set(values))
@@ -90,24 +90,27 @@ def run_on_splits(
     metrics: tuple[Metric, ...],
     details: bool = True,
     label: str = "Recommending",
-    may_fail: bool = False,
+    as_trials: bool = False,
 ) -> Results:
-    """Each split has its own algorithms and its own seed. ``label`` names the progress bar."""
+    """Each split has its own algorithms and its own seed. ``label`` names the progress bar.
+
+    If they run ``as_trials`` of a search, one that raises is left out and its error is kept.
+    """
     jobs, places = [], []
     for number, (split, named, seed) in enumerate(zip(splits, algorithms, seeds, strict=True)):
         source: Any = split if isinstance(split, Split) else data
         splitter = None if source is split else split
         for family in families(named):  # such as UKNN with several k, which share one job
             members = tuple(family.values())
-            memory = max(one.memory_needed(getattr(source, "train", source)) for one in members)
             arguments = splitter, members, seed, cutoffs, metrics, details
-            jobs.append(Job(run_on_split, source, arguments, memory))
+            job = Job(run_on_split, source, arguments, reuses_fits=not as_trials)
+            jobs.append(job.fitting(members, getattr(source, "train", source)))
             places.append([(number, name) for name in family])
 
     measured: dict[tuple[int, Hashable], Measured] = {}
     failed: dict[Hashable, str] = {}
     # `run_jobs` calls `run_on_split` for each job, on all cores, unless the cache has its result.
-    for own_places, result in zip(places, run_jobs(jobs, label, may_fail), strict=True):
+    for own_places, result in zip(places, run_jobs(jobs, label, as_trials), strict=True):
         if isinstance(result, Exception):
             failed |= {name: str(result) for _, name in own_places}
         else:

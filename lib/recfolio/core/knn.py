@@ -80,7 +80,8 @@ class UKNN(_KNN):
 
     def scorer(self, train: Interactions, seed: int) -> Product:
         cosines = Cosines(self._ratings(train), self.shrink)  # users × users
-        neighbours = keep_largest(cosines, self.k, seed, ordered=True)  # row u: nearest first
+        # Row u: the k users nearest to u. Only `sweep` needs them in order.
+        neighbours = keep_largest(cosines, self.k, seed, ordered=self.side == "forward")
         if self.side == "reverse":  # not the paper's way: v counts if u is among v's k nearest
             neighbours = neighbours.T.tocsr()
         return Product(neighbours, train.binary().matrix)

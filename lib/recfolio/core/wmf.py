@@ -24,7 +24,8 @@ from recfolio.core.algorithm import Algorithm, Model
 from recfolio.core.interactions import Interactions
 from recfolio.core.lists import TopN
 from recfolio.engine import als
-from recfolio.engine.scores import ScoreBlock
+from recfolio.engine.reuse import fitted_once
+from recfolio.engine.scores import DotProducts, ScoreBlock
 from recfolio.errors import unknown
 from recfolio.hyperparameters import MOST_ITERATIONS, Grid, Range, Space, require
 
@@ -33,15 +34,6 @@ from recfolio.hyperparameters import MOST_ITERATIONS, Grid, Range, Space, requir
 SOLVERS = {"numba": als.factorise, "implicit": als.factorise_by_implicit}
 FACTORS = (8, 16, 32, 64, 128, 256)  # few, since the solver is compiled anew for each
 MOST_FACTORS = 2048
-
-
-@dataclass(frozen=True, eq=False)
-class DotProducts:
-    user_factors: np.ndarray
-    item_factors: np.ndarray
-
-    def __call__(self, users: np.ndarray) -> np.ndarray:
-        return self.user_factors[users] @ self.item_factors.T
 
 
 @dataclass(frozen=True)
@@ -97,8 +89,9 @@ class WMF(Algorithm):
             yield users, items
 
     def scorer(self, train: Interactions, seed: int) -> ScoreBlock:
-        users, items = next(self.factorise(train, seed, [self.iterations]))
-        return DotProducts(users, items)
+        stages = self.factorise(train, seed, [self.iterations])
+        users, items = fitted_once(lambda: next(stages), self, train, seed)  # or from the cache
+        return DotProducts(users, items)  # the scores, users @ items.T
 
     def newcomer_scorer(self, model: Model, newcomer: Interactions) -> ScoreBlock | None:
         """Solve the equation for x_u once more, with the items' vectors as they are."""

@@ -13,7 +13,7 @@ from numba import float32, uint64
 from scipy import sparse
 
 from recfolio.engine.compiling import Array, Sparse, compiled, inlined, unpack
-from recfolio.engine.simd import LANES, dot, four_dots, lane, load, store
+from recfolio.engine.simd import LANES, dot, four_dots, load, store
 from recfolio.engine.threads import budget, serial_blas, team
 
 STEPS = 3
@@ -25,18 +25,58 @@ MOST_PARTS = 64
 
 
 @inlined
-def _own_part(fixed: Array, own: Array, x: Any, alpha: Any, target: Any, width: Any) -> Any:
-    """Σ (α y · x − target) y over the rows ``own`` of ``fixed``."""
+def _four_rows(fixed: Array, own: Array, at: Any, width: Any) -> Any:
+    return (
+        load(fixed, own[at], width),
+        load(fixed, own[at + uint64(1)], width),
+        load(fixed, own[at + uint64(2)], width),
+        load(fixed, own[at + uint64(3)], width),
+    )
+
+
+@inlined
+def _own_part(
+    fixed: Array, own: Array, x: Any, alpha: Any, target: Any, width: Any, weights: Array
+) -> Any:
+    """Σ (α y · x − target) y over the rows ``own`` of ``fixed``. ``weights`` is room to work in.
+
+    A few rows are read twice, for the dot products and then for the sum. In one loop, the wide
+    rows would not fit into the processor's registers, and it would take twice as long.
+    """
     total = float32(0) * x
     fours = uint64(len(own) // 4 * 4)
-    for at in range(uint64(0), fours, uint64(4)):
-        a, b = load(fixed, own[at], width), load(fixed, own[at + uint64(1)], width)
-        c, d = load(fixed, own[at + uint64(2)], width), load(fixed, own[at + uint64(3)], width)
-        w = -target + alpha * four_dots(x, a, b, c, d)
-        total = total + (lane(w, 0) * a + lane(w, 1) * b + lane(w, 2) * c + lane(w, 3) * d)
+    for first in range(uint64(0), fours, uint64(weights.size)):
+        count = min(uint64(weights.size), fours - first) // uint64(4)
+        for four in range(count):
+            a, b, c, d = _four_rows(fixed, own, first + uint64(4) * four, width)
+            store(weights, four, -target + alpha * four_dots(x, a, b, c, d))
+        for four in range(count):
+            a, b, c, d = _four_rows(fixed, own, first + uint64(4) * four, width)
+            total = total + (
+                weights[four, 0] * a
+                + weights[four, 1] * b
+                + weights[four, 2] * c
+                + weights[four, 3] * d
+            )
     for other in own[fours:]:
         y = load(fixed, other, width)
         total = total + (alpha * dot(y, x) - target) * y
+    return total
+
+
+@inlined
+def _own_curvature(fixed: Array, own: Array, x: Any, width: Any, room: Array) -> Any:
+    """Σ (y · x)² over the same rows. It is all that the last step needs of them."""
+    total = float32(0)
+    fours = uint64(len(own) // 4 * 4)
+    for at in range(uint64(0), fours, uint64(4)):
+        a, b, c, d = _four_rows(fixed, own, at, width)
+        dots = four_dots(x, a, b, c, d)
+        store(room, 0, dots * dots)
+        total += room[0, 0] + room[0, 1] + room[0, 2] + room[0, 3]
+    for other in own[fours:]:
+        product = dot(load(fixed, other, width), x)
+        total += product * product
     return total
 
 
@@ -47,24 +87,29 @@ def _improve(
     """Take the steps for the rows of ``moving``, which start at row ``first`` of ``likes``."""
     starts, columns, _ = likes
     shared = load(diagonal, 0, width)
+    weights = np.empty((4, 4), np.float32)
     for at in range(len(moving)):
         own = columns[starts[first + at] : starts[first + at + 1]]
         x = load(moving, at, width)
         if not len(own):
             store(moving, at, float32(0) * x)
             continue
-        gradient = shared * x + _own_part(fixed, own, x, alpha, float32(1) + alpha, width)
+        gradient = shared * x + _own_part(fixed, own, x, alpha, float32(1) + alpha, width, weights)
         direction = gradient
         size = dot(gradient, gradient)
-        for _ in range(STEPS):
+        for _ in range(STEPS - 1):
             if size < CONVERGED:
                 break
-            change = shared * direction + _own_part(fixed, own, direction, alpha, float32(0), width)
+            own_change = _own_part(fixed, own, direction, alpha, float32(0), width, weights)
+            change = shared * direction + own_change
             step = size / dot(direction, change)
             x, gradient = x - step * direction, gradient - step * change
             before = size
             size = dot(gradient, gradient)
             direction = gradient + size / before * direction
+        if size >= CONVERGED:
+            curvature = alpha * _own_curvature(fixed, own, direction, width, weights)
+            x = x - size / (dot(direction, shared * direction) + curvature) * direction
         store(moving, at, x)
 
 
@@ -96,7 +141,9 @@ class _Side:
         self.factors, self.spare = _padded(start), _padded(start)
         width = self.factors.shape[1]
         work = width * (likes.indptr + width / 16 * np.arange(len(start) + 1))
-        count = 2 * int(np.clip(work[-1] / PART_WORK / 2, 1, MOST_PARTS / 2))
+        # A part with fewer rows than this would spend its time on its own width × width matrices.
+        worthwhile = min(work[-1] / PART_WORK, len(start) / width / 3)
+        count = 2 * int(np.clip(worthwhile / 2, 1, MOST_PARTS / 2))
         edges = np.searchsorted(work, np.linspace(0, work[-1], count + 1)).tolist()
         self.parts = list(map(slice, edges, edges[1:]))
 
@@ -126,7 +173,7 @@ def _half_step(
         _improve(moving.likes, rows, fixed.factors, diagonal, np.float32(alpha), width, part.start)
         if has_faded:
             _flush(rows)
-        return (rows.T @ rows)[used, used].astype(float)
+        return (rows.T @ rows)[used, used]
 
     share(lambda part: fixed.rotate(part, rotation), fixed.parts)
     fixed.swap()
@@ -134,7 +181,10 @@ def _half_step(
         _flush(fixed.factors)
     grams = share(improve, moving.parts)
     moving.swap()
-    return sum(grams[1:], grams[0])
+    total = np.zeros_like(gram)
+    for part in grams:
+        total += part
+    return total
 
 
 def factorise(

@@ -1,9 +1,11 @@
 """The executor's jobs on an existing Dask cluster."""
 
 import warnings
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from typing import Any
+
+import psutil
 
 from recfolio.engine import threads
 from recfolio.engine.cache import library_hash
@@ -12,6 +14,8 @@ from recfolio.errors import RecfolioError
 
 CONNECT_SECONDS = 5
 WORKER_SECONDS = 20
+MEMORY = "recfolio-memory"  # the resource that workers offer and that jobs take up, in bytes
+USABLE = 0.8  # Dask pauses a worker that has used this share of its memory
 
 _sent: dict[tuple[str, str], Any] = {}
 _clients: dict[str, Any] = {}
@@ -85,6 +89,36 @@ def _send_once(client: Any, address: str, data: Data) -> Any:
     return _sent[address, data.cache_key]
 
 
+async def _offer_memory(dask_worker: Any) -> int:
+    """On a worker: make its memory a resource, so that nobody has to start it with an option."""
+    from distributed import Status
+
+    limit = dask_worker.memory_manager.memory_limit or psutil.virtual_memory().total
+    if MEMORY not in dask_worker.state.total_resources:
+        await dask_worker.set_resources(**{MEMORY: limit})
+        if dask_worker.status == Status.running:
+            # The scheduler looks at its waiting jobs again only when a worker resumes.
+            dask_worker.status = Status.paused
+            dask_worker.status = Status.running
+    return limit
+
+
+def _most_memory(client: Any, jobs: Iterable[Job]) -> int:
+    """The largest worker's bytes, or 0 if no job needs any. A job that needs more is refused."""
+    largest = max(jobs, key=lambda job: job.memory)
+    if not largest.memory:
+        return 0
+    limits = client.run(_offer_memory, on_error="ignore", callback_timeout=WORKER_SECONDS)
+    most = max(limits.values(), default=0)
+    if 0 < most < largest.memory:
+        raise RecfolioError(
+            f"{largest.name} needs {largest.memory / 1e9:.1f} GB of memory, and the largest Dask "
+            f"worker has {most / 1e9:.1f} GB. Start a worker with a higher --memory-limit and run "
+            "again: finished jobs are kept."
+        )
+    return most
+
+
 def run_on_cluster(address: str, jobs: dict[int, Job]) -> Generator[tuple[int, Any], None, None]:
     client = connect(address)
     import cloudpickle
@@ -92,10 +126,13 @@ def run_on_cluster(address: str, jobs: dict[int, Job]) -> Generator[tuple[int, A
     from distributed.client import FutureCancelledError, FuturesCancelledError
 
     pending = {}
+    most = _most_memory(client, jobs.values())
     for position, job in jobs.items():
         data = _send_once(client, address, job.data)
         arguments = cloudpickle.dumps(job.arguments)
-        future = client.submit(_work, library_hash(), job.function, data, arguments, pure=False)
+        needed = min(int(job.memory / USABLE), most)
+        options = {"pure": False, "resources": {MEMORY: needed} if needed else None}
+        future = client.submit(_work, library_hash(), job.function, data, arguments, **options)
         pending[future] = position
     try:
         while pending:
@@ -104,6 +141,8 @@ def run_on_cluster(address: str, jobs: dict[int, Job]) -> Generator[tuple[int, A
             done = [future for future in pending if future.done()]
             if not done:
                 _require_workers(client, address)
+                with suppress(TimeoutError):  # workers may have come and gone
+                    _most_memory(client, [jobs[position] for position in pending.values()])
             for future in done:
                 with suppress(TimeoutError):  # its worker died just now, and it will be redone
                     result = future.result(timeout=WORKER_SECONDS)

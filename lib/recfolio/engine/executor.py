@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 from recfolio.engine import cache, threads
 from recfolio.engine.cluster import run_on_cluster
 from recfolio.engine.job import Job
-from recfolio.engine.progress import progress
+from recfolio.engine.progress import announce, progress
+from recfolio.engine.reuse import reusing_fits
 from recfolio.errors import RecfolioError
 
 LARGE_BYTES = 1e9  # such a job outlasts the others, and so shares the cores only with its like
@@ -24,9 +26,12 @@ def _run_locally(jobs: dict[int, Job]) -> Generator[tuple[int, Any], None, None]
 
     def run(job: Job) -> Any:
         sharing = large_at_once if job.memory > LARGE_BYTES else workers
-        with threads.limited_to(cores // sharing), threads.serial_blas():
+        own_cores = threads.limited_to(cores // sharing)
+        with own_cores, threads.serial_blas(), reusing_fits(job.reuses_fits):
             return job.function(job.data, *job.arguments)
 
+    for name in dict.fromkeys(job.name for job in jobs.values()):
+        announce(name, [job.seconds / cores for job in jobs.values() if job.name == name])
     pool = ThreadPoolExecutor(workers)
     try:
         futures = {pool.submit(run, job): position for position, job in jobs.items()}
@@ -50,7 +55,10 @@ def run_jobs(jobs: Sequence[Job], label: str, may_fail: bool = False) -> list[An
     If they ``may_fail``, a job that raises gives its error as its result.
     """
     if may_fail:
-        jobs = [Job(_attempt, one.data, (one.function, *one.arguments), one.memory) for one in jobs]
+        jobs = [
+            replace(job, function=_attempt, arguments=(job.function, *job.arguments))
+            for job in jobs
+        ]
     results = [cache.fetch(job.key) if job.key else None for job in jobs]
     pending = {position: job for position, job in enumerate(jobs) if results[position] is None}
     if not pending:
@@ -59,8 +67,10 @@ def run_jobs(jobs: Sequence[Job], label: str, may_fail: bool = False) -> list[An
         finished = run_on_cluster(address, pending)
     else:
         finished = _run_locally(pending)
+    weight = sum(job.weight for job in pending.values())
+    shown = progress(finished, label, len(pending), lambda done: jobs[done[0]].weight / weight)
     with closing(finished):
-        for position, result in progress(finished, label, len(pending)):
+        for position, result in shown:
             results[position] = result
             if (key := jobs[position].key) and not isinstance(result, Exception):
                 cache.store(key, result)

@@ -1,19 +1,21 @@
 """A unit of work that can be cached, and run anywhere."""
 
 import pickle
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence, Sized
+from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
 from inspect import isfunction
 from numbers import Real
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import joblib
 
 from recfolio.engine.own_code import PLAIN, is_ours
 from recfolio.engine.schedulable import Schedulable
 from recfolio.storage.files import digest
+
+USUAL_SECONDS = 1e-6  # for each interaction, which is about what neighbours and factors take
 
 
 def identity(value: object) -> str | None:
@@ -57,6 +59,21 @@ class Job:
     data: Data
     arguments: tuple[object, ...]
     memory: int = 0  # the bytes that it needs, if they are many
+    seconds: float = 0  # about how long it takes on one core, if that is known
+    weight: float = 1  # its part of a progress bar
+    name: str = ""  # of the algorithm that it fits
+    reuses_fits: bool = False  # see `reuse`
+
+    def fitting(self, family: Sequence[Schedulable], train: Sized, times: int = 1) -> Self:
+        """The same job, with what it needs to fit this family so many times."""
+        seconds = times * max(one.seconds_needed(train) for one in family)
+        return replace(
+            self,
+            memory=max(one.memory_needed(train) for one in family),
+            seconds=seconds,
+            weight=max(seconds, times * USUAL_SECONDS * (1 + len(train))),
+            name=type(family[0]).__name__,
+        )
 
     @cached_property
     def key(self) -> str | None:

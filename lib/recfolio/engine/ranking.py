@@ -1,7 +1,7 @@
 """SciPy matrices in, ranked columns out: the only caller of the kernel."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,8 +10,8 @@ from scipy import sparse
 
 from recfolio.engine import kernel
 from recfolio.engine.compiling import Sparse, unpack
-from recfolio.engine.scores import Linear, Product, SameForAll, ScoreBlock, Scorer
-from recfolio.engine.threads import in_parts, lack_of_memory, serial_blas
+from recfolio.engine.scores import DotProducts, Linear, Product, SameForAll, ScoreBlock, Scorer
+from recfolio.engine.threads import in_parts, lack_of_memory, team
 from recfolio.errors import BadScores, RecfolioError
 
 BLOCK_CELLS = 2_000_000
@@ -102,13 +102,25 @@ def rank_blocks(
     width = seen.shape[1]
     height = max(score.at_once if isinstance(score, Linear) else 1, BLOCK_CELLS // max(1, width))
     out = _blank((len(rows),), n, np.float64)
-    with serial_blas():
-        for start in range(0, len(rows), height):
-            block = np.array(rows[start : start + height], np.int64)
-            scores = _flatten(score(block.copy()), (len(block), width))
-            into = tuple(part[start : start + height] for part in out)
-            work = partial(kernel.rank_scores, scores, unpack(seen), block, seed, into)
-            in_parts(work, len(block))
+    struck_out = unpack(seen)
+
+    def prepared(start: int) -> tuple[Callable[[int, int], None], int]:
+        block = np.array(rows[start : start + height], np.int64)
+        scores = _flatten(score(block.copy()), (len(block), width))
+        into = tuple(part[start : start + height] for part in out)
+        return partial(kernel.rank_scores, scores, struck_out, block, seed, into), len(block)
+
+    def rank_alone(start: int) -> None:
+        work, size = prepared(start)
+        work(0, size)
+
+    starts = range(0, len(rows), height)
+    with team() as share:
+        if isinstance(score, DotProducts):  # other scorers may not be safe on several threads
+            share(rank_alone, starts)
+        else:
+            for start in starts:
+                in_parts(*prepared(start))
     return out
 
 

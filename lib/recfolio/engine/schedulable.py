@@ -1,12 +1,15 @@
-"""What the executor and the cache need to know of an algorithm. None of it changes a score."""
+"""What the executor and the cache need to know of an algorithm. None of it changes a result."""
 
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
+from threading import current_thread, main_thread
 from typing import Any, ClassVar, Self, cast
 
 from recfolio.engine.own_code import code_hash
+from recfolio.engine.progress import announce
+from recfolio.engine.threads import budget
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,19 @@ class Schedulable:
     def memory_needed(self, data: Any) -> int:
         """The bytes that one fit needs. Only as many fits run at once as the memory holds."""
         return max((part.memory_needed(data) for part in list(self.parts())[1:]), default=0)
+
+    def seconds_needed(self, data: Any) -> float:
+        """About how long a fit and its lists take on one core, or 0 if that is not known."""
+        return max((part.seconds_needed(data) for part in list(self.parts())[1:]), default=0)
+
+    def announce_fit(self, data: Any) -> None:
+        """Warn of a long wait. An experiment, which runs on other threads, does that itself."""
+        if current_thread() is main_thread() and len(list(self.parts())) == 1:
+            announce(type(self).__name__, [self.seconds_needed(data) / budget()])
+
+    def for_trial(self) -> Self:
+        """Itself, or a quicker form that is exact enough to compare settings with."""
+        return self
 
     def files_needed(self) -> Iterable[str | Path]:
         """The files that it reads, such as saved weights."""

@@ -29,6 +29,17 @@ class SameForAll:
         return np.tile(np.where(self.scores > 0, self.scores, np.nan), (len(users), 1))
 
 
+@dataclass(frozen=True, eq=False)
+class DotProducts:
+    """The dot product of each user's vector with each item's."""
+
+    user_factors: np.ndarray
+    item_factors: np.ndarray
+
+    def __call__(self, users: np.ndarray) -> np.ndarray:
+        return self.user_factors[users] @ self.item_factors.T
+
+
 @dataclass(frozen=True)
 class Linear:
     """``scores`` is ``left`` times a dense matrix. ``weights(rows, columns)`` is a part of it."""

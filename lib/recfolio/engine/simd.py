@@ -108,14 +108,6 @@ def four_dots(_typing: Any, x: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
     return Row(x.dtype, 4)(x, a, b, c, d), build
 
 
-@intrinsic
-def lane(_typing: Any, row: Any, at: Any) -> Any:
-    def build(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.extract_element(*values)
-
-    return row.dtype(row, types.int32), build
-
-
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     """``row op row`` and ``number op row``, lane by lane."""
 

@@ -155,11 +155,12 @@ def run_experiment(
     seeds: int | None = None,
     details: bool = True,
     label: str = "Recommending",
-    may_fail: bool = False,
+    as_trials: bool = False,
 ) -> Results:
     """The work of `recfolio.experiment`, on inputs that have been read and resolved.
 
-    If they ``may_fail``, as in tuning, an algorithm that raises is left out and its error is kept.
+    If they run ``as_trials`` of a search, each takes its form `for_trial`, and one that raises is
+    left out and its error is kept.
     """
     cutoffs = tuple(sorted(set(cutoffs)))
     measures = as_metrics(metrics)
@@ -180,15 +181,17 @@ def run_experiment(
         if train is None:
             raise RecfolioError(f"{split} needs interactions to split.")
         entered[number] = runnable(entered[number], train, skipped)
+        if as_trials:
+            entered[number] = {name: one.for_trial() for name, one in entered[number].items()}
     _check_given_lists(data, splits, entered, cutoffs[-1])
     each_seed = tuple(
         getattr(split, "seed", at) if seed is None else seed + at for at, split in enumerate(splits)
     )
     results = run_on_splits(
-        data, splits, entered, each_seed, cutoffs, measures, details, label, may_fail
+        data, splits, entered, each_seed, cutoffs, measures, details, label, as_trials
     )
     results = replace(results, skipped=skipped)
-    if may_fail:
+    if as_trials:
         return results
     _warn_of_futile_lists(results)
     _warn_of_idle_rerankers(entered, cutoffs[-1])

@@ -153,7 +153,9 @@ def feedback_loop(
     jobs = []
     for name, choice, own_seed in arms:
         arguments = algorithms[name], choice, rounds, n, own_seed
-        jobs.append(Job(_measured_loop, plain, arguments, algorithms[name].memory_needed(plain)))
+        jobs.append(
+            Job(_measured_loop, plain, arguments).fitting([algorithms[name]], plain, rounds)
+        )
     tables = dict(zip(arms, run_jobs(jobs, "Simulating"), strict=True))
     keys = ["algorithm", "choice", "seed"]
     return pd.concat(tables, names=keys).reset_index(keys).reset_index(drop=True)

@@ -19,7 +19,9 @@ from recfolio.settings import Settings, expand, is_valid
 KEPT = ("tags", "nbgrader", "jupyter")
 # papermill injects values after the cell tagged "parameters", so the folded ones stand before it.
 _PARAMETERS = ("more-parameters", "parameters")
-PROGRESS = re.compile(r"(?m)\r[^\r\n]*|^.*: \d+ of \d+ jobs are done\.\n")
+PROGRESS = re.compile(
+    r"(?m)\r[^\r\n]*|^.*: \d+ of \d+ jobs are done\.\n|^.* likely to take .* on this machine\.\n"
+)
 
 
 def shipped_notebooks() -> list[Path]:
@@ -76,6 +78,7 @@ class About(BaseModel, extra="forbid"):
     runs_on_own_data: bool = False
     suits_the_data: bool = False
     on_request: bool = False
+    starts_first: bool = False
 
 
 def code_hash(notebook: Any) -> str:

@@ -123,6 +123,9 @@ def _keep(notebook: Any, step: Step, folder: Path, beside: set[str], out: Path) 
 def _side_by_side(steps: Sequence[Step], run: Callable[[int, Kernel], None]) -> None:
     """Two shipped notebooks at a time, since one leaves a core idle while it reads and draws.
 
+    The longest starts first. The others then follow each other beside it, and so find each
+    other's work in the cache, where neighbours that ran together would both do it.
+
     A user's own notebooks run in turn, because one may need what another has written. So do the
     long ones, of which the last takes much of its work from the cache that the first has filled.
     """
@@ -143,6 +146,8 @@ def _side_by_side(steps: Sequence[Step], run: Callable[[int, Kernel], None]) -> 
 
         long = [at for at, step in enumerate(steps) if are_ours and step.about.on_request]
         others = [at for at in range(len(steps)) if at not in long]
+        if at_once > 1:
+            others.sort(key=lambda at: not steps[at].about.starts_first)
         with threads.limited_to(at_once):
             threads.take_in_turn(pool, run_or_end_both, others)
         for at in long:

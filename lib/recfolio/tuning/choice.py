@@ -126,7 +126,7 @@ def cross_validate(
     metrics = as_metrics(["precision", "recall", goal])
     label = f"Tuning {algorithm.key}"
     results = run_experiment(
-        data, folds, tried, [n], metrics, details=False, label=label, may_fail=True
+        data, folds, tried, [n], metrics, details=False, label=label, as_trials=True
     )
     report_failures(algorithm.key, points, results.failed)
     scores = results.summary.groupby("algorithm")[[metric.name for metric in metrics]]

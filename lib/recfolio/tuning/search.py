@@ -191,7 +191,7 @@ class OptunaSearch:
                 label = f"Tuning, trial {until} of {self.trials}"
                 metrics: list[str | Metric] = [goal, *_ALSO_MEASURED]
                 found = run_experiment(
-                    data, folds, batch, [n], metrics, details=False, label=label, may_fail=True
+                    data, folds, batch, [n], metrics, details=False, label=label, as_trials=True
                 )
                 for key, at in batch:
                     runs = (run for (_, name), run in found.measured.items() if name == (key, at))

@@ -55,8 +55,9 @@ def validated_settings(
         for one in (drawn_settings(entrant, trials, seed) if trials else [entrant.algorithm])
     }
     label = "Trying settings"
+    quick = {name: one.for_trial() for name, one in tried.items()}
     found = run_experiment(
-        None, [validation], tried, [n], ["ndcg"], seed=seed, details=False, label=label
+        None, [validation], quick, [n], ["ndcg"], seed=seed, details=False, label=label
     )
     columns = {
         "setting": [tried[name] for name in found.names],
