@@ -15,7 +15,7 @@ from recfolio.core.results import Measured, Results
 from recfolio.core.splits import Split, Splitter
 from recfolio.engine.executor import run_jobs
 from recfolio.engine.job import Job, families
-from recfolio.engine.reuse import clock
+from recfolio.engine.reuse import clock, split_once
 
 
 def measure(
@@ -55,7 +55,7 @@ def run_on_split(
     """The work for one algorithm, or for a ``family`` of them that differ only in one value."""
     algorithm = family[0]
     n = cutoffs[-1]
-    split: Split = splitter(data.lent_to(splitter)) if splitter else data
+    split: Split = split_once(splitter, data.lent_to(splitter)) if splitter else data
     train = split.train.lent_to(algorithm)
     # Ties go by a row's and a column's number, which future users and items must not shift.
     past_only = split.by_time and not any(part.fitted_elsewhere for part in algorithm.parts())

@@ -105,6 +105,9 @@ class WMF(Algorithm):
         vector = np.linalg.solve(gram, (1 + self.alpha) * own.sum(axis=0))
         return DotProducts(vector[None], model.scorer.item_factors)
 
+    def seconds_needed(self, data: Interactions) -> float:
+        return als.seconds_for(data.matrix.shape, len(data), self.factors, self.iterations)
+
     @property
     def swept(self) -> str | None:
         return "iterations" if type(self) is WMF else None

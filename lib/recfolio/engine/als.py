@@ -12,6 +12,7 @@ import numpy as np
 from numba import float32, uint64
 from scipy import sparse
 
+from recfolio.engine.blas import eigh_in_singles, operations_per_second
 from recfolio.engine.compiling import Array, Sparse, compiled, inlined, unpack
 from recfolio.engine.simd import LANES, dot, four_dots, load, store
 from recfolio.engine.threads import budget, serial_blas, team
@@ -162,7 +163,7 @@ def _half_step(
     diagonal = np.zeros_like(rotation[:1])
     width = (0,) * (len(rotation) // LANES)
     used = slice(len(gram))
-    values, rotation[used, used] = np.linalg.eigh(gram)
+    values, rotation[used, used] = eigh_in_singles(gram)
     diagonal[0, used] = np.maximum(values, 0) + ridge
 
     if has_faded := values.sum() < FADED:
@@ -185,6 +186,14 @@ def _half_step(
     for part in grams:
         total += part
     return total
+
+
+def seconds_for(shape: tuple[int, int], entries: int, factors: int, iterations: int) -> float:
+    """About how long one core needs for `factorise`, and for all the scores."""
+    # The weights are what each step was measured to cost, in operations of a dense product.
+    iteration = 36 * entries * max(factors, 32) + 3.5 * sum(shape) * factors**2 + 20 * factors**3
+    scores = shape[0] * shape[1] * (factors + 60)
+    return (iterations * iteration + scores) / operations_per_second()
 
 
 def factorise(

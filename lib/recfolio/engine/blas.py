@@ -1,7 +1,11 @@
-"""A product that is subtracted in place, which NumPy can do only by way of a copy."""
+"""Two routines of the linear algebra library that NumPy has no way to call.
+
+SciPy's wrappers would copy a block of a matrix, and hold up the other threads meanwhile.
+"""
 
 import ctypes
 import time
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -10,11 +14,14 @@ from numba.extending import get_cython_function_address
 from recfolio.engine.compiling import Array
 from recfolio.engine.threads import serial_blas
 
-_Gemm = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 13)
-_GEMM = {
-    np.dtype(kind): _Gemm(get_cython_function_address("scipy.linalg.cython_blas", name))
-    for kind, name in [(np.float32, "sgemm"), (np.float64, "dgemm")]
-}
+
+def _routine(library: str, name: str, arguments: int) -> Callable[..., None]:
+    address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
+    return ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * arguments)(address)
+
+
+_GEMM = {"float32": _routine("blas", "sgemm", 13), "float64": _routine("blas", "dgemm", 13)}
+_SSYEVD = _routine("lapack", "ssyevd", 11)
 
 
 def _whole(number: int) -> object:
@@ -36,7 +43,7 @@ def subtract_product(target: Array, left: Array, right: Array) -> None:
     kind = target.dtype
     minus_one, one = (np.array([factor], kind) for factor in (-1, 1))
     # BLAS stores columns where NumPy stores rows, so it gets targetᵀ -= rightᵀ @ leftᵀ.
-    _GEMM[kind](
+    _GEMM[kind.name](
         b"N",
         b"N",
         *map(_whole, (right.shape[1], len(left), len(right))),
@@ -46,6 +53,33 @@ def subtract_product(target: Array, left: Array, right: Array) -> None:
         one.ctypes.data,
         *_matrix(target, kind),
     )
+
+
+def eigh_in_singles(symmetric: Array) -> tuple[Array, Array]:
+    """The same as ``numpy.linalg.eigh``, in single precision and half the time."""
+    size = len(symmetric)
+    largest = np.abs(symmetric).max() or 1  # scaled, tiny entries do not vanish
+    vectors = np.array(symmetric / largest, np.float32, order="F")
+    values = np.empty(size, np.float32)
+    room = np.empty(2 * size**2 + 64 * size + 1, np.float32)
+    whole_room = np.empty(5 * size + 3, np.intc)
+    failure = ctypes.c_int()
+    _SSYEVD(
+        b"V",
+        b"L",
+        _whole(size),
+        vectors.ctypes.data,
+        _whole(size),
+        values.ctypes.data,
+        room.ctypes.data,
+        _whole(len(room)),
+        whole_room.ctypes.data,
+        _whole(len(whole_room)),
+        ctypes.byref(failure),
+    )
+    if failure.value:
+        raise np.linalg.LinAlgError("The eigenvalues did not converge.")
+    return values.astype(float) * largest, vectors
 
 
 @cache

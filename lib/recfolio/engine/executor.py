@@ -60,7 +60,9 @@ def run_jobs(jobs: Sequence[Job], label: str, may_fail: bool = False) -> list[An
             for job in jobs
         ]
     results = [cache.fetch(job.key) if job.key else None for job in jobs]
-    pending = {position: job for position, job in enumerate(jobs) if results[position] is None}
+    # The longest start first, so that no core waits for one of them at the end.
+    by_length = sorted(enumerate(jobs), key=lambda entry: -entry[1].weight)
+    pending = {position: job for position, job in by_length if results[position] is None}
     if not pending:
         return results
     if address := os.environ.get("RECFOLIO_SCHEDULER"):

@@ -1,15 +1,17 @@
-"""Slow fits that several jobs need, such as the base of three re-rankers, made only once."""
+"""What several jobs need, such as a split or the base of three re-rankers, made only once."""
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from recfolio.engine import cache
 from recfolio.engine.compiling import Array
 from recfolio.engine.job import Data, identity
 
-WORTHWHILE_SECONDS = 0.5
+WORTHWHILE_SECONDS = 0.2
 MOST_BYTES = 64 * 2**20
 
 
@@ -19,6 +21,19 @@ class _ThisJob(threading.local):
 
 
 _this_job = _ThisJob()
+_last_splits: deque[tuple[object, str, Any]] = deque(maxlen=2)
+
+
+def split_once(splitter: Callable[[Any], Any], data: object) -> Any:
+    """``splitter(data)``. The trials of a search all ask for the same, so the last are kept."""
+    known = identity(splitter)
+    for source, key, split in _last_splits.copy():
+        if source is data and key == known:
+            return split
+    split = splitter(data)
+    if known:
+        _last_splits.append((data, known, split))
+    return split
 
 
 @contextmanager
