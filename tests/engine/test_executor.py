@@ -70,7 +70,7 @@ def test_runs_at_once_share_a_cache(counted, tmp_path):
 
 
 def test_the_cache_is_pruned_and_may_be_unwritable(counted, tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "MAX_BYTES", 100)
+    monkeypatch.setitem(cache.MAX_BYTES, "result", 100)
     run_jobs([Job(counted, DATA, (factor,)) for factor in range(9)], "")
     assert 0 < sum(path.stat().st_size for path in tmp_path.iterdir()) <= 100
     monkeypatch.setenv("RECFOLIO_CACHE", str(next(tmp_path.iterdir()) / "below a file"))

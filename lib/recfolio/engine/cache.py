@@ -3,6 +3,7 @@
 import hashlib
 import os
 import pickle
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -15,7 +16,8 @@ from recfolio.errors import RecfolioError
 from recfolio.locations import PACKAGE
 from recfolio.storage.files import restrict, write
 
-MAX_BYTES = 2 * 2**30
+# Fitted models are large, and have their own limit so that they push out no result.
+MAX_BYTES = {"result": 2 * 2**30, "fit": 2**29}
 NUMERIC_PACKAGES = ("numpy", "scipy", "pandas", "numba", "implicit", "scikit-learn")
 
 
@@ -34,15 +36,15 @@ def library_hash() -> str:
     return found.hexdigest()
 
 
-def _entry(key: str) -> Path | None:
+def _entry(key: str, kind: str) -> Path | None:
     folder = cache_folder()
     name = hashlib.sha256(f"{library_hash()} {key}".encode()).hexdigest()
-    return folder and folder / f"{name}.result"
+    return folder and folder / f"{name}.{kind}"
 
 
-def fetch(key: str) -> Any:
+def fetch(key: str, kind: str = "result") -> Any:
     """The stored result, or None if there is none or it is damaged."""
-    if path := _entry(key):
+    if path := _entry(key, kind):
         with suppress(OSError):
             stored = path.read_bytes()
             if hashlib.sha256(stored[32:]).digest() == stored[:32]:
@@ -52,23 +54,28 @@ def fetch(key: str) -> Any:
     return None
 
 
-def store(key: str, result: Any) -> None:
+def store(key: str, result: Any, kind: str = "result") -> None:
     """For its owner alone, since it holds ids. A cache that cannot be written is not an error."""
-    if path := _entry(key):
+    if path := _entry(key, kind):
         body = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
         with suppress(RecfolioError):  # `prune` takes a draft that a kill has left behind
             write(path, hashlib.sha256(body).digest() + body, private=True)
 
 
+def _prune_to(most_bytes: int, paths: Iterable[Path]) -> None:
+    entries = [(path.stat(), path) for path in paths]
+    total = 0
+    for stat, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+        total += stat.st_size
+        if total > most_bytes:
+            path.unlink()
+        elif stat.st_mode & 0o077:
+            restrict(path)
+
+
 def prune() -> None:
     """Drop the least recently used entries beyond `MAX_BYTES`. Close any that others can read."""
     if folder := cache_folder():
-        with suppress(OSError):  # another run may be pruning too
-            entries = [(path.stat(), path) for path in folder.glob("*.result")]
-            total = 0
-            for stat, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
-                total += stat.st_size
-                if total > MAX_BYTES:
-                    path.unlink()
-                elif stat.st_mode & 0o077:
-                    restrict(path)
+        for kind, most_bytes in MAX_BYTES.items():
+            with suppress(OSError):  # another run may be pruning too
+                _prune_to(most_bytes, folder.glob(f"*.{kind}"))

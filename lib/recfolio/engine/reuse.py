@@ -56,8 +56,8 @@ def fitted_once(
     """The arrays that ``fit()`` gives, which must depend on the other arguments alone."""
     if not (_this_job.reuses_fits and (known := identity(algorithm))):
         return fit()
-    key = f"fit {known} {train.cache_key} {seed}"
-    if found := cache.fetch(key):
+    key = f"{known} {train.cache_key} {seed}"
+    if found := cache.fetch(key, "fit"):
         arrays, seconds = found
         _this_job.seconds_saved += seconds
         return arrays
@@ -65,5 +65,5 @@ def fitted_once(
     arrays = fit()
     seconds = clock() - start
     if seconds >= WORTHWHILE_SECONDS and sum(array.nbytes for array in arrays) <= MOST_BYTES:
-        cache.store(key, (arrays, seconds))
+        cache.store(key, (arrays, seconds), "fit")
     return arrays

@@ -55,10 +55,20 @@ def validated_settings(
         for one in (drawn_settings(entrant, trials, seed) if trials else [entrant.algorithm])
     }
     label = "Trying settings"
-    quick = {name: one.for_trial() for name, one in tried.items()}
     found = run_experiment(
-        None, [validation], quick, [n], ["ndcg"], seed=seed, details=False, label=label
+        None,
+        [validation],
+        tried,
+        [n],
+        ["ndcg"],
+        seed=seed,
+        details=False,
+        label=label,
+        as_trials=True,
     )
+    for name in tried:
+        if name in found.failed:
+            raise RecfolioError(f"{name[0]} failed with {name[1]}.\n{found.failed[name]}")
     columns = {
         "setting": [tried[name] for name in found.names],
         "validation_ndcg": found.summary["ndcg"].to_numpy(),
