@@ -31,13 +31,17 @@ def test_the_released_notebooks_run(ratings_file, tmp_path):
     released = git("ls-tree", "--name-only", f"{RELEASE}:notebooks").split()
     names = [name for name in released if name.endswith(".ipynb")]
     assert len(names) == 11
+    copies = []
     for name in names:
         text = git("show", f"{RELEASE}:notebooks/{name}")
-        if code(nbformat.reads(text, 4)) in current:
-            continue
-        (copy := tmp_path / name).write_text(text, "utf-8")
-        small = {"data": ratings_file, "trials": 2, "splits": 2, "folds": 2, "k_values": "5,10,20"}
-        given = small.keys() & notebooks.parameters(copy).keys() if name[:2] != "00" else ()
-        flags = [word for key in given for word in ("-p", key, small[key])]
-        recfolio("run", copy, *flags, "--out", tmp_path / name[:2])
-        assert_solved(tmp_path / name[:2] / "notebooks" / name)
+        if code(nbformat.reads(text, 4)) not in current:
+            (tmp_path / name).write_text(text, "utf-8")
+            copies.append(name)
+    tutorial = [name for name in copies if name.startswith("00")]  # it needs titles of movies
+    studies = [name for name in copies if name not in tutorial]
+    small = "-p trials 2 -p splits 2 -p folds 2 -p k_values 5,10,20 -p seeds 2"
+    recfolio("run", *studies, "--data", ratings_file, *small.split(), cwd=tmp_path)
+    if tutorial:
+        recfolio("run", *tutorial, cwd=tmp_path)
+    for name in copies:
+        assert_solved(tmp_path / "results/notebooks" / name)

@@ -42,7 +42,8 @@ def test_no_notebook_puts_a_user_or_a_local_path_into_the_page(tmp_path):
     flags = (
         f"--data {tmp_path}/likes.csv -p users_file {tmp_path}/users.csv -p user secret-u5 "
         f"-p items_file {tmp_path}/items.csv -p tune false -p splits 2 -p k_values 10 "
-        "-p protocol as_run -p movie i3 -p favourites i4 -p factors 4 -p wmf_iterations 2"
+        "-p protocol as_run -p movie i3 -p favourites i4 -p factors 4 -p wmf_iterations 2 "
+        "-p rounds 1 -p seeds 2"
     )
     names = (path.stem for path in shipped_notebooks())
     recfolio("run", *names, *flags.split(), cwd=tmp_path)
