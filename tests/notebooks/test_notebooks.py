@@ -209,32 +209,6 @@ def test_the_tutorial_says_when_a_movie_cannot_be_compared(tmp_path, stars, why)
 
 
 @pytest.mark.long
-def test_student_copies_run_top_to_bottom(ratings_file, tmp_path, cli):
-    titles = "".join(f"i{at},Film {at} (1999),{'AB'[at % 2]}|C\n" for at in range(121))
-    (tmp_path / "movies.csv").write_text(f"movieId,title,genres\n{titles}")
-    copies = cli("init", tmp_path, "--student").stdout.splitlines()
-    parameters = {
-        **{
-            "items_file": "movies.csv",
-            "movie": "film 12",
-            "favourites": "Film 3; i5",
-            "user": "u3",
-        },
-        **{"distance": "manhattan", "factors": 4, "seed": 1, "tune": "false", "splits": 2},
-        **{"algorithms": "uknn", "protocol": "as_run", "wmf_iterations": 2, "k_values": "10"},
-        **{"rounds": 1, "seeds": 2},
-    }
-    flags = [part for pair in parameters.items() for part in ("-p", *pair)]
-    recfolio("run", *copies, "--data", ratings_file, *flags, cwd=tmp_path)
-    for path in SHIPPED:
-        text = printed(tmp_path / "results/notebooks" / path.name)
-        assert "Not answered yet." in text and "Correct." not in text
-    assert "the manhattan distance between 4 factors" in printed(
-        tmp_path / "results/notebooks" / SHIPPED[0].name
-    )
-
-
-@pytest.mark.long
 def test_plain_papermill(ratings_file, tmp_path):
     def papermill(*flags):
         command = [sys.executable, "-m", "papermill", SHIPPED[3], "out.ipynb", *flags]

@@ -10,7 +10,7 @@ import pytest
 from matplotlib import font_manager
 
 import recfolio as rf
-from helpers import planted, read_csv, recfolio, write_notebook
+from helpers import planted, printed, read_csv, recfolio, write_notebook
 from recfolio.errors import show_warnings
 from recfolio.evaluation.groups import by_group, user_groups
 from recfolio.notebook.files import shipped_notebooks
@@ -30,23 +30,29 @@ def readable(path):
 
 
 @pytest.mark.long
-def test_no_notebook_puts_a_user_or_a_local_path_into_the_page(tmp_path):
+def test_the_student_copies_run_and_put_no_user_or_local_path_into_the_page(tmp_path, cli):
     table = planted().assign(user=lambda rows: "secret-" + rows["user"])
     table.to_csv(tmp_path / "likes.csv", index=False)
     users = pd.DataFrame({"user": table["user"].unique(), "income": 731_013 + 1009 * np.arange(90)})
     users.assign(email=users["user"] + "@x", club=["secret-club", *"A" * 89]).to_csv(
         tmp_path / "users.csv", index=False
     )
-    titles = "".join(f"i{at},Film {at} (1999),{'AB'[at % 2]}\n" for at in range(120))
+    titles = "".join(f"i{at},Film {at} (1999),{'AB'[at % 2]}\n" for at in range(121))
     (tmp_path / "items.csv").write_text(f"item,title,genres\n{titles}")
     flags = (
         f"--data {tmp_path}/likes.csv -p users_file {tmp_path}/users.csv -p user secret-u5 "
         f"-p items_file {tmp_path}/items.csv -p tune false -p splits 2 -p k_values 10 "
-        "-p protocol as_run -p movie i3 -p favourites i4 -p factors 4 -p wmf_iterations 2 "
-        "-p rounds 1 -p seeds 2"
+        "-p protocol as_run -p distance manhattan -p factors 4 -p wmf_iterations 2 "
+        "-p rounds 1 -p seeds 2 -p seed 1"
     )
-    names = (path.stem for path in shipped_notebooks())
-    recfolio("run", *names, *flags.split(), cwd=tmp_path)
+    movies = "-p", "movie", "film 12", "-p", "favourites", "Film 3; i5"
+    copies = cli("init", tmp_path, "--student").stdout.splitlines()
+    recfolio("run", *copies, *flags.split(), *movies, cwd=tmp_path)
+
+    shown = [printed(tmp_path / "results/notebooks" / path.name) for path in shipped_notebooks()]
+    assert all("Not answered yet." in text and "Correct." not in text for text in shown)
+    assert "the manhattan distance between 4 factors" in shown[0]
+
     page = readable(tmp_path / "results/index.html")
     drawn = read_csv(tmp_path / "results/tables/study_groups.csv")
     assert "income “under " in page and drawn["users"].min() >= 10
