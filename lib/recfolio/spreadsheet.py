@@ -45,7 +45,8 @@ def _mapped(table: pd.DataFrame, guard: Callable[[str], str]) -> pd.DataFrame:
     def column(cells: pd.Series) -> pd.Series:
         if cells.dtype.kind in "biufM":
             return cells
-        if isinstance(cells.dtype, pd.StringDtype) and not cells.str.match(r"\s*[=+@'-]").any():
+        is_text = isinstance(cells.dtype, pd.StringDtype)
+        if is_text and not pd.Series(cells.unique()).str.match(r"\s*[=+@'-]").any():
             return cells  # the usual case, which is quick
         return cells.map(cell)
 

@@ -5,6 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 
 from recfolio.core.results import Results
 from recfolio.core.splits import Split, Splitter
@@ -12,10 +14,20 @@ from recfolio.errors import RecfolioError
 from recfolio.spreadsheet import with_quoted_ids
 from recfolio.storage.files import whole
 
+UNQUOTED = csv.WriteOptions(include_header=False, quoting_style="none")
+
 
 def _write(table: pd.DataFrame, path: Path) -> None:
+    table = with_quoted_ids(table)
     with whole(path) as draft:
-        with_quoted_ids(table).to_csv(draft, index=False, lineterminator="\n")
+        # Arrow is ten times as quick, but puts quotes around every id or none. Simple readers
+        # cannot take them off, so pandas writes a table in which some id needs them.
+        try:
+            with draft.open("wb") as file:
+                file.write(f"{','.join(table.columns)}\n".encode())
+                csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), file, UNQUOTED)
+        except pa.ArrowInvalid:
+            table.to_csv(draft, index=False, lineterminator="\n")
 
 
 def write_split(split: Split, folder: Path) -> None:
