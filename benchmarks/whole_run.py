@@ -1,6 +1,6 @@
 """Time whole runs of one or more checkouts, in the same environment and the same sitting.
 
-    git worktree add ../release 3cf82ad
+    git worktree add ../release 7aa440e
     python benchmarks/whole_run.py ../release .
 
 Compiling is left out: each checkout first runs every algorithm once.
@@ -16,7 +16,6 @@ from pathlib import Path
 import pandas as pd
 from scale import generate
 
-NOTEBOOKS = [f"{number:02}" for number in range(9)]  # those that the release 3cf82ad has too
 WIDE = (20_000, 105_000, 1_000_000, 3000.0)  # users, items, likes and the size of the head
 COMPILE = """
 import recfolio as rf
@@ -41,8 +40,8 @@ def measure(checkout: Path, folder: Path) -> dict[str, float]:
     wide = "--data", folder / "wide.csv", "-p", "algorithms", "uknn", "-p", "tune", "false"
     wide += "-p", "min_item_users", "1"
     tasks = {
-        "00 to 08, no cache": (*NOTEBOOKS, "--out", folder / "first"),
-        "00 to 08, from the cache": (*NOTEBOOKS, "--out", folder / "second"),
+        "00 to 09, no cache": ("--out", folder / "first"),
+        "00 to 09, from the cache": ("--out", folder / "second"),
         "08 on a wide catalog": ("08", *wide, "--out", folder / "wide"),
     }
     seconds(checkout, folder / "unused", "-c", COMPILE)
