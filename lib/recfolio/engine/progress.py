@@ -31,7 +31,7 @@ def is_watched() -> bool:
     return is_on(WATCHED) if WATCHED in os.environ else sys.stderr.isatty()
 
 
-def _say(line: str) -> None:
+def note(line: str) -> None:
     print(f"{line}\n", end="", file=sys.stderr, flush=True)  # one write, for several threads
 
 
@@ -43,7 +43,7 @@ def announce(name: str, seconds: list[float]) -> None:
     wait = "a minute" if minutes == 1 else f"{minutes} minutes"
     wait = wait if minutes < 120 else f"{round(minutes / 60)} hours"
     fits = f"One fit of {name} is" if len(seconds) == 1 else f"{len(seconds)} fits of {name} are"
-    _say(f"{fits} likely to take about {wait} on this machine.")
+    note(f"{fits} likely to take about {wait} on this machine.")
 
 
 def progress(
@@ -66,4 +66,4 @@ def progress(
         yield step
         if (now := time.monotonic()) > max(_last_line + SECONDS_BETWEEN_LINES, start + 1):
             _last_line = now
-            _say(f"{label}: {done} of {total} jobs are done.")
+            note(f"{label}: {done} of {total} jobs are done.")

@@ -1,7 +1,6 @@
 """What a run will do. Everything that can be checked is checked here, before any work."""
 
 import os
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,6 +10,7 @@ from typing import Any
 from recfolio.algorithms.catalog import BUILT_IN
 from recfolio.core.filters import Dataset
 from recfolio.engine import threads
+from recfolio.engine.progress import note
 from recfolio.errors import RecfolioError, Unavailable, unknown
 from recfolio.io.loading import load, load_available
 from recfolio.notebook import files as notebooks
@@ -21,10 +21,6 @@ from recfolio.report.words import listed, preparation
 from recfolio.settings import Reading, Settings, convert, gather_dotted, require_repeats
 from recfolio.study import aims, tasks
 from recfolio.study.entrants import entrants, refuse_unused
-
-
-def note(text: str) -> None:
-    print(f"{text}\n", end="", file=sys.stderr, flush=True)  # one write, for several threads
 
 
 @dataclass(frozen=True)

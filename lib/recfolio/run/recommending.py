@@ -15,6 +15,7 @@ from recfolio.data.filters import all_likes
 from recfolio.data.splits import folds
 from recfolio.engine import explanation
 from recfolio.engine.pairs import positions
+from recfolio.engine.progress import note
 from recfolio.errors import RecfolioError, unknown
 from recfolio.io.attributes import read_excluded
 from recfolio.io.lists import given_lists, is_lists
@@ -23,7 +24,6 @@ from recfolio.report.record import Pick, Recipe, Record
 from recfolio.report.words import counted, listed
 from recfolio.run.inputs import existing
 from recfolio.run.manifest import read_records
-from recfolio.run.plan import note
 from recfolio.run.rerun import find_data, require_inside, stored_parameters
 from recfolio.settings import Reading, Settings
 from recfolio.storage.files import digest

@@ -19,6 +19,7 @@ from nbclient.exceptions import DeadKernelError
 
 from recfolio.engine import threads
 from recfolio.engine.cache import NUMERIC_PACKAGES
+from recfolio.engine.progress import note
 from recfolio.errors import RecfolioError, Unavailable
 from recfolio.locations import RECORD
 from recfolio.notebook import files as notebooks
@@ -28,7 +29,7 @@ from recfolio.report.record import Record
 from recfolio.run import discussion, inputs
 from recfolio.run import folder as run_folder
 from recfolio.run.kernel import Kernel
-from recfolio.run.plan import DataCheck, Step, note, plan
+from recfolio.run.plan import DataCheck, Step, plan
 from recfolio.run.rerun import keep_for_rerun
 from recfolio.storage.files import is_private, write
 from recfolio.storage.transaction import staging

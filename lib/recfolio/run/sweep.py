@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 from tqdm import tqdm
 
-from recfolio.engine.progress import progress
+from recfolio.engine.progress import note, progress
 from recfolio.errors import RecfolioError
 from recfolio.report.command import for_the_page
 from recfolio.report.images import SCREEN_DPI, render
@@ -29,7 +29,7 @@ from recfolio.run import folder as run_folder
 from recfolio.run import runner
 from recfolio.run.inputs import own_files, refuse_changed, stamp, watched
 from recfolio.run.manifest import read_records
-from recfolio.run.plan import DataCheck, Step, note, plan
+from recfolio.run.plan import DataCheck, Step, plan
 from recfolio.run.summary import summary
 from recfolio.settings import PERSONAL_PARAMETERS, gather_dotted
 from recfolio.spreadsheet import inert

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from recfolio.engine.progress import note
 from recfolio.errors import RecfolioError
 from recfolio.locations import SEARCHES
 from recfolio.report.record import Record
@@ -15,7 +16,6 @@ from recfolio.report.words import listed, paragraph
 from recfolio.run import runner, sweep
 from recfolio.run.gaps import IDENTICAL, compare
 from recfolio.run.manifest import EVALUATION, files_not_held, read_records
-from recfolio.run.plan import note
 from recfolio.run.rerun import (
     as_it_ran,
     is_of_another_version,
