@@ -13,6 +13,7 @@ from recfolio.evaluation.catalog import REACH_METRICS
 from recfolio.evaluation.significance import geometric_mean
 from recfolio.evaluation.summaries import mean_intervals
 from recfolio.notebook.page import Page
+from recfolio.report.reach import found_bars
 from recfolio.report.style import dataset_name, log_axis, look, name_of, panels, shared_legend
 from recfolio.report.tables import by_dataset, interval
 
@@ -106,16 +107,12 @@ def draw_shown_and_found(page: Page, table: pd.DataFrame) -> None:
     figure, (axes,) = panels(1, 2, height=1 + 0.3 * len(means), sharex=True, sharey=True)
     y = np.arange(len(means))
     for ax, (title, (shown, found, ceiling)) in zip(axes, parts.items(), strict=True):
-        bars = ax.barh(y, means[shown], 0.7, color="#BBDCF0", label="Shown to somebody")
-        ax.barh(y, means[found], 0.7, color="#004488", label="Found: a hit for somebody")
-        texts = [f"{a:.1f}%; {b:.1f}%" for a, b in means[[found, shown]].to_numpy()]
-        ax.bar_label(bars, texts, padding=3, size=9)
+        found_bars(ax, means[shown], means[found], digits=1)
         label = "The most that could be found"
         ax.axvline(means[ceiling].mean(), color="black", ls=":", lw=1, label=label)
         ax.set(
             title=title, xlabel="Share of the items (%)", xlim=(0, 135), xticks=range(0, 101, 25)
         )
-        ax.grid(False)
     axes[0].set_yticks(y, map(name_of, means["algorithm"]))
     axes[0].invert_yaxis()
     shared_legend(figure)

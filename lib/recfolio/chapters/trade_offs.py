@@ -20,7 +20,7 @@ from recfolio.evaluation.summaries import intervals, tested_values
 from recfolio.notebook.page import Page
 from recfolio.report.advice import CHOICE, MOST_ACCURATE, PRESENT, Advice
 from recfolio.report.groups import draw_exposure, draw_groups, legend_of
-from recfolio.report.reach import ceilings
+from recfolio.report.reach import ceilings, found_bars
 from recfolio.report.style import dataset_name, label_of, look, name_of, panels, shared_legend
 from recfolio.report.tables import by_dataset, interval, number, wide
 from recfolio.study.tasks import Task
@@ -134,16 +134,11 @@ def show_stricter_reach(page: Page, runs: dict[str, Results]) -> None:
         means = rows.pivot(index="algorithm", columns="metric", values="mean")
         means = means.loc[rows["algorithm"].unique()]
         figure, ((ax,),) = panels(1, 1, height=2)
-        bars = ax.barh(means.index, means[REACH], 0.7, color="#BBDCF0", label="Shown to somebody")
-        found = means["hit_coverage_pct"]
-        ax.barh(means.index, found, 0.7, color="#004488", label="Found: a hit for somebody")
-        texts = [f"{a:.0f}%; {b:.0f}%" for a, b in zip(found, means[REACH], strict=True)]
-        ax.bar_label(bars, texts, padding=3, size=9)
+        found_bars(ax, means[REACH], means["hit_coverage_pct"], digits=0)
         ax.set(
             title=dataset_name(name), xlabel="Share of the items (%)", ylim=(len(means) - 0.5, -0.5)
         )
         ax.margins(x=0.2)
-        ax.grid(False)
         shared_legend(figure)
         caption = (
             "How much of the catalog is found, and how much is shown. The base is an algorithm as "
