@@ -19,7 +19,8 @@ def test_the_order_is_a_stable_sort(size, largest):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_a_repeated_pair_keeps_its_latest_value_or_adds_them_up(seed):
+def test_a_repeated_pair_keeps_its_latest_value_or_adds_them_up(seed, monkeypatch):
+    monkeypatch.setattr("recfolio.engine.pairs.PIECE", 1 + seed)  # which would cut through pairs
     random = np.random.default_rng(seed)
     table = pd.DataFrame(
         random.integers(-1, 12, (200, 4)), columns=["user", "item", "value", "time"]

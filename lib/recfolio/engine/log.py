@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from recfolio.engine.pairs import is_again, to_matrix
+from recfolio.engine.pairs import in_whole_groups, is_again, numbered, taken, to_matrix
 
 COLUMNS = ("rows", "columns", "entries", "values", "liked", "times")
 
@@ -45,20 +45,31 @@ class Log:
     ) -> Self:
         """From events in order of pair. With ``add``, each pair's values above zero add up."""
         again = is_again(rows, columns)
-        pairs = (~again).cumsum() - 1
-        repeated = np.flatnonzero(again | np.roll(again, -1))
+        pairs = numbered(again)
+        repeated = again | np.roll(again, -1)
         arrays = [values] if times is None else [values, times]
-        for key in arrays:  # complex numbers sort by both parts, and quickly if nearly in order
-            order = repeated[np.argsort(pairs[repeated] + 1j * key[repeated], kind="stable")]
-            for array in arrays:
-                array[repeated] = array[order]
+
+        def put_in_order(part: slice) -> None:
+            own = part.start + np.flatnonzero(repeated[part])
+            for key in arrays:  # complex numbers sort by both parts, and quickly if nearly in order
+                order = own[np.argsort(pairs[own] + 1j * key[own], kind="stable")]
+                for array in arrays:
+                    array[own] = array[order]
+
+        in_whole_groups(put_in_order, pairs)
         log = cls(*ids, rows, columns, pairs, values, np.ones(len(rows), bool), times, False, add)
         if not add:
             return log
         if values.min(initial=1) <= 0:
             log = log.select((values > 0) | (np.bincount(pairs, values > 0) == 0)[pairs])
-        amounts = pd.Series(np.maximum(log.values, 0), dtype=float)
-        return replace(log, values=amounts.groupby(log.entries).cumsum().to_numpy())
+        totals = log.values.astype(float, copy=False)
+
+        def add_up(part: slice) -> None:
+            amounts = pd.Series(np.maximum(totals[part], 0))
+            totals[part] = amounts.groupby(log.entries[part], sort=False).cumsum()
+
+        in_whole_groups(add_up, log.entries)
+        return replace(log, values=totals)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -66,7 +77,7 @@ class Log:
     @property
     def pairs(self) -> np.ndarray:
         """Each event's pair, numbered from 0."""
-        return (~is_again(self.rows, self.columns)).cumsum() - 1
+        return numbered(is_again(self.rows, self.columns))
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
@@ -112,6 +123,7 @@ class Log:
         if not self.liked.all():
             log = log.renumbered(self.liked[last])
             last = last[self.liked[last]]
-        values = np.ones(len(last)) if self.is_unary else self.values[last]
-        matrix = to_matrix(self.rows[last], self.columns[last], values, self.users, self.items)
-        return matrix, None if self.times is None else self.times[last], log
+        values = np.ones(len(last)) if self.is_unary else taken(self.values, last)
+        cells = taken(self.rows, last), taken(self.columns, last), values
+        times = None if self.times is None else taken(self.times, last)
+        return to_matrix(*cells, self.users, self.items), times, log

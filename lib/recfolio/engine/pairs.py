@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from recfolio.engine.threads import budget, take_in_turn
 from recfolio.errors import RecfolioError
 
 Held = TypeVar("Held")  # an array, a sparse matrix or None
+PIECE = 2**16
 REMEMBERED_SIZE = 1_500_000  # many jobs make the same split, and most of that is the shuffle
 
 
@@ -106,7 +108,13 @@ def _on_all_cores(work: Callable[[Any], object], tasks: list[Any]) -> None:
 
 def _in_pieces(work: Callable[[slice], object], size: int) -> None:
     """Pieces that fit the processor's cache."""
-    _on_all_cores(work, [slice(at, min(at + 2**16, size)) for at in range(0, size, 2**16)])
+    _on_all_cores(work, [slice(at, min(at + PIECE, size)) for at in range(0, size, PIECE)])
+
+
+def in_whole_groups(work: Callable[[slice], object], groups: np.ndarray) -> None:
+    """Pieces of about that size which part no run of equal numbers. ``groups`` is sorted."""
+    starts = np.unique(np.searchsorted(groups, groups[::PIECE])).tolist()
+    _on_all_cores(work, [slice(*ends) for ends in pairwise([*starts, len(groups)])])
 
 
 def taken(array: np.ndarray, order: np.ndarray) -> np.ndarray:
@@ -122,6 +130,13 @@ def is_again(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     same = np.zeros(len(rows), bool)
     same[1:] = (rows[1:] == rows[:-1]) & (columns[1:] == columns[:-1])
     return same
+
+
+def numbered(again: np.ndarray) -> np.ndarray:
+    """The number of each element's run, from 0, in one array and not in three."""
+    numbers = np.logical_not(again, out=np.empty(len(again), np.int64))
+    numbers[:1] = 0
+    return numbers.cumsum(out=numbers)
 
 
 def to_matrix(

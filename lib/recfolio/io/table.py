@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from recfolio import column_names as names
-from recfolio.engine.pairs import distinct
+from recfolio.engine.pairs import distinct, taken
 from recfolio.errors import RecfolioError
 from recfolio.io.arrays import as_text
 
@@ -37,7 +37,9 @@ def _encoded(array: pa.ChunkedArray) -> pd.Categorical:
     coded = pc.dictionary_encode(array).combine_chunks()
     codes, used = distinct(coded.indices.cast("int32").fill_null(len(coded.dictionary)).to_numpy())
     places, labels = pd.factorize(as_text(coded.dictionary).reindex(used, fill_value=""))
-    return pd.Categorical.from_codes(places.astype("int32")[codes], labels, validate=False)
+    if len(labels) < len(used):  # some differed only by the spaces around them
+        codes = places[codes]
+    return pd.Categorical.from_codes(codes, labels, validate=False)
 
 
 class Column:
@@ -87,7 +89,7 @@ class Column:
         return pd.Series(self.cells.categories)
 
     def by_row(self, by_label: pd.Series) -> np.ndarray:
-        return by_label.to_numpy()[self.cells.codes]
+        return taken(by_label.to_numpy(), self.cells.codes)
 
     def refuse(self, bad_labels: pd.Series, problem: str) -> None:
         """Raise for the first row with a bad label. ``problem`` follows the cell's value."""

@@ -4,10 +4,12 @@ import re
 import warnings
 from contextlib import suppress
 from datetime import UTC
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from recfolio.engine.pairs import as_seconds
 from recfolio.io.table import SAMPLE, Column
@@ -114,11 +116,12 @@ def _timestamps(column: Column) -> np.ndarray | None:
     is_typed = pa.types.is_timestamp(column.array.type) or pa.types.is_date(column.array.type)
     if column.array.null_count or not (is_typed or column.sample.str.match(r"\d{4}-").all()):
         return None
-    for zone in (None, "UTC"):
+    for unit, zone in product(("s", "us"), (None, "UTC")):
         with suppress(pa.ArrowException):
-            kind = pa.timestamp("us", zone)
-            column.array[:SAMPLE].cast(kind, safe=False)
-            return column.array.cast(kind, safe=False).cast(pa.int64()).to_numpy() / 1e6
+            cast = pc.CastOptions(pa.timestamp(unit, zone), allow_time_truncate=unit == "us")
+            column.array[:SAMPLE].cast(options=cast)
+            ticks = column.array.cast(options=cast).cast(pa.int64()).to_numpy()
+            return ticks if unit == "s" else ticks / 1e6
     return None
 
 
