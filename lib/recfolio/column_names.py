@@ -12,8 +12,7 @@ from recfolio.errors import RecfolioError
 PLAYS = "count counts plays playcount listens listencount views clicks freq"
 COUNTS = f"{PLAYS} weight quantity"
 _ITEMS = "movie film product artist track song album book isbn asin article game video anime doc"
-# Names that are taken only if their column turns out to hold times.
-MAYBE_TIMES = """eventtime eventdate eventtimestamp invoicedate orderdate ordertime orderedat tdat
+_TIMES = """eventdate invoicedate orderdate ordertime orderedat tdat
     purchasedate purchasetime purchasedat transactiondate transactiontime transactiontimestamp
     reviewdate reviewtime ratingdate playedat watchedat"""
 LABELS = "like liked label relevance vote target clicked relevant rel"
@@ -25,10 +24,17 @@ _TIERS = {
         "user uid",
         "customer member listener reviewer visitor client person account qid",
         "household shopper buyer query",
+        "userpseudo patron steam customeremail useremail email",
     ],
-    "item": ["item iid", f"{_ITEMS} business recipe content sku", "stockcode productcode", "title"],
+    "item": [
+        "item iid",
+        f"{_ITEMS} business recipe content sku",
+        "stockcode productcode",
+        "title",
+        "lineitemsku trackuri app",
+    ],
     "rating": [
-        "rating ratings stars star rate overall bookrating",
+        "rating ratings stars star rate overall bookrating starrating",
         f"score {COUNTS}",
         "value",
         "like liked label relevance",
@@ -38,7 +44,8 @@ _TIERS = {
         "timestamp unixtime unixreviewtime",
         "datetime ts createdat ratedat",
         "date time",
-        MAYBE_TIMES,
+        "eventtime eventtimestamp",
+        _TIMES,
     ],
     "event": [
         "eventtype behaviortype behaviourtype actiontype interactiontype",

@@ -25,7 +25,8 @@ def cell_text(value: Any) -> str:
     if _is_missing(value):
         return ""
     if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
+        text = value.decode(errors="surrogateescape")
+        return text if text.isprintable() else value.hex()  # such as a UUID
     if isinstance(value, LISTS):
         return json.dumps(list(map(cell_text, value)), ensure_ascii=False)
     if isinstance(value, float | np.floating) and value.is_integer():

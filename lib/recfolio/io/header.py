@@ -1,5 +1,7 @@
 """Finding the table among a file's rows: below any title, and without empty rows and columns."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -86,7 +88,8 @@ def _drop_spare_columns(table: Table, has_header: bool) -> None:
             column.labels != "",
             f"so the row has more fields than the table's {width} columns. Put text or numbers "
             "that hold the separator in quotation marks. If each line is a user and their items, "
-            "set layout to user_per_line.",
+            "set layout to user_per_line. If the header leaves out the first column, as R does, "
+            "give that a name.",
         )
     table.columns = [one for one in table.columns if any(one.sample) or any(one.labels)]
 
@@ -110,4 +113,6 @@ def find_header(table: Table, reading: Reading, role: str | None = None) -> None
     if has_header:
         table.name_columns([column.sample[0] for column in table.columns])
         table.skip(1)
+        if len(table) and all(re.fullmatch("-{2,}", one.sample[0]) for one in table.columns):
+            table.skip(1)  # a database's console underlines the names
         _drop_rows(table, [column.name for column in table.columns])  # joined files repeat it

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from recfolio.engine.pairs import tally
 from recfolio.errors import RecfolioError
 from recfolio.io.table import Column, Table
 from recfolio.spreadsheet import without_quotes
@@ -13,7 +12,8 @@ from recfolio.spreadsheet import without_quotes
 NO_VALUE = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"]
 NOBODY = (
     r"(?i)\\N|[(<\[#]?(n/?a|nan|nil|null|none|not[ _]set|not[ _]provided|undefined|unknown|missing"
-    r"|(guest|anon|anonymous)([ _-]?(user|customer|checkout))?|[-?]+)[)>\]]?"
+    r"|(guest|anon|anonymous|walk[ _-]?in)([ _-]?(user|customer|checkout)|@\S+)?|not logged in"
+    r"|deleted|redacted|[-?]+)[)>\]]?"
 )
 ZERO = r"0[0-]*(\.0)?|-1(\.0)?|-?9{3,}"
 TRUST = "If the ids are right as they stand, set trust_ids to true."
@@ -27,7 +27,7 @@ def _placeholders(column: Column, role: str) -> pd.Series:
     is_real = ~is_word & ~is_zero
     if is_real.all():
         return is_word
-    rows = pd.Series(tally(column.cells.codes, len(labels)))
+    rows = column.rows_by_label
     # A word stands out among numbers, as does 0 where the other ids start far higher.
     stands_out = is_word & (rows >= 3) & labels[is_real].str.contains(r"\d").all()
     stands_out |= is_zero & (rows >= 5) & (labels[is_real].str.len() > 2).all()
@@ -36,13 +36,24 @@ def _placeholders(column: Column, role: str) -> pd.Series:
     return (stands_out & is_busy) | (~is_real & is_busiest)
 
 
+def refuse_outsized(users: Column) -> None:
+    """It may be a real customer, so unlike a placeholder it is never left out."""
+    rows = users.rows_by_label
+    is_large = rows >= max(50, rows.sum() / 10)
+    users.refuse(
+        is_large & (rows >= 5 * rows[~is_large].max()) & (len(rows) >= 20),
+        "which has a tenth of all rows or more, and five times as many as any ordinary user. If "
+        f"it stands for guests, a till or a robot, remove its rows. {TRUST}",
+    )
+
+
 def skip_incomplete(table: Table, needed: Mapping[str, Column | None], trust: bool) -> None:
     """Leave out the rows that lack a value for one of the ``needed`` roles."""
     incomplete = np.zeros(len(table), bool)
     for role, column in needed.items():
         if column is None:
             continue
-        missing = column.labels.isin(NO_VALUE)
+        missing = column.labels.isin(NO_VALUE) | column.labels.str.match("0000-00-00|NaT$")
         if role in ("user", "item"):
             is_guest = column.labels.str.fullmatch(NOBODY) & (role == "user")
             missing = (
@@ -56,9 +67,23 @@ def skip_incomplete(table: Table, needed: Mapping[str, Column | None], trust: bo
     table.drop(incomplete)
 
 
+def _lost_last_digits(labels: pd.Series) -> bool:
+    """Whether long numbers all keep to a spreadsheet's 15 digits, or all to a float's 53 bits."""
+    long = labels[labels.str.fullmatch(r"[1-9][0-9]{15,30}")]
+    beyond_floats = long[long.str.len() > 16]
+    fit_a_sheet = len(long) >= 3 and long.str.fullmatch(r"\d{15}0+").all()
+    return fit_a_sheet or (
+        len(beyond_floats) >= 3 and all(float(n) == int(n) for n in beyond_floats)
+    )
+
+
 def refuse_rounded(column: Column) -> None:
+    labels = column.labels
+    is_rounded = labels.str.fullmatch(r"-?\d([.,]\d+)?[eE]\+\d\d?")
+    if _lost_last_digits(labels):
+        is_rounded |= labels.str.fullmatch(r"\d{16,}")
     column.refuse(
-        column.labels.str.fullmatch(r"-?\d([.,]\d+)?[eE]\+\d\d?"),
+        is_rounded,
         "an id that a spreadsheet or a column of floats has rounded, so that different ids have "
         f"become one. Export the ids again, as text or as whole numbers. {TRUST}",
     )
@@ -74,6 +99,12 @@ def _refuse_doubtful(column: Column, role: str) -> None:
             f"which looks like a placeholder for a missing {role}, as in a guest's order, in "
             f"{rows:,} of {len(column.array):,} rows. They would count as one very busy {role}. "
             f"Set skip_incomplete to true to leave them out. {TRUST}",
+        )
+    if role == "item" and column.table.in_order and labels.str.fullmatch(".+-[01]").all():
+        column.refuse(
+            labels.str.endswith("-0"),
+            "whose last digit may say that it was shown and not clicked. Write a row for each "
+            f"item that was clicked, without that digit. {TRUST}",
         )
     if labels.str.isdecimal().all():
         return

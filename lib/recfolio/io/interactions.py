@@ -12,10 +12,11 @@ from recfolio.core.filters import Dataset, Feedback
 from recfolio.core.interactions import Interactions
 from recfolio.engine.threads import budget
 from recfolio.errors import RecfolioError
-from recfolio.io import doubts, ids, times, values
+from recfolio.io import ids, roles, times, values
 from recfolio.io.events import keep_events
-from recfolio.io.roles import column_for, one_pair_a_row
+from recfolio.io.rating_column import find_rating, refuse_refunds
 from recfolio.io.table import Column, Table
+from recfolio.io.time_column import find_time, refuse_finer_times, refuse_stray_times
 from recfolio.settings import Reading
 
 ITEM_NAMES = re.compile(
@@ -55,44 +56,26 @@ class Rows:
         return first
 
 
-def _time_column(table: Table, spare: list[Column], reading: Reading) -> Column | None:
-    if table.has_header or reading.time_column:
-        return column_for(table, "time", reading.time_column)
-    return next(filter(times.looks_like_time, spare), None)
-
-
-def _rating_column(
-    table: Table, spare: list[Column], reading: Reading, of_pair: bool
-) -> Column | None:
-    if reading.feedback == "likes":
-        return None
-    rating = column_for(table, "rating", reading.rating_column)
-    if rating and rating not in spare and reading.rating_column:
-        raise table.error("one column is given two roles. Check the *_column parameters.")
-    if rating in spare:  # a column called label may hold events instead
-        return rating
-    spare = [column for column in spare if not times.looks_like_time(column)]
-    numeric = [] if table.has_header else list(filter(values.is_numeric, spare))
-    if len(numeric) == 1 or (numeric and of_pair):
-        return numeric[0]
-    doubts.refuse_unused_feedback(table, spare)
-    if reading.feedback and not of_pair:
-        raise table.error(f"feedback is {reading.feedback}, so name their rating_column.")
-    return None
-
-
 def read_rows(table: Table, reading: Reading, of_pair: bool = False) -> Rows:
     """The parameters for a training or a test file, one ``of_pair``, may be meant for the other."""
-    table, user, item = one_pair_a_row(table, reading)
-    events = keep_events(table, table.others(user, item), reading)
+    table, user, item = roles.one_pair_a_row(table, reading)
+    pair = user, item
+    if not reading.user_column:
+        roles.refuse_rival(user, "user")
+    if not reading.item_column:
+        roles.refuse_rival(item, "item")
+    events = keep_events(table, table.others(*pair), reading)
     if reading.events and not events and not of_pair:
         raise table.error(
             "events is set, but no column of events was found. Name the event_column."
         )
     if not (table.has_header or reading.user_column or reading.item_column or of_pair):
-        doubts.refuse_misplaced(table, events)
-    time = _time_column(table, table.others(user, item, *events), reading)
-    rating = _rating_column(table, table.others(user, item, time, *events), reading, of_pair)
+        roles.refuse_misplaced(table, events)
+    if reading.time_column or (of_pair and table.has_header):
+        time = roles.column_for(table, "time", reading.time_column)
+    else:
+        time = find_time(table, table.others(*pair, *events), pair)
+    rating = find_rating(table, table.others(*pair, time, *events), pair, reading, of_pair)
     if reading.skip_incomplete:
         needed = {"user": user, "item": item, "rating": rating, "time": None if of_pair else time}
         ids.skip_incomplete(table, needed, reading.trust_ids)
@@ -110,16 +93,22 @@ def read_rows(table: Table, reading: Reading, of_pair: bool = False) -> Rows:
         if not of_pair or reading.time_column or reading.date_format:
             raise
         table.notes.append(f"The times in {time} cannot be read, and are left out.")
+    if not (reading.trust_ids or of_pair):
+        ids.refuse_outsized(user)
+    unused = table.others(*pair, time, rating, *events)
     if time and seconds is not None and not (reading.time_column or of_pair):
-        doubts.refuse_finer_times(time, seconds, table.others(user, item, time, rating))
-        doubts.refuse_stray_times(time, seconds)
+        refuse_finer_times(time, seconds, unused)
+        refuse_stray_times(time, seconds)
+    is_rated = rating and rating.fit("rating") == (0, True)
+    if not (reading.feedback or reading.rating_column or is_rated):
+        refuse_refunds(unused, amounts.result())
 
-    roles = {user: "the user", item: "the item", rating: "the value", time: "the time"}
-    roles |= dict.fromkeys(events, "the kind of event")
-    used = ", ".join(f"{column} is {roles.get(column, 'ignored')}" for column in table.columns)
+    played = {user: "the user", item: "the item", rating: "the value", time: "the time"}
+    played |= dict.fromkeys(events, "the kind of event")
+    used = ", ".join(f"{column} is {played.get(column, 'ignored')}" for column in table.columns)
     if not table.in_order:
         table.notes.append(f"{'Header found' if table.has_header else 'No header'}: {used}.")
-    return Rows(table, *read, seconds, bool(events), (user, item))
+    return Rows(table, *read, seconds, bool(events), pair)
 
 
 def _names_in_log(rows: Rows) -> pd.DataFrame:

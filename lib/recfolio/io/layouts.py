@@ -34,6 +34,8 @@ def _other_layout(lines: Sequence[str], rows: Rows, spaced: bool) -> str | None:
         return "a line such as '1:' opens a block of rows for one item"
     if all(re.match(r'"?\(\w+, ?\w+\)', line) for line in lines):
         return "each line has a (user, item) pair and then sampled negatives"
+    if any(line.startswith(("INSERT INTO ", "CREATE TABLE ")) for line in lines):
+        return "it holds statements for a database"
     if spaced and len(rows) > 2 and all(row[0] == str(len(row) - 1) for row in rows):
         return "each line starts with a count of the items that follow, and names no user"
     return None

@@ -191,11 +191,13 @@ def content_hashes(
     """Of the ratings, and of the other things that results depend on. Neither sees row order."""
     matrix = data.matrix
     cells = (np.asarray(part, "<f4") for part in (data.rows, matrix.indices, matrix.data))
-    about = items.reindex(data.items, columns=["genres", "tags"]).fillna(0).to_numpy().tolist()
+    about = items.reindex(data.items, columns=["genres", "tags"])
+    about = about.astype({"genres": object} if "genres" in items else {}).fillna(0)
     known = ratings[ratings["known"] > 0] if "known" in ratings else ratings[:0]
     chosen = sorted(zip(map(str, known["user"]), map(str, known["item"]), strict=True))
     times = None if data.times is None else np.asarray(data.times, "<i8")
-    return _hash(data.users.tolist(), data.items.tolist(), *cells), _hash(times, about, chosen)
+    details = _hash(times, about.to_numpy().tolist(), chosen)
+    return _hash(data.users.tolist(), data.items.tolist(), *cells), details
 
 
 def _check(source: Source, copy: Path, data: Interactions, tables: Tables) -> None:

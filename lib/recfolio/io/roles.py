@@ -1,16 +1,21 @@
 """Which column plays each role, such as the user or the time."""
 
-from recfolio.io import layouts, nested, values
+import numpy as np
+
+from recfolio.io import layouts, nested, times, values
 from recfolio.io.table import Column, Table
 from recfolio.settings import Reading
 
 
-def column_for(table: Table, role: str, given: str | None = None) -> Column | None:
+def column_for(
+    table: Table, role: str, given: str | None = None, among: list[Column] | None = None
+) -> Column | None:
     """The column named or numbered by the user, or else the one with a usual name."""
     if given == "none":
         return None
     if given is None:
-        fits = {column: fit for column in table.columns if (fit := column.fit(role))}
+        columns = table.columns if among is None else among
+        fits = {column: fit for column in columns if (fit := column.fit(role))}
     else:
         fits = {one: (0, one.name != given) for one in table.columns if one.is_called(given)}
     best = [column for column in fits if fits[column] == min(fits.values())]
@@ -28,6 +33,53 @@ def column_for(table: Table, role: str, given: str | None = None) -> Column | No
         or f"numbered 1 to {len(table.columns)}, with no header"
     )
     raise table.error(f"{role}_column is {given!r}, but the columns are {have}.")
+
+
+def is_attribute(column: Column, *owners: Column) -> bool:
+    """Whether it describes the user or the item: each has many rows, and one value in them all."""
+    for owner in owners:
+        varies = column.sample.groupby(owner.sample).nunique().max() > 1
+        if not varies and len(owner.table) >= max(40, 2 * len(owner.labels)):
+            own = np.empty(len(owner.labels), column.cells.codes.dtype)
+            own[owner.cells.codes] = column.cells.codes
+            if (own[owner.cells.codes] == column.cells.codes).all():
+                return True
+    return False
+
+
+def refuse_rival(chosen: Column, role: str) -> None:
+    """A shop's item_id may number the lines of its orders, and its user_id the staff."""
+    table = chosen.table
+    for rival in table.others(chosen):
+        if len(table) < 30 or not rival.fit(role):
+            continue
+        ours = len(chosen.labels)
+        theirs = len(rival.labels)
+        numbers_lines = role == "item" and ours == len(table) >= 2 * theirs > 2
+        is_staff = role == "user" and theirs >= 10 * ours and rival.plain_name.endswith("id")
+        if numbers_lines or is_staff:
+            raise table.error(
+                f"{chosen} has {ours:,} different values and {rival} has {theirs:,}, so either "
+                f"could be the {role}. Choose one with {role}_column."
+            )
+
+
+def refuse_misplaced(table: Table, events: list[Column]) -> None:
+    """Without a header the ids come first. Refuse a file where they plainly do not."""
+    if len(table.columns) < 3:
+        return
+    first, second, third, *_ = table.columns
+    is_time = times.looks_like_time(third)
+    is_value = values.is_numeric(third) or is_time or third in events
+    is_index = len(first.labels) == len(table) and not values.looks_like_ratings(third, 0, 5)
+    rated = any(values.looks_like_ratings(column, 0, 5) for column in (first, second))
+    is_late = rated and not is_time and len(third.labels) > 21
+    if not is_value or (len(table) >= 30 and (is_index or is_late)):
+        raise table.error(
+            "there is no header, and the columns do not look like user, item, rating and time. "
+            "Number them with user_column, item_column and rating_column, or add a header.",
+            0,
+        )
 
 
 def _refuse_grid(table: Table, item: Column | None) -> None:

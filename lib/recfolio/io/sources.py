@@ -74,7 +74,7 @@ def _parse(raw: bytes, source: str, reading: Reading, unpackings: int = 2) -> Ta
         return typed.from_object(
             scipy.sparse.coo_array(scipy.io.mmread(io.BytesIO(text))), source, ""
         )
-    if re.match(rb'\s*\[?\s*\{\s*"', text):
+    if re.match(rb"""\s*\[?\s*\{\s*["']""", text):
         return typed.read_json(text, source)
     return read_delimited(text, source, encoding, reading)
 

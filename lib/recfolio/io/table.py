@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
 from recfolio import column_names as names
-from recfolio.engine.pairs import distinct, taken
+from recfolio.engine.pairs import distinct, taken, tally
 from recfolio.errors import RecfolioError
 from recfolio.io.arrays import as_text
 
@@ -88,13 +88,21 @@ class Column:
     def labels(self) -> pd.Series:
         return pd.Series(self.cells.categories)
 
+    @property
+    def rows_by_label(self) -> pd.Series:
+        return pd.Series(tally(self.cells.codes, len(self.labels)))
+
     def by_row(self, by_label: pd.Series) -> np.ndarray:
         return taken(by_label.to_numpy(), self.cells.codes)
 
     def refuse(self, bad_labels: pd.Series, problem: str) -> None:
         """Raise for the first row with a bad label. ``problem`` follows the cell's value."""
         if bad_labels.any():
-            row = int(self.by_row(bad_labels).argmax())
+            self.refuse_rows(self.by_row(bad_labels), problem)
+
+    def refuse_rows(self, bad_rows: np.ndarray, problem: str) -> None:
+        if bad_rows.any():
+            row = int(bad_rows.argmax())
             found = repr(self.cells[row][:60]) if self.cells[row] else "an empty cell"
             raise self.table.error(f"{self} has {found}, {problem}", row)
 

@@ -33,6 +33,8 @@ def _from_records(records: list[Any], source: str) -> pa.Table:
 
 def _from_mapping(nested: Mapping[Any, Any], source: str) -> pa.Table:
     """Records under a key such as "data", a column for each name, or each user's own items."""
+    if {"columns", "data"} <= set(nested) <= {"columns", "data", "index"}:  # pandas' "split"
+        return _from_frame(pd.DataFrame(**nested, dtype=object), source)
     for own in nested.values():
         has_records = isinstance(own, list) and own and isinstance(own[0], dict)
         if has_records and any(names.match(str(name), "user") for name in own[0]):

@@ -17,6 +17,8 @@ EITHER = GROUPS % "[,.]"  # 1,234 and 1.234 may each be a thousand, or a little 
 SPACED = GROUPS % "[' \u00a0\u202f]" + "+(?:[.,][0-9]+)?"
 WITH_COMMAS = GROUPS % "," + r"+(?:,[0-9]{3}|\.[0-9]+)"
 WITH_POINTS = GROUPS % r"\." + r"+(?:\.[0-9]{3}|,[0-9]+)"
+UNITS = "[ \u00a0]?(?:[$€£¥%]|USD|EUR|GBP)[ \u00a0]?| out of 5(?: stars)?$"
+DURATION = r"(\d+ days?,? )?\d+:\d\d:\d\d(\.\d+)?"
 
 
 def as_numbers(cells: pd.Series, thousands: bool = False) -> pd.Series:
@@ -30,8 +32,21 @@ def as_numbers(cells: pd.Series, thousands: bool = False) -> pd.Series:
     return numbers.where(np.isfinite(numbers))
 
 
+def without_units(cells: pd.Series) -> pd.Series:
+    """Money and shares as plain numbers. Accountants write -5.00 as (5.00) or as 5.00-."""
+    text = cells.str.replace(UNITS, "", regex=True)
+    return text.str.replace(r"^\((.*)\)$|^(.*[.,]\d\d)-$", r"-\1\2", regex=True)
+
+
 def is_numeric(column: Column) -> bool:
     return bool(as_numbers(column.sample[~column.sample.isin(("", "-inf"))]).notna().mean() > 0.5)
+
+
+def looks_like_ratings(column: Column, low: int, high: int) -> bool:
+    if not is_numeric(column) or column.sample.nunique() > 60:
+        return False
+    numbers = as_numbers(column.labels).dropna()
+    return bool(numbers.between(low, high).all() and 1 < numbers.nunique() <= 21)
 
 
 def plain_numbers(column: Column) -> np.ndarray | None:
@@ -44,8 +59,7 @@ def plain_numbers(column: Column) -> np.ndarray | None:
     return None
 
 
-def _by_label(column: Column, thousands: bool) -> np.ndarray:
-    by_label = as_numbers(column.labels, thousands)
+def _in_every_row(column: Column, by_label: pd.Series) -> np.ndarray:
     remedy = "Fill it in, or set skip_incomplete to true."
     column.refuse(column.labels == "", f"which is not a number. {remedy}")
     column.refuse(by_label.isna(), "which is not a number. Correct or remove the row.")
@@ -53,7 +67,8 @@ def _by_label(column: Column, thousands: bool) -> np.ndarray:
 
 
 def numbers(column: Column) -> np.ndarray:
-    return _by_label(column, False) if (values := plain_numbers(column)) is None else values
+    values = plain_numbers(column)
+    return _in_every_row(column, as_numbers(column.labels)) if values is None else values
 
 
 def _is_count(column: Column) -> bool:
@@ -61,15 +76,20 @@ def _is_count(column: Column) -> bool:
 
 
 def amounts(column: Column) -> np.ndarray:
-    """Ratings or counts. In text, 1,234 is a thousand among whole numbers that are counts."""
+    """Ratings, counts or seconds. In text, 1,234 is a thousand among whole counts."""
+    if column.sample.str.fullmatch(DURATION).all():
+        lengths = column.labels.where(column.labels.str.fullmatch(DURATION))
+        return _in_every_row(column, pd.to_timedelta(lengths, errors="coerce").dt.total_seconds())
     if not is_text(column.array):
         return numbers(column).astype(float, copy=False)
-    either = column.labels.str.fullmatch(EITHER)
-    others = as_numbers(column.labels[~either])
-    has_point = column.labels[either].str.contains(".", regex=False).any()
+    texts = without_units(column.labels)
+    either = texts.str.fullmatch(EITHER)
+    others = as_numbers(texts[~either])
+    has_point = texts[either].str.contains(".", regex=False).any()
     counts = column.plain_name in names.PLAYS.split() or (_is_count(column) and not has_point)
     beyond_stars = (others > 10).any() and column.fit("rating") != (0, True)
-    return _by_label(column, (others % 1 == 0).all() and (counts or beyond_stars))
+    thousands = (others % 1 == 0).all() and (counts or beyond_stars)
+    return _in_every_row(column, as_numbers(texts, thousands))
 
 
 def feedback_of(column: Column, values: np.ndarray, has_threshold: bool) -> Feedback:
@@ -94,8 +114,7 @@ def feedback_of(column: Column, values: np.ndarray, has_threshold: bool) -> Feed
             f"(its values run from {low:g} to {high:g}). Set min_rating to the least value that "
             "means a like, or feedback to stars, counts or likes; or correct the row."
         )
-        labels = as_numbers(column.labels)
-        column.refuse((labels > 5) | (labels < 0), f"which is not 0 to 5 stars {remedy}")
+        column.refuse_rows((values > 5) | (values < 0), f"which is not 0 to 5 stars {remedy}")
         if not 4 <= high <= 5 or (mostly_ones and not called_rating):
-            column.refuse(labels == labels.max(), f"and may hold ratings or counts {remedy}")
+            column.refuse_rows(values == high, f"and may hold ratings or counts {remedy}")
     return "stars"
