@@ -36,12 +36,34 @@ def with_guest(guest, first=1001):
     return "customer,product\n" + "".join(rows + [f"{guest},p{at}\n" for at in range(30)])
 
 
+def shop(rows=240, **columns):
+    """Each row is a pair of its own. A column is a function of the row's number."""
+    usual = {"customer": lambda at: 1001 + at % 24, "product": lambda at: f"p{at % 25}"}
+    table = {name: [*map(cell, range(rows))] for name, cell in (usual | columns).items() if cell}
+    return pd.DataFrame(table).to_csv(index=False)
+
+
+def one_in_four(odd, usual):
+    return lambda at: usual if at % 4 else odd
+
+
+def day(at):
+    return f"2024-03-{1 + at % 28:02}"
+
+
+def joining_day(at):
+    return day(at % 24)
+
+
 DATED = "user,item,date\n" + "".join(
     f"u{at % 9},i{at},2024-03-{1 + at % 28:02}\n" for at in range(200)
 )
 GUESTS = "NULL", "0", "(not set)", "guest", "-1", "\\N", "00000000-0000-0000-0000-000000000000"
+GUESTS += "Walk-in Customer", "guest@example.com", "[deleted]"
 SKIP = {"skip_incomplete": True}
 TRUST = {"trust_ids": True}
+LIKES = {"feedback": "likes"}
+REFUNDS = "-$22.45", "(1,061.43)", "22.45-", "-22,45 €"
 
 
 @pytest.mark.parametrize(
@@ -81,6 +103,58 @@ TRUST = {"trust_ids": True}
         (log("InvoiceDate", "1/2/2011"), "day first or month", {"date_format": "%d/%m/%Y"}, 12),
         ("zone-letters.csv", "EST", {"time_column": "none"}, 4),
         ("0,1,2\n5,7,4\n6,7,5\n", "number the columns", {"layout": "rows"}, 3),
+        *(
+            (
+                shop(quantity=lambda at: 1, amount=one_in_four(refund, "$9.50")),
+                "refund",
+                {"rating_column": "amount", "feedback": "counts"},
+                180,
+            )
+            for refund in REFUNDS
+        ),
+        (shop(product_qty=one_in_four(-1, 2)), "refund", LIKES, 240),
+        (shop(cancelled_at=one_in_four("2024-01-05", "")), "such as no.", {"events": "no"}, 180),
+        (shop(amount_refunded=one_in_four(9.5, 0.0)), "such as no.", {"events": "no"}, 180),
+        (shop(skipped=one_in_four(True, False)), "such as false.", {"events": "false"}, 180),
+        (shop(order_status_id=one_in_four(7, 5)), "5 180, 7 60", {"events": "5"}, 180),
+        (shop(kind=one_in_four("Credit Memo", "Invoice")), "invoice.", {"events": "invoice"}, 180),
+        (shop(order_status=one_in_four("paid", "")), "first line", {"events": "paid,empty"}, 240),
+        (shop(400, customer=lambda at: at if at % 2 else "CASH"), "a tenth", TRUST, 225),
+        (shop(customer=lambda at: f"{7 * 10**14 + at % 24}0"), "rounded", TRUST, 240),
+        (shop(customer=lambda at: 2**60 + 256 * (at % 24)), "rounded", TRUST, 240),
+        (shop(item_id=lambda at: at), "item_column", {"item_column": "product"}, 240),
+        (
+            shop(customer=None, user_id=lambda at: at % 2, customer_id=lambda at: at % 24),
+            "user_column",
+            {"user_column": "customer_id"},
+            240,
+        ),
+        (shop(rating=lambda at: 3 + at % 25 / 20), "average", LIKES, 240),
+        (shop(sold_at=day, shipped_at=day), "time_column", {"time_column": "sold_at"}, 240),
+        (shop(created_at=joining_day, paid_on=day), "'paid_on'", {"time_column": "paid_on"}, 240),
+        (shop(Date=day, Time=lambda at: "10:15"), "Join the two", {"time_column": "Date"}, 240),
+        (shop(date=lambda at: "57:27.0"), "not a time", {"time_column": "none"}, 240),
+        (shop(date=one_in_four("0000-00-00", "2024-03-01")), "0000", SKIP, 180),
+        (
+            shop(views=lambda at: 1 + at % 7, liked=one_in_four(0, 1)),
+            "'liked' or column 'views'",
+            {"rating_column": "liked"},
+            180,
+        ),
+        *(
+            (
+                shop(**{name: one_in_four(low, high)}),
+                name,
+                {"rating_column": name, "min_rating": least},
+                180,
+            )
+            for name, low, high, least in (
+                ("watch_time", "00:00:59", "00:01:00", 60),
+                ("progress", "7%", "95%", 50),
+                ("review", "★★☆☆☆", "★★★★☆", 4),
+                ("review", "2.0 out of 5 stars", "4.0 out of 5 stars", 4),
+            )
+        ),
     ],
     ids=lambda value: repr(value)[-24:],
 )
@@ -114,6 +188,55 @@ def test_a_doubt_is_refused_until_it_is_settled(content, message, remedy, likes)
 )
 def test_an_ordinary_file_is_read_with_no_question(content):
     assert len(load(content)) == len(load(content, **SKIP)) + 4 * ("007" in content) == 12
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"newsletter": lambda at: at % 24 % 2},
+        {"in_stock": lambda at: at % 25 % 2},
+        {"imdb_score": lambda at: at % 25 / 3},
+        {"Lineitem quantity": one_in_four(2, 1)},
+        {"net_profit": one_in_four(-4.5, 3)},
+        {"quantity": lambda at: 1, "discount_amount": one_in_four(-4.5, 0)},
+        {"refund_policy": lambda at: "30 days"},
+        {"status": one_in_four("gold", "silver")},
+        {"signup_date": joining_day, "born_on": joining_day},
+        {"app_version": lambda at: f"1.2.{at % 7}", "phone": lambda at: 4 * 10**9 + at},
+        {"customer": lambda at: 2**60 + 255 * (at % 24)},
+    ],
+    ids=",".join,
+)
+def test_facts_about_the_order_the_user_or_the_item_are_passed_over(columns):
+    data = load(shop(**columns))
+    assert len(data) == 240 and data.times is None
+
+
+@pytest.mark.parametrize("name", ["date_created", "Checkout Date", "occurred_at", "Datum", "x"])
+def test_the_only_times_of_the_rows_are_taken_whatever_their_name(name):
+    usual = load(shop(date=day))
+    assert load(shop(member_since=joining_day, **{name: day})).fingerprint == usual.fingerprint
+
+
+def test_a_return_with_a_negative_quantity_needs_no_question():
+    assert len(load(shop(quantity=one_in_four(-1, 1), total=one_in_four(-5, 5)))) == 240
+
+
+def test_an_outsized_user_is_not_left_out_with_the_guests():
+    with pytest.raises(rf.RecfolioError, match="a tenth"):
+        load(shop(400, customer=lambda at: at if at % 2 else 14), **SKIP)
+
+
+def test_the_second_question_keeps_the_answer_to_the_first(cli):
+    content = shop(order_status=one_in_four("failed", "paid"), cancel_reason=lambda at: "x"[at:])
+    with pytest.raises(rf.RecfolioError, match=r"such as no,paid\."):
+        load(content, events="no")
+    assert "180 rows" in cli("describe", "new.csv", "-p", "events", "no,paid").stdout
+
+
+def test_impressions_in_a_cell_are_no_likes():
+    with pytest.raises(rf.RecfolioError, match="shown and not clicked"):
+        load("user,items\nU1,N1-0 N2-1\nU2,N2-0 N3-1\n", layout="user_per_line")
 
 
 def test_a_doubt_is_the_same_in_a_typed_source():

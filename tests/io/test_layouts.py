@@ -54,6 +54,7 @@ def test_long_ids_beside_an_empty_cell_stay_apart():
         (pa.array([Decimal(10**20), Decimal(10**20 + 1)]), [10**20, 10**20 + 1]),
         (pa.array(["007", "7"]).dictionary_encode(), ["007", "7"]),
         (pa.array([7.0, 7.5]), ["7", "7.5"]),
+        (pa.array([b"\n\xff", b"\xff "]), ["0aff", "ff20"]),
         (
             pa.array([uuid.UUID(int=n).bytes for n in (17, 18)], pa.uuid()),
             [uuid.UUID(int=17), uuid.UUID(int=18)],
@@ -88,6 +89,13 @@ def test_typed_times_and_amounts_are_not_parsed_again():
     data = rf.load(frame).interactions
     assert data.times.tolist() == [1704153600.25, 1706745600]
     assert data.matrix.data.tolist() == pytest.approx([1.234, 5])
+
+
+def test_a_typed_length_of_time_is_in_seconds():
+    lengths = pd.to_timedelta([4.5, 90_000], unit="s")
+    frame = pd.DataFrame({"user": "a", "item": [1, 2], "watched": lengths})
+    data = rf.load(frame, rating_column="watched", min_rating=60).interactions
+    assert data.matrix.data.tolist() == [4.5, 90_000]
 
 
 def test_titles_with_semicolons_do_not_divide_the_columns():

@@ -110,6 +110,8 @@ def rows(dataset):
             "n,was,wer\n4.5,a,u\n2,b,v",
             {"user_column": "Wer", "item_column": "was", "rating_column": "n"},
         ),
+        ("user,item,rating\n----,----,------\nu,a,4.5\nv,b,2\n", {}),
+        ('{"columns": ["user", "item", "stars"], "data": [["u", "a", 4.5], ["v", "b", 2]]}', {}),
         ("4.5,a,u\n2,b,v", {"user_column": 3, "item_column": 2}),
         (
             '[{"user": "u", "item": "a", "rating": 4.5}, {"item": "b", "user": "v", "rating": 2}]',
@@ -201,6 +203,8 @@ MANY = "".join(f"u{at % 7},i{at},4\n" for at in range(400))
         ("\ufeffé,ü\nö,ä\n".encode() + b"\xff,a\n", "marked as utf-8.*encoding"),
         (gzip.compress(MANY.encode())[:-20], "damaged"),
         (b"PK\x03\x04 and no more", "damaged"),
+        ("{'user': 'u', 'item': 'a'}\n", "line 1: not valid JSON"),
+        ("INSERT INTO likes VALUES (1,7);\n", "statements for a database"),
         (b"PAR1 and no more", "damaged"),
         (b"\x89PNG\r\n\x1a\n\0 and so on", "not text"),
     ],

@@ -39,7 +39,7 @@ def _placeholders(column: Column, role: str) -> pd.Series:
 def refuse_outsized(users: Column) -> None:
     """It may be a real customer, so unlike a placeholder it is never left out."""
     rows = users.rows_by_label
-    is_large = rows >= max(50, rows.sum() / 10)
+    is_large = rows >= max(100, rows.sum() / 10)
     users.refuse(
         is_large & (rows >= 5 * rows[~is_large].max()) & (len(rows) >= 20),
         "which has a tenth of all rows or more, and five times as many as any ordinary user. If "

@@ -103,9 +103,9 @@ def read_rows(table: Table, reading: Reading, of_pair: bool = False) -> Rows:
     if not (reading.feedback or reading.rating_column or is_rated):
         refuse_refunds(unused, amounts.result())
 
-    played = {user: "the user", item: "the item", rating: "the value", time: "the time"}
-    played |= dict.fromkeys(events, "the kind of event")
-    used = ", ".join(f"{column} is {played.get(column, 'ignored')}" for column in table.columns)
+    role_of = {user: "the user", item: "the item", rating: "the value", time: "the time"}
+    role_of |= dict.fromkeys(events, "the kind of event")
+    used = ", ".join(f"{column} is {role_of.get(column, 'ignored')}" for column in table.columns)
     if not table.in_order:
         table.notes.append(f"{'Header found' if table.has_header else 'No header'}: {used}.")
     return Rows(table, *read, seconds, bool(events), pair)

@@ -28,13 +28,15 @@ def _is_unrelated(column: Column) -> bool:
     return not names.words(column.name).isdisjoint(UNRELATED.split()) or bool(column.fit("rank"))
 
 
-def _is_called_feedback(column: Column, item: Column) -> bool:
-    """Its numbers may come with a unit, as in 37%, 00:04:10 or "4 out of 5"."""
-    if not FEEDBACK.search(column.plain_name) or _is_unrelated(column):
-        return False
-    filled = column.sample[column.sample != ""]
-    has_numbers = values.is_numeric(column) or filled.str.match(r"\d|★").mean() > 0.9
-    return has_numbers and not is_attribute(column, item)
+def _is_plainly_feedback(column: Column, item: Column) -> bool:
+    """By its name and its numbers, which may have a unit as in 37%, or else by its stars."""
+    if FEEDBACK.search(column.plain_name) and not _is_unrelated(column):
+        filled = column.labels[column.labels != ""]
+        is_amount = filled.str.match(r"-?\d|★") & ~filled.str.match(times.NUMERIC)
+        fits = values.is_numeric(column) or is_amount.mean() > 0.5
+    else:
+        fits = column.sample.str.fullmatch(r"★+☆*|[\d.]+ out of 5( stars)?").mean() > 0.5
+    return fits and not is_attribute(column, item)
 
 
 def _may_hold_feedback(column: Column, user: Column, item: Column) -> bool:
@@ -42,7 +44,7 @@ def _may_hold_feedback(column: Column, user: Column, item: Column) -> bool:
         return values.is_numeric(column)
     is_other = not column.name or AMOUNT.search(column.plain_name) or _is_unrelated(column)
     is_scale = not is_other and values.looks_like_ratings(column, -10, 10)
-    return (is_scale and not is_attribute(column, user, item)) or _is_called_feedback(column, item)
+    return (is_scale and not is_attribute(column, user, item)) or _is_plainly_feedback(column, item)
 
 
 def _refuse_passed_over(suspects: list[Column]) -> None:
@@ -57,7 +59,7 @@ def _refuse_passed_over(suspects: list[Column]) -> None:
 def _refuse_doubtful(rating: Column, spare: list[Column], item: Column) -> None:
     """One that was taken for its name alone."""
     if rating.fit("rating") != (0, True):
-        rivals = [one for one in spare if one is not rating and _is_called_feedback(one, item)]
+        rivals = [one for one in spare if one is not rating and _is_plainly_feedback(one, item)]
         _refuse_passed_over([*rivals, rating] if rivals else [])
     elif (values.as_numbers(rating.sample) % 0.5 > 0).any() and is_attribute(rating, item):
         raise rating.table.error(

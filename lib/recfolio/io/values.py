@@ -33,8 +33,9 @@ def as_numbers(cells: pd.Series, thousands: bool = False) -> pd.Series:
 
 
 def without_units(cells: pd.Series) -> pd.Series:
-    """Money and shares as plain numbers. Accountants write -5.00 as (5.00) or as 5.00-."""
-    text = cells.str.replace(UNITS, "", regex=True)
+    """Money, shares and stars as plain numbers. Accountants write -5.00 as (5.00) or as 5.00-."""
+    text = cells.mask(cells.str.fullmatch("★+☆*"), cells.str.count("★").astype(str))
+    text = text.str.replace(UNITS, "", regex=True)
     return text.str.replace(r"^\((.*)\)$|^(.*[.,]\d\d)-$", r"-\1\2", regex=True)
 
 
