@@ -12,7 +12,7 @@ from recfolio.errors import RecfolioError
 PLAYS = "count counts plays playcount listens listencount views clicks freq"
 COUNTS = f"{PLAYS} weight quantity"
 _ITEMS = "movie film product artist track song album book isbn asin article game video anime doc"
-_TIMES = """eventdate invoicedate orderdate ordertime orderedat tdat
+_TIMES = """eventtime eventdate eventtimestamp invoicedate orderdate ordertime orderedat tdat
     purchasedate purchasetime purchasedat transactiondate transactiontime transactiontimestamp
     reviewdate reviewtime ratingdate playedat watchedat"""
 LABELS = "like liked label relevance vote target clicked relevant rel"
@@ -24,17 +24,17 @@ _TIERS = {
         "user uid",
         "customer member listener reviewer visitor client person account qid",
         "household shopper buyer query",
-        "userpseudo patron steam customeremail useremail email",
+        "userpseudo patron steam customeremail useremail",
     ],
     "item": [
         "item iid",
         f"{_ITEMS} business recipe content sku",
         "stockcode productcode",
         "title",
-        "lineitemsku trackuri app",
+        "lineitemsku trackuri",
     ],
     "rating": [
-        "rating ratings stars star rate overall bookrating starrating",
+        "rating ratings stars star rate overall bookrating",
         f"score {COUNTS}",
         "value",
         "like liked label relevance",
@@ -44,7 +44,6 @@ _TIERS = {
         "timestamp unixtime unixreviewtime",
         "datetime ts createdat ratedat",
         "date time",
-        "eventtime eventtimestamp",
         _TIMES,
     ],
     "event": [

@@ -82,7 +82,12 @@ REFUNDS = "-$22.45", "(1,061.43)", "22.45-", "-22,45 €"
             8,
         ),
         (log("order_status", "fertig", "storniert"), "events", {"events": "fertig"}, 6),
-        (log("is_refunded", 0, 0, 0, 1), "such as 0.", {"events": "0"}, 9),
+        (log("is_refunded", 0, 0, 0, 1), "3 of 12 rows", {"events": "no"}, 9),
+        (log("is_refunded", 0, 1), "undone", {"event_column": "is_refunded", "events": "0"}, 6),
+        (log("status,refunded", "1,0", "1,1", "0,0"), "such as 1.", {"events": "1,no"}, 4),
+        (shop(cancelled_at=one_in_four("", "2024-01-05")), "180 of", {"events": "no"}, 60),
+        (shop(date_read=day), "'date_read' may say when", {"time_column": "date_read"}, 240),
+        (shop(borrowed=day, return_date=day), "'borrowed'", {"time_column": "borrowed"}, 240),
         (log("action,state", "buy,paid", "buy,failed", "view,"), "buy", {"events": "buy,paid"}, 4),
         (log("amount", 9.5, 20, -9.5), "refund", {"rating_column": 3, "feedback": "counts"}, 8),
         ("files/orders-guest-zero.csv", "'0', which looks like a placeholder", SKIP, 36),
@@ -113,9 +118,15 @@ REFUNDS = "-$22.45", "(1,061.43)", "22.45-", "-22,45 €"
             for refund in REFUNDS
         ),
         (shop(product_qty=one_in_four(-1, 2)), "refund", LIKES, 240),
-        (shop(cancelled_at=one_in_four("2024-01-05", "")), "such as no.", {"events": "no"}, 180),
-        (shop(amount_refunded=one_in_four(9.5, 0.0)), "such as no.", {"events": "no"}, 180),
-        (shop(skipped=one_in_four(True, False)), "such as false.", {"events": "false"}, 180),
+        (
+            shop(cancelled_at=one_in_four("2024-01-05", "")),
+            "set events to no.",
+            {"events": "no"},
+            180,
+        ),
+        (shop(amount_refunded=one_in_four(9.5, 0.0)), "set events to no.", {"events": "no"}, 180),
+        (shop(refunds=one_in_four("[17]", "[]")), "60 of 240", {"events": "no"}, 180),
+        (shop(skipped=one_in_four(True, False)), "60 of 240", {"events": "no"}, 180),
         (shop(order_status_id=one_in_four(7, 5)), "5 180, 7 60", {"events": "5"}, 180),
         (shop(kind=one_in_four("Credit Memo", "Invoice")), "invoice.", {"events": "invoice"}, 180),
         (shop(order_status=one_in_four("paid", "")), "first line", {"events": "paid,empty"}, 240),
@@ -199,10 +210,13 @@ def test_an_ordinary_file_is_read_with_no_question(content):
         {"Lineitem quantity": one_in_four(2, 1)},
         {"net_profit": one_in_four(-4.5, 3)},
         {"quantity": lambda at: 1, "discount_amount": one_in_four(-4.5, 0)},
-        {"refund_policy": lambda at: "30 days"},
+        {"refund_policy": one_in_four("30 days", ""), "return_customer": one_in_four("Y", "N")},
+        {"quantity": lambda at: 1, "units_in_stock": lambda at: at - 3, "fraud_score": float},
+        {"payment": one_in_four("card", "invoice"), "watch_quality": one_in_four("4K", "720p")},
+        {"customer": lambda at: at % 199, "account_created": lambda at: day(at % 199)},
         {"status": one_in_four("gold", "silver")},
         {"signup_date": joining_day, "born_on": joining_day},
-        {"app_version": lambda at: f"1.2.{at % 7}", "phone": lambda at: 4 * 10**9 + at},
+        {"app_version": lambda at: f"1.2.{at % 7}", "candidate_phone": lambda at: 4 * 10**9 + at},
         {"customer": lambda at: 2**60 + 255 * (at % 24)},
     ],
     ids=",".join,
@@ -212,10 +226,15 @@ def test_facts_about_the_order_the_user_or_the_item_are_passed_over(columns):
     assert len(data) == 240 and data.times is None
 
 
-@pytest.mark.parametrize("name", ["date_created", "Checkout Date", "occurred_at", "Datum", "x"])
-def test_the_only_times_of_the_rows_are_taken_whatever_their_name(name):
+@pytest.mark.parametrize("name", ["date_created", "Checkout Date", "occurred_at", "Datum"])
+def test_a_name_that_is_made_of_words_for_an_event_marks_the_time(name):
     usual = load(shop(date=day))
     assert load(shop(member_since=joining_day, **{name: day})).fingerprint == usual.fingerprint
+
+
+def test_customers_with_one_order_each_keep_its_date():
+    for name in ("order_date", "date_of_purchase"):
+        assert load(shop(**{name: joining_day}, shipped_at=joining_day)).times is not None
 
 
 def test_a_return_with_a_negative_quantity_needs_no_question():

@@ -10,16 +10,17 @@ from recfolio.errors import unknown
 from recfolio.io.ids import NO_VALUE
 from recfolio.io.roles import column_for
 from recfolio.io.table import Column, Table
+from recfolio.io.times import looks_like_time
 from recfolio.io.values import as_numbers, without_units
 from recfolio.settings import Reading
 
 MOST_KINDS = 30
 # Each pattern is matched with a kind in lower case, without its spaces and marks.
 BOUGHT = (
-    "purchased?|buy|bought|order(ed|completed)?|transaction|sale|sold|paid|completed?|invoice"
+    "purchased?|buy|bought|order(ed|completed)?|transaction|sale|sold|paid|completed?"
     "|delivered|shipped|fulfilled|success(ful)?|succeeded"
 )
-LIKED = "liked?|up(vote)?|thumbs?up|positive|fav(ou?rite)?|wishlist|recommended"
+LIKED = "liked?|up(vote)?|thumbs?up|positive|fav(ou?rite)?|wishlist"
 USED = "click(ed)?|play(ed)?|(addto)?cart"
 UNDONE = (
     ".*(cancel+(ed|ation)?|refund(ed)?|chargeback|impressions?|dislike)|returned|declined"
@@ -27,37 +28,38 @@ UNDONE = (
 )
 AGAINST = f"{UNDONE}|return|failed|voided|down(vote)?|thumbs?down|unlike|hide|skip(ped)?|negative"
 KNOWN = f"{BOUGHT}|{LIKED}|{USED}|{AGAINST}|view(ed)?|pv|pageview|removefromcart|pending|shown"
-FLAG = "(is|was)?(cancel+ed|refund(ed)?|return(ed)?)"  # the name of a column of yes and no
 STATUS = "(order|payment)?status(id|code)?"
-# A word in the name of a column that is filled only for the rows that were undone.
-MARK = "cancel+(ed|ation)?|refund(ed|s)?|return(ed|s)?|void(ed)?|skipped|chargeback"
-NO = ["0", "false", "no", "n"]
-YES = ["1", "true", "yes", "y"]
+# The name of a column that is filled only in the rows that were undone, such as cancelled_at.
+MARK = (
+    "(is|was|date|amount|total|qty|quantity|order|item)*"
+    "(cancel+(ed|ation)?|refund(ed|s)?|return(ed|s)?|void(ed)?|skipped|chargeback)"
+    "(at|on|date|time|amount|total|qty|quantity|reason|flag)?"
+)
 
 
-def _marks(column: Column) -> pd.Series | None:
-    """Yes or no for each label, if it is a column such as is_refunded or cancelled_at."""
-    is_flag = re.fullmatch(FLAG, column.plain_name)
-    if not (is_flag or any(re.fullmatch(MARK, word) for word in names.words(column.name))):
-        return None
-    texts = column.labels.str.lower().replace("", "no")
-    is_yes_or_no = texts.isin(NO + YES).all()
-    is_no = column.labels.isin(NO_VALUE) | (as_numbers(without_units(texts)) == 0)
-    marks = texts if is_yes_or_no else is_no.map({True: "no", False: "yes"})
-    # A date of return that most rows have is the end of a loan.
-    is_rare = column.by_row(marks.isin(NO)).mean() > 0.5
-    return marks if is_rare or (is_flag and is_yes_or_no) else None
+def _marked(column: Column) -> pd.Series:
+    """For each label, whether it says anything but no."""
+    labels = column.labels
+    is_no = labels.isin(NO_VALUE) | labels.str.lower().isin(("n", "f", "[]", "{}", "-"))
+    return ~is_no & (as_numbers(without_units(labels)) != 0)
 
 
-def _kind_of(column: Column) -> pd.Series:
-    if (marks := _marks(column)) is not None:
-        return marks
+def _is_mark(column: Column) -> bool:
+    """A date of return that most rows have is none: it is the end of a loan."""
+    name = column.plain_name
+    return bool(re.fullmatch(MARK, name)) and not ("return" in name and looks_like_time(column))
+
+
+def _kind_of(column: Column, is_mark: bool = False) -> pd.Series:
+    """A mark is yes or no, whatever it holds, so that its 1 is never taken for a status of 1."""
+    if is_mark:
+        return _marked(column).map({True: "yes", False: "no"})
     return column.labels.str.normalize("NFKC").str.lower().str.rstrip(".").replace("", "empty")
 
 
-def _kinds(column: Column) -> pd.Series:
+def _kinds(column: Column, is_mark: bool = False) -> pd.Series:
     """The number of rows of each kind, the commonest first."""
-    rows = column.rows_by_label.groupby(_kind_of(column).to_numpy()).sum()
+    rows = column.rows_by_label.groupby(_kind_of(column, is_mark).to_numpy()).sum()
     return rows.sort_values(ascending=False, kind="stable")
 
 
@@ -67,10 +69,8 @@ def _matching(kinds: pd.Series, pattern: str) -> list[str]:
 
 def _holds_kinds(column: Column) -> bool:
     """By its name, or by values that are mostly kinds or that include a plain cancellation."""
-    if _marks(column) is not None:
-        return True
     is_coded = re.fullmatch(STATUS, column.plain_name) and (column.sample.str.len() <= 2).all()
-    is_named = bool(column.fit("event") or re.fullmatch(FLAG, column.plain_name) or is_coded)
+    is_named = bool(column.fit("event") or is_coded)
     has_words = not column.sample.str.contains(r"\d").all() and column.fit("name") != (0, True)
     if not (is_named or has_words) or column.sample.nunique() > MOST_KINDS:
         return False
@@ -81,13 +81,19 @@ def _holds_kinds(column: Column) -> bool:
     return len(kinds) <= MOST_KINDS and bool(is_named or undone or is_mostly_known)
 
 
+def _ask_about_mark(column: Column, kinds: pd.Series, chosen: Sequence[str]) -> None:
+    if "yes" in kinds:
+        raise column.table.error(
+            f"{column} seems to mark {kinds['yes']:,} of {kinds.sum():,} rows as undone, as by a "
+            f"refund. To keep only the rows without a mark, set events to "
+            f"{','.join([*chosen, 'no'])}. To count every row, set event_column to none."
+        )
+
+
 def _ask(column: Column, kinds: pd.Series, tally: str, chosen: Sequence[str]) -> None:
     """Unless the rows are all of one kind that counts, or all kinds of a finished purchase."""
     against = _matching(kinds, f"{AGAINST}|cancel.*|refund.*")
     likely = _matching(kinds, BOUGHT)
-    if _marks(column) is not None:
-        against = [kind for kind in kinds.index if kind not in NO]
-        likely = list(kinds.index.drop(against))
     if not against and len(kinds) <= max(1, len(likely)):
         return
     likely = likely or _matching(kinds, LIKED) or _matching(kinds, USED)[:1]
@@ -104,20 +110,28 @@ def _ask(column: Column, kinds: pd.Series, tally: str, chosen: Sequence[str]) ->
 
 def keep_events(table: Table, spare: list[Column], reading: Reading) -> list[Column]:
     """Keep the kinds of row that ``events`` names, and return the columns that hold kinds."""
-    named = [column_for(table, "event", reading.event_column)] if reading.event_column else None
-    columns = list(filter(None, named) if named else filter(_holds_kinds, spare))
+    if reading.event_column:
+        marks = []
+        columns = list(filter(None, [column_for(table, "event", reading.event_column)]))
+    else:
+        marks = list(filter(_is_mark, spare))
+        columns = [column for column in spare if column in marks or _holds_kinds(column)]
     wanted = {kind.lower() for kind in reading.events}
-    present = {column: set(_kind_of(column)) for column in columns}
+    present = {column: set(_kind_of(column, column in marks)) for column in columns}
     if columns and (absent := wanted.difference(*present.values())):
         raise table.error(
             str(unknown("kind of event", min(absent), sorted(set().union(*present.values()))))
         )
     for column in sorted(columns, key=lambda column: wanted.isdisjoint(present[column])):
-        kinds = _kinds(column)
+        is_mark = column in marks
+        kinds = _kinds(column, is_mark)
         tally = ", ".join(f"{kind} {n:,}" for kind, n in kinds[:MOST_KINDS].items())
         if kept := sorted(wanted & present[column]):
-            table.drop(~column.by_row(_kind_of(column).isin(kept)))
-            table.notes.append(f"Of the kinds of event ({tally}), only {', '.join(kept)} are kept.")
+            table.drop(~column.by_row(_kind_of(column, is_mark).isin(kept)))
+            what = f"marks in {column}" if is_mark else "kinds of event"
+            table.notes.append(f"Of the {what} ({tally}), only {', '.join(kept)} are kept.")
+        elif is_mark:
+            _ask_about_mark(column, kinds, reading.events)
         else:
             _ask(column, kinds, tally, reading.events)
         if not len(table):

@@ -42,7 +42,7 @@ def refuse_outsized(users: Column) -> None:
     is_large = rows >= max(100, rows.sum() / 10)
     users.refuse(
         is_large & (rows >= 5 * rows[~is_large].max()) & (len(rows) >= 20),
-        "which has a tenth of all rows or more, and five times as many as any ordinary user. If "
+        "which has a tenth of all rows or more, and so far more than the other users. If "
         f"it stands for guests, a till or a robot, remove its rows. {TRUST}",
     )
 

@@ -99,9 +99,8 @@ def read_rows(table: Table, reading: Reading, of_pair: bool = False) -> Rows:
     if time and seconds is not None and not (reading.time_column or of_pair):
         refuse_finer_times(time, seconds, unused)
         refuse_stray_times(time, seconds)
-    is_rated = rating and rating.fit("rating") == (0, True)
-    if not (reading.feedback or reading.rating_column or is_rated):
-        refuse_refunds(unused, amounts.result())
+    if not (reading.feedback or reading.rating_column):
+        refuse_refunds(unused, rating, amounts.result())
 
     role_of = {user: "the user", item: "the item", rating: "the value", time: "the time"}
     role_of |= dict.fromkeys(events, "the kind of event")

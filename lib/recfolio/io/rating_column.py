@@ -20,7 +20,7 @@ AMOUNT = re.compile(
 )
 UNRELATED = """discount tax fee margin profit id no number code age size day dow weekday week month
     year hour quarter store region country category gender segment version avg average mean index
-    unnamed gift coupon promo"""
+    unnamed gift coupon promo stock inventory"""
 ALL_LIKES = "If every row is a like, set feedback to likes."
 
 
@@ -31,8 +31,8 @@ def _is_unrelated(column: Column) -> bool:
 def _is_plainly_feedback(column: Column, item: Column) -> bool:
     """By its name and its numbers, which may have a unit as in 37%, or else by its stars."""
     if FEEDBACK.search(column.plain_name) and not _is_unrelated(column):
-        filled = column.labels[column.labels != ""]
-        is_amount = filled.str.match(r"-?\d|★") & ~filled.str.match(times.NUMERIC)
+        texts = values.without_units(column.labels[column.labels != ""])
+        is_amount = values.as_numbers(texts).notna() | texts.str.fullmatch(values.DURATION)
         fits = values.is_numeric(column) or is_amount.mean() > 0.5
     else:
         fits = column.sample.str.fullmatch(r"★+☆*|[\d.]+ out of 5( stars)?").mean() > 0.5
@@ -58,10 +58,13 @@ def _refuse_passed_over(suspects: list[Column]) -> None:
 
 def _refuse_doubtful(rating: Column, spare: list[Column], item: Column) -> None:
     """One that was taken for its name alone."""
-    if rating.fit("rating") != (0, True):
+    if rating.plain_name in names.PLAYS.split():
         rivals = [one for one in spare if one is not rating and _is_plainly_feedback(one, item)]
         _refuse_passed_over([*rivals, rating] if rivals else [])
-    elif (values.as_numbers(rating.sample) % 0.5 > 0).any() and is_attribute(rating, item):
+    has_odd_stars = (
+        values.is_called_rating(rating) and (values.as_numbers(rating.sample) % 0.5).any()
+    )
+    if has_odd_stars and is_attribute(rating, item):
         raise rating.table.error(
             f"{rating} is the same in all the rows of an item, so it may be the item's average and "
             f"not what each user thinks. To use it, name it as rating_column. {ALL_LIKES}"
@@ -93,13 +96,16 @@ def find_rating(
     return None
 
 
-def refuse_refunds(spare: list[Column], amounts: np.ndarray | None) -> None:
+def refuse_refunds(spare: list[Column], rating: Column | None, amounts: np.ndarray | None) -> None:
     """Less than nothing of money or of goods, in a row that would be a like."""
+    if rating and values.is_called_rating(rating):
+        return
+    if_not = f"If it is none, set rating_column to {rating.title}." if rating else ALL_LIKES
     for column in spare:
         if AMOUNT.search(column.plain_name) and not _is_unrelated(column):
             negative = column.by_row(values.as_numbers(values.without_units(column.labels)) < 0)
             column.refuse_rows(
                 negative if amounts is None else negative & (amounts > 0),
                 "which may be a refund. To count only amounts above 0, name it as rating_column "
-                f"and set feedback to counts. {ALL_LIKES}",
+                f"and set feedback to counts. {if_not}",
             )

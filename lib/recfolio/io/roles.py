@@ -36,10 +36,10 @@ def column_for(
 
 
 def is_attribute(column: Column, *owners: Column) -> bool:
-    """Whether it describes the user or the item: each has many rows, and one value in them all."""
+    """Whether it describes the user or the item: some have several rows, and none two values."""
     for owner in owners:
         varies = column.sample.groupby(owner.sample).nunique().max() > 1
-        if not varies and len(owner.table) >= max(40, 2 * len(owner.labels)):
+        if not varies and len(owner.table) >= len(owner.labels) + 20:
             own = np.empty(len(owner.labels), column.cells.codes.dtype)
             own[owner.cells.codes] = column.cells.codes
             if (own[owner.cells.codes] == column.cells.codes).all():

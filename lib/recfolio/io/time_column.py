@@ -9,9 +9,26 @@ from recfolio.errors import RecfolioError
 from recfolio.io import times
 from recfolio.io.roles import column_for, is_attribute
 from recfolio.io.table import SAMPLE, Column, Table
+from recfolio.io.values import is_numeric
 
-TIME_WORDS = {"at", "on", "day", "dt", "ts", "when", "created", "datum", "fecha"}
-OTHER_DATES = re.compile("birth|^dob|releas|publish|sign|regist|join|expir|due|valid|^last|^first")
+TIME_WORDS = {
+    "date",
+    "time",
+    "timestamp",
+    "datetime",
+    "ts",
+    "at",
+    "on",
+    "of",
+    "utc",
+    "gmt",
+    "datum",
+}
+DEAL_WORDS = {"order", "purchase", "purchased", "transaction", "sale", "sold", "checkout"}
+EVENT_WORDS = TIME_WORDS | DEAL_WORDS | {"created", "occurred"}
+OTHER_DATES = re.compile(
+    "birth|^dob|releas|publish|signup|join|since|expir|due|valid|until|synced|loaded|exported"
+)
 DAY = 86_400
 
 
@@ -19,29 +36,35 @@ def _is_clock(column: Column) -> bool:
     return bool(column.sample.str.match(r"\d\d?:\d\d[\d:.]*( ?[AaPp][Mm]|Z)?$").mean() > 0.5)
 
 
-def _may_be_the_time(column: Column) -> bool:
+def _may_be_the_time(column: Column, pair: tuple[Column, Column]) -> bool:
     """Content alone is not enough, since 1.2.3 may be a version and a long number an id."""
-    is_named = re.search("date|time", column.plain_name) or names.words(column.name) & TIME_WORDS
-    is_plain = is_named or column.sample.str.match(r"\d{4}-\d\d-\d\d").all()
-    is_other = OTHER_DATES.search(column.plain_name)
-    return bool(is_plain and not is_other and times.looks_like_time(column))
+    words = names.words(column.name)
+    has_year = column.sample.str.contains(r"\b\d{4}\b").any() and not is_numeric(column)
+    if OTHER_DATES.search(column.plain_name) or not (has_year or words & TIME_WORDS):
+        return False
+    # A customer with a single order has a single date, which is still that of the order.
+    is_of_deal = bool(words & DEAL_WORDS) and words <= EVENT_WORDS
+    return times.looks_like_time(column) and (is_of_deal or not is_attribute(column, *pair))
 
 
 def find_time(table: Table, spare: list[Column], pair: tuple[Column, Column]) -> Column | None:
-    """The column with a usual name, or else the only one with the times of the rows."""
+    """The column that its name shows to be the time. Other dates of the rows are asked about."""
     if not table.has_header:
         return next(filter(times.looks_like_time, spare), None)
     named = column_for(table, "time", among=[one for one in spare if not _is_clock(one)])
-    found = [one for one in spare if one is not named and _may_be_the_time(one)]
-    found = [one for one in found if not is_attribute(one, *pair)]
+    if named and named.plain_name != "createdat":  # which may be when the account was created
+        return named
+    found = [one for one in spare if one is not named and _may_be_the_time(one, pair)]
     if named and not (found and is_attribute(named, *pair)):
         return named
-    if named or len(found) > 1:
-        raise table.error(
-            f"{' or '.join(str(one) for one in (*found, named) if one)} may say when each row "
-            "happened. Choose one with time_column, or set that to none."
-        )
-    return found[0] if found else column_for(table, "time", among=spare)  # a clock is refused later
+    if not found:
+        return column_for(table, "time", among=spare)  # a clock alone, to be refused as no date
+    if not named and len(found) == 1 and set() < names.words(found[0].name) <= EVENT_WORDS:
+        return found[0]
+    raise table.error(
+        f"{' or '.join(str(one) for one in (*found, named) if one)} may say when each row "
+        "happened. If so, name it as time_column. If not, set time_column to none."
+    )
 
 
 def refuse_finer_times(used: Column, seconds: np.ndarray, spare: list[Column]) -> None:

@@ -72,6 +72,11 @@ def numbers(column: Column) -> np.ndarray:
     return _in_every_row(column, as_numbers(column.labels)) if values is None else values
 
 
+def is_called_rating(column: Column) -> bool:
+    """As "stars" is, and unlike "score" or "plays"."""
+    return column.fit("rating") == (0, True)
+
+
 def _is_count(column: Column) -> bool:
     return column.plain_name in (*names.COUNTS.split(), "qty")
 
@@ -88,7 +93,7 @@ def amounts(column: Column) -> np.ndarray:
     others = as_numbers(texts[~either])
     has_point = texts[either].str.contains(".", regex=False).any()
     counts = column.plain_name in names.PLAYS.split() or (_is_count(column) and not has_point)
-    beyond_stars = (others > 10).any() and column.fit("rating") != (0, True)
+    beyond_stars = (others > 10).any() and not is_called_rating(column)
     thousands = (others % 1 == 0).all() and (counts or beyond_stars)
     return _in_every_row(column, as_numbers(texts, thousands))
 
@@ -97,7 +102,7 @@ def feedback_of(column: Column, values: np.ndarray, has_threshold: bool) -> Feed
     """Tell stars, counts and likes apart, and refuse to guess where they cannot be."""
     low = values.min()
     high = values.max()
-    called_rating = column.fit("rating") == (0, True)
+    called_rating = is_called_rating(column)
     if called_rating and low >= 0 and 4 <= high <= 5:
         return "stars"
     if _is_count(column):
