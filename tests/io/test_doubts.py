@@ -59,7 +59,7 @@ DATED = "user,item,date\n" + "".join(
     f"u{at % 9},i{at},2024-03-{1 + at % 28:02}\n" for at in range(200)
 )
 GUESTS = "NULL", "0", "(not set)", "guest", "-1", "\\N", "00000000-0000-0000-0000-000000000000"
-GUESTS += "Walk-in Customer", "guest@example.com", "[deleted]"
+GUESTS += "Walk-in Customer", "guest@example.com", "[deleted]", "#REF!"
 SKIP = {"skip_incomplete": True}
 TRUST = {"trust_ids": True}
 LIKES = {"feedback": "likes"}

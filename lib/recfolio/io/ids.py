@@ -13,7 +13,7 @@ NO_VALUE = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"
 NOBODY = (
     r"(?i)\\N|[(<\[#]?(n/?a|nan|nil|null|none|not[ _]set|not[ _]provided|undefined|unknown|missing"
     r"|(guest|anon|anonymous|walk[ _-]?in)([ _-]?(user|customer|checkout)|@\S+)?|not logged in"
-    r"|deleted|redacted|[-?]+)[)>\]]?"
+    r"|deleted|redacted|(ref|value|div/0)!|[-?]+)[)>\]]?"
 )
 ZERO = r"0[0-]*(\.0)?|-1(\.0)?|-?9{3,}"
 TRUST = "If the ids are right as they stand, set trust_ids to true."
