@@ -144,6 +144,7 @@ REFUNDS = "-$22.45", "(1,061.43)", "22.45-", "-22,45 €"
         (shop(sold_at=day, shipped_at=day), "time_column", {"time_column": "sold_at"}, 240),
         (shop(created_at=joining_day, paid_on=day), "'paid_on'", {"time_column": "paid_on"}, 240),
         (shop(Date=day, Time=lambda at: "10:15"), "Join the two", {"time_column": "Date"}, 240),
+        (shop(date=day, clock=lambda at: "10:15+01:00"), "Join", {"time_column": "date"}, 240),
         (shop(date=lambda at: "57:27.0"), "not a time", {"time_column": "none"}, 240),
         (shop(date=one_in_four("0000-00-00", "2024-03-01")), "0000", SKIP, 180),
         (
@@ -251,6 +252,16 @@ def test_the_second_question_keeps_the_answer_to_the_first(cli):
     with pytest.raises(rf.RecfolioError, match=r"such as no,paid\."):
         load(content, events="no")
     assert "180 rows" in cli("describe", "new.csv", "-p", "events", "no,paid").stdout
+
+
+@pytest.mark.parametrize(("marks", "message"), [((1,), "no likes"), ((1, 1, 0), "such as 0")])
+def test_refunds_are_no_likes_in_a_column_that_is_named(marks, message):
+    with pytest.raises(rf.RecfolioError, match=message):
+        load(log("is_refunded", *marks), event_column="is_refunded")
+
+
+def test_what_stands_for_no_time_may_be_an_id():
+    assert len(load("user,item\nNaT,a\nAnn,0000-00-00-1\n", **SKIP)) == 2
 
 
 def test_impressions_in_a_cell_are_no_likes():

@@ -93,6 +93,8 @@ def _ask_about_mark(column: Column, kinds: pd.Series, chosen: Sequence[str]) -> 
 def _ask(column: Column, kinds: pd.Series, tally: str, chosen: Sequence[str]) -> None:
     """Unless the rows are all of one kind that counts, or all kinds of a finished purchase."""
     against = _matching(kinds, f"{AGAINST}|cancel.*|refund.*")
+    if _is_mark(column):  # named as the event_column, so its kinds are as they are written
+        against = list(_kind_of(column)[_marked(column)].unique())
     likely = _matching(kinds, BOUGHT)
     if not against and len(kinds) <= max(1, len(likely)):
         return

@@ -53,7 +53,9 @@ def skip_incomplete(table: Table, needed: Mapping[str, Column | None], trust: bo
     for role, column in needed.items():
         if column is None:
             continue
-        missing = column.labels.isin(NO_VALUE) | column.labels.str.match("0000-00-00|NaT$")
+        missing = column.labels.isin(NO_VALUE)
+        if role == "time":
+            missing |= column.labels.str.match("0000-00-00|NaT$")
         if role in ("user", "item"):
             is_guest = column.labels.str.fullmatch(NOBODY) & (role == "user")
             missing = (

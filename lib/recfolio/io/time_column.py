@@ -71,7 +71,8 @@ def refuse_finer_times(used: Column, seconds: np.ndarray, spare: list[Column]) -
     """Another column that tells the same moments more exactly."""
     for column in spare:
         is_named = not column.name or re.search("time|clock", column.plain_name)
-        if is_named and _is_clock(column) and not (seconds[:SAMPLE] % DAY).any():
+        starts_with_clock = column.sample.str.match(r"\d\d?:\d\d").mean() > 0.5
+        if is_named and starts_with_clock and not (seconds[:SAMPLE] % DAY).any():
             remedy = "Join the two in one column"
         elif _is_finer(column, seconds[:SAMPLE]):
             remedy = "Name that as time_column"
