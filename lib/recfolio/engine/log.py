@@ -117,9 +117,9 @@ class Log:
 
     def settled(self) -> tuple[sparse.csr_array, np.ndarray | None, Self]:
         """The matrix that the events leave, its entries' times, and the log that goes with it."""
-        pairs = self.pairs
-        last = np.flatnonzero(~np.roll(is_again(self.rows, self.columns), -1))
-        log = replace(self, entries=pairs)
+        again = is_again(self.rows, self.columns)
+        last = np.flatnonzero(~np.roll(again, -1))
+        log = replace(self, entries=numbered(again))
         if not self.liked.all():
             log = log.renumbered(self.liked[last])
             last = last[self.liked[last]]

@@ -95,7 +95,7 @@ def _refuse_doubtful(column: Column, role: str) -> None:
     """One id for many people, or several for one."""
     labels = column.labels
     if (suspects := _placeholders(column, role)).any():
-        rows = column.by_row(suspects).sum()
+        rows = column.rows_by_label[suspects].sum()
         column.refuse(
             suspects,
             f"which looks like a placeholder for a missing {role}, as in a guest's order, in "

@@ -28,14 +28,21 @@ def _is_unrelated(column: Column) -> bool:
     return not names.words(column.name).isdisjoint(UNRELATED.split()) or bool(column.fit("rank"))
 
 
+def _has_amounts(column: Column) -> bool:
+    """Numbers, which may have a unit as in 37%, or lengths of time."""
+    if values.is_numeric(column):  # the first rows tell, without a look at all the others
+        return True
+    texts = values.without_units(column.labels[column.labels != ""])
+    return (values.as_numbers(texts).notna() | texts.str.fullmatch(values.DURATION)).mean() > 0.5
+
+
 def _is_plainly_feedback(column: Column, item: Column) -> bool:
-    """By its name and its numbers, which may have a unit as in 37%, or else by its stars."""
+    """By its name and its numbers, or else by its stars."""
     if FEEDBACK.search(column.plain_name) and not _is_unrelated(column):
-        texts = values.without_units(column.labels[column.labels != ""])
-        is_amount = values.as_numbers(texts).notna() | texts.str.fullmatch(values.DURATION)
-        fits = values.is_numeric(column) or is_amount.mean() > 0.5
+        fits = _has_amounts(column)
     else:
-        fits = column.sample.str.fullmatch(r"★+☆*|[\d.]+ out of 5( stars)?").mean() > 0.5
+        stars = rf"{values.STARS}|[\d.]+ out of 5( stars)?"
+        fits = column.sample.str.fullmatch(stars).mean() > 0.5
     return fits and not is_attribute(column, item)
 
 

@@ -18,6 +18,7 @@ SPACED = GROUPS % "[' \u00a0\u202f]" + "+(?:[.,][0-9]+)?"
 WITH_COMMAS = GROUPS % "," + r"+(?:,[0-9]{3}|\.[0-9]+)"
 WITH_POINTS = GROUPS % r"\." + r"+(?:\.[0-9]{3}|,[0-9]+)"
 UNITS = "[ \u00a0]?(?:[$€£¥%]|USD|EUR|GBP)[ \u00a0]?| out of 5(?: stars)?$"
+STARS = "★+☆*"
 DURATION = r"(\d+ days?,? )?\d+:\d\d:\d\d(\.\d+)?"
 
 
@@ -34,7 +35,7 @@ def as_numbers(cells: pd.Series, thousands: bool = False) -> pd.Series:
 
 def without_units(cells: pd.Series) -> pd.Series:
     """Money, shares and stars as plain numbers. Accountants write -5.00 as (5.00) or as 5.00-."""
-    text = cells.mask(cells.str.fullmatch("★+☆*"), cells.str.count("★").astype(str))
+    text = cells.mask(cells.str.fullmatch(STARS), cells.str.count("★").astype(str))
     text = text.str.replace(UNITS, "", regex=True)
     return text.str.replace(r"^\((.*)\)$|^(.*[.,]\d\d)-$", r"-\1\2", regex=True)
 
